@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.25)
+project(toolcell VERSION 0.1.0 LANGUAGES CXX)
+
+option(TOOLCELL_TESTS "Build the tests, benchmarks and samples" ${PROJECT_IS_TOP_LEVEL})
+option(TOOLCELL_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  # Optimised, with assertions left in.
+  add_compile_options(-O2 -fno-semantic-interposition)
+endif()
+
+# Where the library looks last for toolcell-worker and toolcell-spawn.
+set(TOOLCELL_HELPER_DIR "${PROJECT_BINARY_DIR}/bin")
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(Layers)
+
+find_package(Threads REQUIRED)
+find_package(nlohmann_json 3.12 REQUIRED)
+find_package(V8 REQUIRED)
+# The headers-only Boost package has no CMake configuration.
+find_path(Boost_INCLUDE_DIR boost/asio.hpp REQUIRED)
+add_library(toolcell_boost INTERFACE)
+target_include_directories(toolcell_boost SYSTEM INTERFACE "${Boost_INCLUDE_DIR}")
+
+foreach(layer IN ITEMS base protocol engine worker cells)
+  add_subdirectory(runtime/${layer})
+endforeach()
+add_subdirectory(bindings)
+add_subdirectory(host)
+
+if(TOOLCELL_TESTS)
+  enable_testing()
+  add_subdirectory(samples)
+  add_subdirectory(tests)
+endif()

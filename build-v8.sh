@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Installs V8, the compiler and the libraries of packages.txt into .deps/, unless they are there already.
+# usage: ./build-v8.sh [checkers]     "checkers" installs the linters instead, into .deps/checkers/
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+group=${1:-build}
+case $group in
+  build) prefix=$root/.deps ;;
+  checkers) prefix=$root/.deps/checkers ;;
+  *) echo "usage: $0 [checkers]" >&2 && exit 2 ;;
+esac
+
+wanted=$(awk -v group="[$group]" '/^\[/ { inside = $0 == group; next } inside && /^[^#]/' "$root/packages.txt")
+installed=$prefix/toolcell-packages
+if [[ -f $installed && $(<"$installed") == "$wanted" ]]; then exit 0; fi
+
+if ! conda=$(command -v micromamba || command -v mamba || command -v conda); then
+  cat >&2 <<'MESSAGE'
+toolcell takes V8 and its compiler from conda-forge, and needs micromamba, mamba or conda on PATH for that.
+micromamba is a single file: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html
+MESSAGE
+  exit 2
+fi
+
+echo "Installing the $group packages into $prefix" >&2
+verb=create
+if [[ -d $prefix/conda-meta ]]; then verb=install; fi
+mapfile -t packages <<<"$wanted"
+"$conda" "$verb" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" >&2
+echo "$wanted" >"$installed"

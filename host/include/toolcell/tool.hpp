@@ -1,0 +1,97 @@
+#pragma once
+
+#include <chrono>
+#include <concepts>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <boost/asio/awaitable.hpp>
+
+#include <toolcell/call.hpp>
+#include <toolcell/tool_spec.hpp>
+
+namespace toolcell {
+
+/// Whom a handler is working for.
+struct CallContext {
+  std::string session_id{};
+  /// The cell whose script made the call, or empty for a direct call.
+  std::string cell_id{};
+  std::string call_id{};
+  /// Is asked to stop when nobody waits for the result any more.
+  std::stop_token stop{};
+
+  bool direct() const { return cell_id.empty(); }
+};
+
+/// Runs on a thread of its own, beside other calls, and may block. Fails by throwing.
+using FunctionHandler = std::function<Json(const Json& arguments, const CallContext& context)>;
+
+/// Runs on the host's executor and must not block. Fails by throwing. It is cancelled through Asio as well as
+/// through the context's stop token.
+using CoroutineHandler = std::function<boost::asio::awaitable<Json>(Json arguments, CallContext context)>;
+
+/// Is told of a call on the host's executor and must not block. The harness answers later, with Host::resume.
+using ClientHandler = std::function<void(ToolCall call)>;
+
+/// What a call is about to do, as far as its arguments tell. Policy is applied to this before the handler runs.
+struct Intent {
+  /// The shell scripts that it would run.
+  std::vector<std::string> commands{};
+  /// The files that it would create, change or delete: relative to the workspace if inside it, else absolute.
+  std::vector<std::filesystem::path> paths{};
+  /// It asks to run outside the sandbox. A handler that is reached with such a call has been given leave to.
+  bool leaves_sandbox = false;
+  /// The model's reason, to be shown to whoever is asked.
+  std::string justification{};
+  /// The leading words of commands that the model proposes to allow from now on.
+  std::vector<std::string> prefix_rule{};
+  /// The time after which the call answers by itself, whatever happens.
+  std::optional<std::chrono::milliseconds> answers_within{};
+};
+
+struct Tool {
+  ToolSpec spec{};
+  std::variant<FunctionHandler, CoroutineHandler, ClientHandler> handler{};
+  /// Optional. Runs on the host's executor; throwing fails the call.
+  std::function<Intent(const Json& arguments)> intent{};
+};
+
+/// Makes a tool of a callable that takes `(const Json&)` or `(const Json&, const CallContext&)`.
+template <class Function>
+Tool function_tool(ToolSpec spec, Function function) {
+  if constexpr (std::invocable<Function&, const Json&, const CallContext&>) {
+    return {.spec = std::move(spec), .handler = FunctionHandler(std::move(function))};
+  } else {
+    return function_tool(std::move(spec), [function = std::move(function)](const Json& arguments, const CallContext&) {
+      return Json(function(arguments));
+    });
+  }
+}
+
+/// Makes a tool of a coroutine that takes `(Json)` or `(Json, CallContext)` and returns `awaitable<Json>`.
+template <class Coroutine>
+Tool coroutine_tool(ToolSpec spec, Coroutine coroutine) {
+  if constexpr (std::invocable<Coroutine&, Json, CallContext>) {
+    return {.spec = std::move(spec), .handler = CoroutineHandler(std::move(coroutine))};
+  } else {
+    return coroutine_tool(
+        std::move(spec),
+        [coroutine = std::move(coroutine)](Json arguments, CallContext) -> boost::asio::awaitable<Json> {
+          co_return co_await coroutine(arguments);
+        });
+  }
+}
+
+/// Makes a tool whose calls the harness answers itself.
+inline Tool client_tool(ToolSpec spec, ClientHandler on_call) {
+  return {.spec = std::move(spec), .handler = std::move(on_call)};
+}
+
+}  // namespace toolcell

@@ -1,0 +1,11 @@
+toolcell_layer(base
+  SOURCES call_id_error.cpp file.cpp helper_program.cpp json.cpp json_text_scan.cpp random.cpp script_name.cpp
+          tokens.cpp utf8.cpp
+  USES nlohmann_json::nlohmann_json toolcell_boost Threads::Threads)
+target_compile_features(toolcell_base PUBLIC cxx_std_20)
+target_include_directories(toolcell_base PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>")
+target_compile_definitions(toolcell_base PUBLIC "$<BUILD_INTERFACE:TOOLCELL_VERSION=\"${PROJECT_VERSION}\">")
+set_property(SOURCE helper_program.cpp PROPERTY COMPILE_DEFINITIONS "TOOLCELL_HELPER_DIR=\"${TOOLCELL_HELPER_DIR}\"")
+
+find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+target_include_directories(toolcell_base SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}")

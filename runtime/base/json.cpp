@@ -1,0 +1,120 @@
+#include <stdexcept>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include <toolcell/json.hpp>
+
+#include "base/concat.hpp"
+#include "base/json_text_scan.hpp"
+#include "base/utf8.hpp"
+
+namespace toolcell {
+namespace {
+
+/// Builds a Json from the parser's events. ordered_json searches all earlier keys on each insertion, and copies its
+/// values whenever it grows, so an object's members are gathered apart and moved in once.
+class LinearBuilder {
+ public:
+  explicit LinearBuilder(std::size_t max_depth) : max_depth_(max_depth) {}
+
+  Json take() { return std::move(values_.front()); }
+
+  bool null() { return add(nullptr); }
+  bool boolean(bool value) { return add(value); }
+  bool number_integer(Json::number_integer_t value) { return add(value); }
+  bool number_unsigned(Json::number_unsigned_t value) { return add(value); }
+  bool number_float(double value, const std::string&) { return add(value); }
+  bool string(std::string& value) { return add(std::move(value)); }
+  static bool binary(Json::binary_t&) { return false; }
+  bool start_array(std::size_t) { return open(); }
+  bool start_object(std::size_t) { return open(); }
+
+  bool key(std::string& name) {
+    keys_.push_back(std::move(name));
+    return true;
+  }
+
+  bool end_array() {
+    const auto first = values_.end() - close();
+    Json::array_t elements(std::make_move_iterator(first), std::make_move_iterator(values_.end()));
+    values_.erase(first, values_.end());
+    return add(std::move(elements));
+  }
+
+  bool end_object() {
+    const std::ptrdiff_t count = close();
+    Json::object_t members;
+    members.reserve(static_cast<std::size_t>(count));
+    std::unordered_map<std::string_view, Json*> by_key;
+    for (auto left = count; left > 0; --left) {
+      std::string& name = keys_.end()[-left];
+      Json& value = values_.end()[-left];
+      if (count <= few_members) {
+        members[name] = std::move(value);
+      } else if (const auto earlier = by_key.find(name); earlier != by_key.end()) {
+        *earlier->second = std::move(value);
+      } else {
+        auto& member = members.emplace_back(std::move(name), std::move(value));
+        by_key.emplace(member.first, &member.second);
+      }
+    }
+    keys_.erase(keys_.end() - count, keys_.end());
+    values_.erase(values_.end() - count, values_.end());
+    return add(std::move(members));
+  }
+
+  [[noreturn]] static bool parse_error(std::size_t, const std::string&, const Json::exception& error) {
+    // The text starts with the library's own error code, "[json.exception.parse_error.101] ", and quotes the input.
+    const std::string_view text = error.what();
+    throw std::invalid_argument(repair_utf8(std::string(utf8_head(text.substr(text.find(' ') + 1), 300))));
+  }
+
+ private:
+  /// Up to here, searching the keys is quicker than hashing them.
+  static constexpr std::ptrdiff_t few_members = 32;
+
+  bool add(Json value) {
+    values_.push_back(std::move(value));
+    return true;
+  }
+
+  bool open() {
+    if (starts_.size() == max_depth_)
+      throw std::invalid_argument(concat("nested more than ", max_depth_, " levels deep"));
+    starts_.push_back(std::ssize(values_));
+    return true;
+  }
+
+  /// Ends the innermost container and returns how many values it has.
+  std::ptrdiff_t close() {
+    const std::ptrdiff_t count = std::ssize(values_) - starts_.back();
+    starts_.pop_back();
+    return count;
+  }
+
+  std::size_t max_depth_;
+  // The contents of all open containers, outermost first, and where in `values_` each of them starts.
+  std::vector<Json> values_;
+  std::vector<std::string> keys_;
+  std::vector<std::ptrdiff_t> starts_;
+};
+
+}  // namespace
+
+Json parse_json(std::string_view text, JsonSyntax syntax) {
+  LinearBuilder builder(syntax.max_depth);
+  const std::string without_commas = syntax.relaxed ? blank_trailing_commas(text) : std::string();
+  Json::sax_parse(syntax.relaxed ? std::string_view(without_commas) : text, &builder, Json::input_format_t::json,
+                  /*strict=*/true, /*ignore_comments=*/syntax.relaxed);
+  return builder.take();
+}
+
+JsonText::JsonText(const Json& value) : text_(value.dump(-1, ' ', false, Json::error_handler_t::replace)) {}
+
+Json JsonText::parse() const { return empty() ? Json() : parse_json(text_); }
+
+}  // namespace toolcell

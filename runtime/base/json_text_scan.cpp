@@ -1,0 +1,68 @@
+#include "base/json_text_scan.hpp"
+
+#include <algorithm>
+
+namespace toolcell {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+/// The position of the quote that closes the string opened at `at`, or the end of the text.
+std::size_t closing_quote(std::string_view json, std::size_t at) {
+  while ((at = json.find('"', at + 1)) != npos) {
+    const std::size_t backslashes = at - 1 - json.find_last_not_of('\\', at - 1);
+    if (backslashes % 2 == 0) return at;
+  }
+  return json.size();
+}
+
+/// The position of the last character of the comment that opens at `at`, or the end of the text.
+std::size_t comment_end(std::string_view json, std::size_t at) {
+  if (!json.substr(at).starts_with("/*")) return std::min(json.find_first_of("\r\n", at), json.size());
+  return std::min(json.find("*/", at + 2), json.size()) + 1;
+}
+
+}  // namespace
+
+bool is_nested_deeper_than(std::string_view json, std::size_t levels) {
+  std::size_t depth = 0;
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    const char character = json[at];
+    if (character == '"') {
+      at = closing_quote(json, at);
+    } else if (character == '[' || character == '{') {
+      if (++depth > levels) return true;
+    } else if ((character == ']' || character == '}') && depth > 0) {
+      --depth;
+    }
+  }
+  return false;
+}
+
+void replace_lone_surrogate_escapes(std::string& json) {
+  // JSON.stringify writes a pair as the character itself, so every escape from \ud800 to \udfff is a lone one.
+  for (std::size_t at = 0; (at = json.find('\\', at)) != npos; at += 2) {
+    const std::string_view escape = std::string_view(json).substr(at, 6);
+    if (escape.size() == 6 && escape.starts_with("\\ud") && escape[3] >= '8') json.replace(at, 6, "\\ufffd");
+  }
+}
+
+std::string blank_trailing_commas(std::string_view json_with_comments) {
+  std::string json(json_with_comments);
+  std::size_t previous = npos;
+  bool comma_follows_value = false;
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    const char character = json[at];
+    if (character == '/') {
+      at = comment_end(json, at);
+    } else if (static_cast<unsigned char>(character) > ' ') {
+      if ((character == ']' || character == '}') && comma_follows_value) json[previous] = ' ';
+      comma_follows_value = character == ',' && previous != npos && json[previous] != '[' && json[previous] != '{';
+      if (character == '"') at = closing_quote(json, at);
+      previous = at;
+    }
+  }
+  return json;
+}
+
+}  // namespace toolcell

@@ -1,0 +1,20 @@
+#pragma once
+
+// Single passes over JSON text, for what would be wasteful or impossible to do on a parsed value.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace toolcell {
+
+/// Whether arrays and objects are nested more than `levels` deep. `[1]` has one level.
+bool is_nested_deeper_than(std::string_view json, std::size_t levels);
+
+/// Turns the escapes that JSON.stringify writes for lone surrogates into U+FFFD, since most parsers refuse them.
+void replace_lone_surrogate_escapes(std::string& json);
+
+/// Replaces each comma that ends an array or object with a space, so that positions stay as they were.
+std::string blank_trailing_commas(std::string_view json_with_comments);
+
+}  // namespace toolcell

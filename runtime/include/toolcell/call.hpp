@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <stop_token>
+#include <string>
+#include <system_error>
+#include <type_traits>
+#include <utility>
+
+#include <toolcell/json.hpp>
+
+namespace toolcell {
+
+/// A call that waits for its result.
+struct ToolCall {
+  /// Unique in the process, and what `resume` takes.
+  std::string call_id{};
+  std::string session_id{};
+  /// The cell whose script made the call, or empty for a direct call.
+  std::string cell_id{};
+  std::string name{};
+  /// Empty if the script passed nothing. toolcell::Host fills in `{}` for a function tool.
+  JsonText arguments{};
+  /// Is asked to stop when nobody waits for the result any more.
+  std::stop_token stop{};
+};
+
+/// A tool's failure. The script's promise rejects with an Error that has this `message` and `code`.
+class ToolError : public std::runtime_error {
+ public:
+  explicit ToolError(const std::string& message, std::string code = "tool_failed")
+      : std::runtime_error(message), code_(std::move(code)) {}
+
+  const std::string& code() const { return code_; }
+
+ private:
+  std::string code_;
+};
+
+/// What a call comes to: a value, or an error.
+struct ToolResult {
+  ToolResult(const Json& json) : value(json) {}
+  ToolResult(JsonText json) : value(std::move(json)) {}
+  ToolResult(ToolError failure) : error(std::move(failure)) {}
+
+  JsonText value{};
+  std::optional<ToolError> error{};
+  /// Marks the value as an MCP result, which `text()` prints without a `content` that repeats `structuredContent`.
+  bool mcp = false;
+};
+
+/// Why a call id was not accepted. Neither harms any cell.
+enum class CallIdError {
+  /// No call ever had this id.
+  unknown = 1,
+  /// The call has been answered already, or was cancelled.
+  ended,
+};
+
+std::error_code make_error_code(CallIdError error);
+
+}  // namespace toolcell
+
+template <>
+struct std::is_error_code_enum<toolcell::CallIdError> : std::true_type {};

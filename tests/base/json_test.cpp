@@ -1,0 +1,62 @@
+#include <stdexcept>
+#include <string>
+
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include <toolcell/json.hpp>
+
+#include "base/concat.hpp"
+#include "base/json_text_scan.hpp"
+
+namespace toolcell {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+TEST(ParseJson, KeepsTheOrderOfKeysAndTheLastOfARepeatedOne) {
+  EXPECT_EQ(parse_json(R"({"z":1,"a":[2,{"b":null}],"z":3.5})").dump(), R"({"z":3.5,"a":[2,{"b":null}]})");
+}
+
+TEST(ParseJson, ReadsAnObjectWithManyKeys) {
+  std::string text = "{";
+  for (int i = 0; i < 200'000; ++i) text += concat("\"k", i, "\":", i, ",");
+  const Json object = parse_json(text + R"("k0":"again"})");
+  EXPECT_EQ(object.size(), 200'000);
+  EXPECT_EQ(object.front(), "again");
+  EXPECT_EQ(object.back(), 199'999);
+}
+
+TEST(ParseJson, NamesThePlaceOfAnError) {
+  EXPECT_THAT([] { parse_json("[1,\n  oops]"); }, ThrowsMessage<std::invalid_argument>(HasSubstr("line 2, column 3")));
+}
+
+TEST(ParseJson, RefusesNestingPastTheLimit) {
+  EXPECT_EQ(parse_json("[[1]]", {.max_depth = 2}).dump(), "[[1]]");
+  EXPECT_THAT([] { parse_json("[[[1]]]", {.max_depth = 2}); },
+              ThrowsMessage<std::invalid_argument>(HasSubstr("more than 2 levels")));
+}
+
+TEST(ParseJson, RelaxedSyntaxTakesWhatPeopleType) {
+  const std::string text = "\xEF\xBB\xBF// it's \"odd\r\n{\"a\": [1, /* ], */ ], \"b\": \",]//\", // last\n}";
+  EXPECT_EQ(parse_json(text, {.relaxed = true}).dump(), R"({"a":[1],"b":",]//"})");
+  EXPECT_THROW(parse_json(text), std::invalid_argument);
+  EXPECT_THROW(parse_json("[,]", {.relaxed = true}), std::invalid_argument);
+}
+
+TEST(JsonText, RepairsStringsThatAreNotUtf8) { EXPECT_EQ(JsonText(Json("a\xFF")).text(), "\"a\uFFFD\""); }
+
+TEST(JsonTextScan, CountsLevelsOutsideStrings) {
+  EXPECT_FALSE(is_nested_deeper_than(R"([{"a":"[[\"[["},{"b\\":1}])", 2));
+  EXPECT_TRUE(is_nested_deeper_than(R"([{"b\\":[]}])", 2));
+}
+
+TEST(JsonTextScan, ReplacesOnlyLoneSurrogates) {
+  std::string json = R"("\ud83d \\ud83d \ud7ff \udc00")";
+  replace_lone_surrogate_escapes(json);
+  EXPECT_EQ(json, R"("\ufffd \\ud83d \ud7ff \ufffd")");
+}
+
+}  // namespace
+}  // namespace toolcell
