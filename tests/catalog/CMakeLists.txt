@@ -1,0 +1,1 @@
+toolcell_test(catalog SOURCES tool_list_test.cpp USES toolcell_catalog)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include <nlohmann/json.hpp>
@@ -21,9 +22,21 @@ struct Callers {
   bool direct = true;
   /// Scripts, through `tools`.
   bool script = true;
+  /// A `program` item of the Responses API, which reaches only the tools that list `programmatic`.
+  bool program = false;
 
   friend bool operator==(const Callers&, const Callers&) = default;
 };
+
+/// What constrains the input of a freeform tool.
+struct Grammar {
+  /// "lark" or "regex".
+  std::string syntax{};
+  std::string definition{};
+};
+
+/// The ways in which providers write a tool down.
+enum class ToolFormat { responses, chat, anthropic, mcp };
 
 /// What a model is told about a tool.
 struct ToolSpec {
@@ -39,6 +52,19 @@ struct ToolSpec {
   Callers callers{};
   /// Someone must agree to each call, unless the policy says otherwise.
   bool require_approval = false;
+  /// What the namespace as a whole is for. Its members need not all repeat it.
+  std::string name_space_description{};
+  std::optional<Grammar> grammar{};
+  /// Whether the provider is to hold the model's arguments to `parameters`. Unset leaves that to the provider.
+  std::optional<bool> strict{};
+  /// Keeps the declaration out of the prompt until a search finds it.
+  bool defer_loading = false;
+  /// The result is an MCP `CallToolResult`, and `output_schema` describes its `structuredContent`.
+  bool returns_mcp_result = false;
+  /// The fields of its declaration that mean nothing to toolcell, such as MCP's `annotations`, or null. They are
+  /// written out again in `declared_in`, and in no other format.
+  Json other_fields{};
+  ToolFormat declared_in = ToolFormat::responses;
 };
 
 }  // namespace toolcell
