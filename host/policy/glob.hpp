@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace toolcell::policy {
+
+/// `pattern` is read as scripts would spell it, so `my-server.*` matches `my_server__list`.
+bool tool_matches(std::string_view pattern, std::string_view tool);
+
+/// Whether `pattern`, as PolicyRule::path describes it, matches the normalised `path` or a folder above it.
+bool path_matches(std::string_view pattern, const std::filesystem::path& path);
+
+/// Whether a normalised path lies outside the workspace.
+bool is_outside(const std::filesystem::path& path);
+
+}  // namespace toolcell::policy
