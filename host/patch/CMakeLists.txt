@@ -1,0 +1,4 @@
+toolcell_layer(patch
+  SOURCES block_search.cpp disk.cpp hunks.cpp lines.cpp nearest_lines.cpp parse.cpp plan.cpp shell_patch.cpp tool.cpp
+          transaction.cpp unified_diff.cpp workspace.cpp
+  USES toolcell_host_headers)

@@ -1,0 +1,38 @@
+#pragma once
+
+// A path is first resolved to a real one, which is absolute and has no links, and that is what gets checked. It is
+// then opened a folder at a time without following links, so what is opened is what was checked, or nothing.
+// Everything here throws std::system_error.
+
+#include <sys/stat.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "base/descriptor.hpp"
+
+namespace toolcell::patch {
+
+/// Follows the symbolic links in an absolute path, dangling ones included. The path need not exist.
+std::filesystem::path real_path(const std::filesystem::path& path);
+
+/// Whether normalised `path` is `folder` or below it.
+bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
+
+/// Opens the folder `name` in `parent`, for use with the *at calls.
+Descriptor open_child(const Descriptor& parent, const std::filesystem::path& name);
+Descriptor open_folder(const std::filesystem::path& real);
+
+/// The status of `name` itself, or nothing if it does not exist.
+std::optional<struct stat> status_in(const Descriptor& folder, const std::filesystem::path& name);
+
+struct StoredFile {
+  std::string content{};
+  struct stat status{};
+};
+
+/// Nothing if the file does not exist. Refuses whatever is not a regular file.
+std::optional<StoredFile> read_stored_file(const std::filesystem::path& real);
+
+}  // namespace toolcell::patch
