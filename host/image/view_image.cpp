@@ -1,0 +1,137 @@
+#include <fcntl.h>
+
+#include <algorithm>
+#include <memory>
+#include <mutex>
+
+#include <boost/beast/core/detail/base64.hpp>
+
+#include <toolcell/image.hpp>
+
+#include "base/concat.hpp"
+#include "base/descriptor.hpp"
+#include "base/file.hpp"
+
+namespace toolcell {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* description =
+    "Loads a PNG, JPEG, WebP or GIF file so that you can see it. In a script, pass the result to `image()`.";
+
+constexpr std::string_view parameters = R"({
+  "type": "object",
+  "properties": {
+    "path": {"type": "string", "description": "The image file: absolute, or relative to the workspace."},
+    "detail": {"type": "string", "enum": ["high", "original"],
+               "description": "`high`, the default, shrinks a large image more than `original` does."}
+  },
+  "required": ["path"]
+})";
+
+constexpr std::string_view output_schema = R"({
+  "type": "object",
+  "properties": {
+    "image_url": {"type": "string", "description": "The image as a data URL."},
+    "detail": {"type": "string", "enum": ["high", "original"]}
+  },
+  "required": ["image_url", "detail"],
+  "additionalProperties": false
+})";
+
+std::string path_argument(const Json& arguments) {
+  const auto path = arguments.find("path");
+  if (path == arguments.end() || !path->is_string() ||
+      path->get_ref<const std::string&>().find('\0') != std::string::npos) {
+    throw ToolError("view_image.path must be a string without NUL", "invalid_arguments");
+  }
+  return *path;
+}
+
+ImageDetail detail_argument(const Json& arguments) {
+  const auto detail = arguments.find("detail");
+  if (detail == arguments.end() || detail->is_null() || *detail == "high") return ImageDetail::high;
+  if (*detail == "original") return ImageDetail::original;
+  throw ToolError("view_image.detail only supports `high` or `original`; leave it out for `high`", "invalid_arguments");
+}
+
+std::string data_url(const PreparedImage& image) {
+  namespace base64 = boost::beast::detail::base64;
+  std::string url = concat("data:", image.mime_type, ";base64,");
+  const auto start = url.size();
+  url.resize(start + base64::encoded_size(image.bytes.size()));
+  base64::encode(&url[start], image.bytes.data(), image.bytes.size());
+  return url;
+}
+
+class ImageViewer {
+ public:
+  explicit ImageViewer(const ViewImageOptions& options) : workspace_(fs::canonical(options.workspace)) {
+    if (!options.readable_roots) return;
+    roots_ = {workspace_};
+    for (const fs::path& root : *options.readable_roots) roots_.push_back(fs::weakly_canonical(workspace_ / root));
+  }
+
+  Json view(const Json& arguments) {
+    const fs::path path = workspace_ / path_argument(arguments);
+    const ImageDetail detail = detail_argument(arguments);
+    const std::scoped_lock turn(turn_);
+    Json result;
+    result["image_url"] = data_url(prepare_image(read(path), detail));
+    result["detail"] = detail == ImageDetail::high ? "high" : "original";
+    return result;
+  }
+
+ private:
+  std::string read(const fs::path& path) const {
+    try {
+      // Checking by name first keeps the errors from telling what exists outside the roots.
+      check_readable(fs::weakly_canonical(path), path);
+      // O_PATH pins the file without opening it, which for a FIFO or device could block or act. The check that counts
+      // is then of the very file that is read, whatever happens to its path meanwhile.
+      const Descriptor pinned(check(::open(path.c_str(), O_PATH | O_CLOEXEC), "open"));
+      const fs::path handle = concat("/proc/self/fd/", pinned.get());
+      check_readable(fs::read_symlink(handle), path);
+      if (!fs::is_regular_file(handle)) fail(path, "is not a file", "image_unreadable");
+      if (fs::file_size(handle) > max_image_bytes) {
+        fail(path, concat("is over the limit of ", max_image_bytes, " bytes"), "image_too_large");
+      }
+      // A few of the kernel's own files look regular and yet wait for data.
+      const Descriptor file(check(::open(handle.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), "open"));
+      return read_all(file.get(), path, max_image_bytes);
+    } catch (const std::system_error& error) {
+      throw ToolError(concat("unable to locate image at `", path.native(), "`: ", error.code().message()),
+                      "image_unreadable");
+    }
+  }
+
+  void check_readable(const fs::path& real, const fs::path& path) const {
+    const auto holds_it = [&](const fs::path& root) {
+      const fs::path relative = real.lexically_relative(root);
+      return !relative.empty() && *relative.begin() != "..";
+    };
+    if (std::ranges::none_of(roots_, holds_it)) fail(path, "is outside the readable folders", "image_unreadable");
+  }
+
+  [[noreturn]] static void fail(const fs::path& path, std::string_view fault, const char* code) {
+    throw ToolError(concat("image path `", path.native(), "` ", fault), code);
+  }
+
+  fs::path workspace_;
+  std::vector<fs::path> roots_{"/"};
+  std::mutex turn_;
+};
+
+}  // namespace
+
+Tool view_image_tool(const ViewImageOptions& options) {
+  return function_tool(
+      {.name = "view_image",
+       .description = description,
+       .parameters = parse_json(parameters),
+       .output_schema = parse_json(output_schema)},
+      [viewer = std::make_shared<ImageViewer>(options)](const Json& arguments) { return viewer->view(arguments); });
+}
+
+}  // namespace toolcell
