@@ -96,7 +96,9 @@ class Locator {
   bool try_to_place(const Hunk& hunk, Anchor anchor) {
     const Block block = old_block(hunk.lines);
     if (block.empty()) {
-      record(hunk.lines, insertion_point(hunk, anchor));
+      const auto line = record(hunk.lines, insertion_point(hunk, anchor));
+      // An envelope may append first and edit further up afterwards.
+      if (!is_envelope()) cursor_ = line;
       return true;
     }
     const auto line = find(block, hunk, anchor);
@@ -140,9 +142,7 @@ class Locator {
 
   std::optional<std::size_t> find(const Block& block, const Hunk& hunk, Anchor anchor) {
     if (hunk.at_end_of_file) {
-      for (const auto last : {end(), file_.size()}) {
-        if (ends_at(block, last)) return last - block.size();
-      }
+      if (ends_file(block)) return end() - block.size();
       if (is_envelope()) return std::nullopt;
     }
     for (const Level level : levels()) {
@@ -155,9 +155,9 @@ class Locator {
     return std::nullopt;
   }
 
-  bool ends_at(const Block& block, std::size_t last) const {
-    if (last < cursor_ + block.size()) return false;
-    auto line = last - block.size();
+  bool ends_file(const Block& block) const {
+    if (end() < cursor_ + block.size()) return false;
+    auto line = end() - block.size();
     return std::ranges::all_of(block, [&](auto text) { return are_alike(file_[line++], text, levels().back()); });
   }
 

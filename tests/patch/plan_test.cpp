@@ -86,6 +86,7 @@ TEST(PatchText, StaysWithoutAFinalNewlineOnlyUnderAnOperation) {
 TEST(PatchMatching, LetsAnEmptyLineStandForTheFinalNewline) {
   EXPECT_EQ(by_operation("a\nb\n", "-b\n+B\n\n"), "a\nB\n");
   EXPECT_EQ(by_operation("a\nb\n", "-b\n+B\n\n*** End of File\n"), "a\nB\n");
+  EXPECT_EQ(by_operation("a\n\nb\n", "-\n*** End of File\n"), "a\nb\n");
   EXPECT_EQ(by_envelope("a\nb\n", " b\n\n+c\n"), "a\nb\n\nc\n");
   EXPECT_EQ(by_envelope("a\nb\n", "-b\n-\n+B\n+\n"), "a\nB\n");
   EXPECT_EQ(by_envelope("a\nb\n", "@@\n+c\n\n"), "a\nb\nc\n");
@@ -117,6 +118,7 @@ TEST(PatchMatching, RefusesToGuessBetweenLookAlikes) {
 TEST(PatchMatching, PutsBareAdditionsWhereEachShapeDoes) {
   EXPECT_EQ(by_envelope("a\nb\n", "@@\n+z\n@@\n-a\n+A\n"), "A\nb\nz\n");
   EXPECT_EQ(by_operation("a\nb\n", "@@\n-a\n+A\n@@\n+z\n"), "A\nz\nb\n");
+  EXPECT_EQ(by_operation("a\n", "@@\n+y\n*** End of File\n@@\n+z\n"), "a\ny\nz\n");
   EXPECT_EQ(by_operation("a\nb\n", "@@ a\n+z\n"), "a\nz\nb\n");
 }
 
