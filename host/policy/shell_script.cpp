@@ -62,6 +62,11 @@ class Splitter {
 
   bool skip_blank() { return skip(" ") || skip("\t") || skip("\\\n"); }
 
+  /// The shell joins continued lines first, so the operator just read may be only the start of a longer one.
+  void distrust_continuation() {
+    if (rest_.starts_with("\\\n")) lower_to(Clarity::opaque);
+  }
+
   /// Reads to the end of the script, or of the parentheses that it is in.
   void read_commands() {
     Command command;
@@ -98,6 +103,7 @@ class Splitter {
     lower_to(Clarity::involved);
     // Arithmetic evaluates the contents of variables, and so can run commands.
     if (rest_.starts_with('(') || nesting_ == max_nesting) give_up();
+    distrust_continuation();
     ++nesting_;
     read_commands();
     --nesting_;
@@ -120,9 +126,12 @@ class Splitter {
   void read_redirection() {
     lower_to(Clarity::involved);
     const auto operation = take(rest_.find_first_not_of("<>&|"));
+    distrust_continuation();
     const bool strips_tabs = operation == "<<" && skip("-");
     while (skip_blank()) {
     }
+    // `>&-` closes a descriptor, and bash starts a new word straight after it.
+    if (operation.ends_with('&') && skip("-")) return;
     if (skip("(")) {
       read_parentheses();
       return;

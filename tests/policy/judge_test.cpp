@@ -109,17 +109,18 @@ TEST(Policy, MatchesNoAllowRuleToWhatItCannotSplit) {
 }
 
 TEST(Policy, FindsADeniedCommandHoweverItIsWrapped) {
-  expect_scripts(no_rm, deny,
-                 {"rm x", "/bin/rm x", "\\rm x", "r''m x", "ls; rm x", "sh -c 'rm x'", R"(bash -lc "ls;r\"m\" x")",
-                  "echo $(rm x)", "echo `rm x`", "env rm x", "A=1 rm x", "sudo -u a rm x", "ls | xargs rm",
-                  "find . -exec rm {} +", "for f in *; do rm $f; done", "2>x rm y", "sh <<E\nrm x\nE"});
+  expect_scripts(
+      no_rm, deny,
+      {"rm x", "/bin/rm x", "\\rm x", "r''m x", "ls; rm x", "sh -c 'rm x'", R"(bash -lc "ls;r\"m\" x")", "echo $(rm x)",
+       "echo `rm x`", "env rm x", "A=1 rm x", "sudo -u a rm x", "ls | xargs rm", "find . -exec rm {} +",
+       "for f in *; do rm $f; done", "2>x rm y", ">&-rm x", "<& -rm x", "sh <<E\nrm x\nE"});
 }
 
 TEST(Policy, AsksWhenADeniedCommandCouldBeHidden) {
-  expect_scripts(
-      no_rm, ask,
-      {"$A x", "/bin/r? x", "{rm,x}", "$(echo a) x", "env $A", "sh -c '$A'", "cat x | sh", "eval \"$A\"", "$'\\x72m'",
-       "echo \"$($A)\"", "cat <<E\nit's\nE\n$A 'b'", "cat <<E\n$($A)\nE", "if true; then $A; fi"});
+  expect_scripts(no_rm, ask,
+                 {"$A x", "/bin/r? x", "<\\\n&-rm", "(\\\n(A))", "{rm,x}", "$(echo a) x", "env $A", "sh -c '$A'",
+                  "cat x | sh", "eval \"$A\"", "$'\\x72m'", "echo \"$($A)\"", "cat <<E\nit's\nE\n$A 'b'",
+                  "cat <<E\n$($A)\nE", "if true; then $A; fi"});
 }
 
 TEST(Policy, LeavesOrdinaryCommandsAloneBesideADenyRule) {
