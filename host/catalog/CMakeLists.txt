@@ -1,3 +1,4 @@
 toolcell_layer(catalog
-  SOURCES entry.cpp read_tools.cpp spelling.cpp write_tools.cpp
+  SOURCES combine.cpp declarations.cpp entry.cpp prompt.cpp read_tools.cpp references.cpp schema_types.cpp script_tools.cpp
+          search.cpp shrink.cpp spelling.cpp text.cpp type.cpp words.cpp write_tools.cpp
   USES toolcell_host_headers)

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/concat.hpp"
-#include "base/utf8.hpp"
 #include "catalog/spelling.hpp"
+#include "catalog/text.hpp"
 
 namespace toolcell::catalog {
 namespace {
@@ -31,11 +31,7 @@ std::string_view in_words(Json::value_t type) {
 
 }  // namespace
 
-std::string shown(const Json& value) {
-  constexpr std::size_t max_bytes = 100;
-  const std::string text = JsonText(value).release();
-  return concat(utf8_head(text, max_bytes), text.size() > max_bytes ? "…" : "");
-}
+std::string shown(const Json& value) { return abridged(JsonText(value).text(), 100); }
 
 Entry::Entry(Json fields, std::string label) : fields_(std::move(fields)), label_(std::move(label)) {
   if (!fields_.is_object()) throw std::invalid_argument(concat(label_, " must be an object, not ", shown(fields_)));

@@ -25,4 +25,14 @@ inline std::string_view text_of(const Json& value) {
 
 inline std::string_view text_field(const Json& value, std::string_view name) { return text_of(field(value, name)); }
 
+inline const Json::array_t& elements_of(const Json& value) {
+  static const Json::array_t none;
+  return value.is_array() ? value.get_ref<const Json::array_t&>() : none;
+}
+
+inline const Json::object_t& members_of(const Json& value) {
+  static const Json::object_t none;
+  return value.is_object() ? value.get_ref<const Json::object_t&>() : none;
+}
+
 }  // namespace toolcell::catalog

@@ -8,9 +8,9 @@
 
 #include "base/concat.hpp"
 #include "base/file.hpp"
-#include "base/script_name.hpp"
 #include "catalog/entry.hpp"
 #include "catalog/json_fields.hpp"
+#include "catalog/script_tools.hpp"
 #include "catalog/spelling.hpp"
 
 namespace toolcell {
@@ -206,8 +206,7 @@ class ListReader {
     spec.name_space = name_space;
     spec.name_space_description = name_space_description;
 
-    const auto [owner, is_new] =
-        label_by_script_name_.emplace(script_name(qualified_name(name_space, spec.name)), label);
+    const auto [owner, is_new] = label_by_script_name_.emplace(catalog::name_in_scripts(spec), label);
     if (!is_new) {
       throw std::invalid_argument(concat(label, ": \"name\" collides with ", owner->second,
                                          ", as scripts would call both tools.", owner->first));

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "catalog/text.hpp"
+
 namespace toolcell::catalog {
 namespace {
 
-char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-
 /// Whether `slips` dropped, added, changed or swapped letters turn `a` into `b`. Case does not count.
 bool within(std::string_view a, std::string_view b, int slips) {
-  while (!a.empty() && !b.empty() && lower(a[0]) == lower(b[0])) {
+  while (!a.empty() && !b.empty() && to_lower(a[0]) == to_lower(b[0])) {
     a.remove_prefix(1);
     b.remove_prefix(1);
   }

@@ -1,0 +1,232 @@
+#include "catalog/schema_types.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <iterator>
+#include <map>
+#include <optional>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "base/concat.hpp"
+#include "base/script_name.hpp"
+#include "catalog/combine.hpp"
+#include "catalog/json_fields.hpp"
+#include "catalog/references.hpp"
+#include "catalog/text.hpp"
+
+namespace toolcell::catalog {
+namespace {
+
+using Kind = Type::Kind;
+
+/// Nesting past this is `unknown`. From half of it on, a reference starts afresh as an alias.
+constexpr int max_depth = 48;
+constexpr std::size_t max_aliases = 128;
+constexpr std::size_t max_word_bytes = 40;
+/// A larger type that is used twice gets a name, so that references cannot multiply the text.
+constexpr std::size_t max_repeated_bytes = 240;
+
+std::string literal(const Json& value) {
+  return replaced(replaced(JsonText(value).text(), "\u2028", "\\u2028"), "\u2029", "\\u2029");
+}
+
+/// The keywords that a type has no way to state.
+std::string facts_of(const Json& schema) {
+  // Zod bounds every integer by this, which tells a model nothing.
+  constexpr double max_safe_integer = 9007199254740991;
+  std::vector<std::string> facts;
+  for (const char* keyword :
+       {"default", "format", "pattern", "minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf",
+        "minLength", "maxLength", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties",
+        "dependentRequired", "contentEncoding", "contentMediaType", "deprecated"}) {
+    const auto value = schema.find(keyword);
+    if (value == schema.end()) continue;
+    const bool is_bound = std::string_view(keyword).ends_with("imum") && value->is_number();
+    if (!is_bound || std::abs(value->get<double>()) != max_safe_integer)
+      facts.push_back(concat(keyword, ": ", literal(*value)));
+  }
+  return join(facts, ", ");
+}
+
+bool has_any(const Json& schema, std::initializer_list<const char*> keywords) {
+  return std::ranges::any_of(keywords, [&](const char* keyword) { return schema.contains(keyword); });
+}
+
+class Converter {
+ public:
+  Converter(const Json& root, std::string stem) : references_(root), stem_(std::move(stem)) {}
+
+  SchemaTypes convert_root(const Json& root) && {
+    Type type = convert_target(root, "", 0);
+    while (!postponed_.empty()) {
+      const Json& target = *postponed_.back();
+      postponed_.pop_back();
+      aliases_.push_back(labelled(targets_[&target].name, convert(target, 0)));
+    }
+    break_bare_cycles(aliases_);
+    return {std::move(type), std::move(aliases_)};
+  }
+
+ private:
+  /// What is known of a schema that references lead to. One that is met again and is not small gets a name.
+  struct Target {
+    std::string name;
+    std::optional<Type> small_type;
+    /// Its type went to the only reference to it. That is met again if it lies within another target.
+    bool handed_out = false;
+  };
+
+  Type convert(const Json& schema, int depth) {
+    if (schema == false) return atom("never");
+    if (!schema.is_object() || depth > max_depth) return {};
+
+    std::vector<Type> parts;
+    if (const Json* target = references_.target_of(schema))
+      parts.push_back(convert_target(*target, text_field(schema, "$ref"), depth + 1));
+    for (const char* keyword : {"anyOf", "oneOf"})
+      if (schema.contains(keyword)) parts.push_back(union_of(convert_each(schema[keyword], depth)));
+    std::ranges::move(convert_each(field(schema, "allOf"), depth), std::back_inserter(parts));
+
+    // Beside other keywords, a bare `"type": "object"` only repeats them.
+    if (has_any(schema, {"properties", "required", "items", "prefixItems", "const", "enum"}) ||
+        field(schema, "additionalProperties").is_object() || std::ranges::all_of(parts, admits_anything))
+      parts.insert(parts.begin(), convert_own(schema, depth, parts.empty()));
+
+    Type type = intersection_of(std::move(parts));
+    const std::string inherited = std::exchange(type.notes, "");
+    type.add_note(text_field(schema, "description"));
+    type.add_note(inherited);
+    type.add_note(facts_of(schema));
+    return type;
+  }
+
+  std::vector<Type> convert_each(const Json& schemas, int depth) {
+    std::vector<Type> types;
+    for (const Json& schema : elements_of(schemas)) types.push_back(convert(schema, depth + 1));
+    return types;
+  }
+
+  /// What the schema says without its references and combinations.
+  Type convert_own(const Json& schema, int depth, bool alone) {
+    if (schema.contains("const")) return atom(literal(schema["const"]));
+    std::vector<Type> members;
+    for (const Json& value : elements_of(field(schema, "enum"))) members.push_back(atom(literal(value)));
+    if (!members.empty()) return union_of(std::move(members));
+
+    const Json& declared = field(schema, "type");
+    std::vector<std::string_view> names;
+    // Only distinct names, as each may convert the whole schema again.
+    std::unordered_set<std::string_view> seen;
+    for (const Json& name : elements_of(declared))
+      if (seen.insert(text_of(name)).second) names.push_back(text_of(name));
+    if (declared.is_string())
+      names.push_back(text_of(declared));
+    else if (names.empty() && has_any(schema, {"items", "prefixItems"}))
+      names.emplace_back("array");
+    else if (names.empty() && has_any(schema, {"properties", "required", "additionalProperties", "patternProperties"}))
+      names.emplace_back("object");
+
+    for (const std::string_view name : names) {
+      if (name == "object")
+        members.push_back(convert_object(schema, depth, alone));
+      else if (name == "array")
+        members.push_back(convert_array(schema, depth));
+      else if (name == "string" || name == "number" || name == "boolean" || name == "null")
+        members.push_back(atom(std::string(name)));
+      else
+        members.push_back(atom(name == "integer" ? "number" : "unknown"));
+    }
+    return union_of(std::move(members));
+  }
+
+  Type convert_array(const Json& schema, int depth) {
+    // Draft 7 spells `prefixItems` as a list in `items`, and `items` then as `additionalItems`.
+    const bool draft_7 = field(schema, "items").is_array();
+    const Json& rest = field(schema, draft_7 ? "additionalItems" : "items");
+    std::vector<Type> elements = convert_each(field(schema, draft_7 ? "items" : "prefixItems"), depth);
+    if (elements.empty()) return rest.is_null() ? atom("unknown[]") : array_of(convert(rest, depth + 1));
+    if (rest.is_object() || rest == true) elements.push_back(rest_of(convert(rest, depth + 1)));
+    return compound(Kind::tuple, std::move(elements));
+  }
+
+  Type convert_object(const Json& schema, int depth, bool alone) {
+    struct Property {
+      const Json* schema = nullptr;
+      bool required = false;
+    };
+    std::map<std::string_view, Property> properties;
+    for (const auto& [key, value] : members_of(field(schema, "properties"))) properties[key].schema = &value;
+    const bool lists_properties = !properties.empty();
+    for (const Json& key : elements_of(field(schema, "required")))
+      if (key.is_string()) properties[text_of(key)].required = true;
+
+    std::vector<Type> members;
+    for (const auto& [key, property] : properties) {
+      const std::string name = script_name(key) == key ? std::string(key) : literal(key);
+      members.push_back(labelled(name + (property.required ? ": " : "?: "),
+                                 property.schema ? convert(*property.schema, depth + 1) : Type()));
+    }
+
+    std::vector<Type> others;
+    for (const auto& [pattern, value] : members_of(field(schema, "patternProperties")))
+      others.emplace_back(convert(value, depth + 1)).add_note("keys match: " + literal(pattern));
+    // A bare `required` adds a demand to the properties that are listed elsewhere; it is no map of anything.
+    const bool is_map = !lists_properties && others.empty() && (members.empty() || (alone && schema.contains("type")));
+    const Json& additional = field(schema, "additionalProperties");
+    if (additional.is_null() ? is_map : additional != false) others.push_back(convert(additional, depth + 1));
+    if (!others.empty()) members.push_back(labelled(index_label, union_of(std::move(others))));
+    return compound(Kind::object, std::move(members));
+  }
+
+  /// Converts each target once, however many references lead to it.
+  Type convert_target(const Json& schema, std::string_view ref, int depth) {
+    const auto [entry, is_new] = targets_.try_emplace(&schema);
+    Target& target = entry->second;
+    if (!is_new && !target.handed_out) return target.small_type ? *target.small_type : name(target, ref);
+    if (std::exchange(target.handed_out, false) || depth > max_depth / 2) {
+      Type named = name(target, ref);
+      if (!target.name.empty()) postponed_.push_back(&schema);
+      return named;
+    }
+
+    Type type = convert(schema, depth);
+    if (target.name.empty() && size_of(type) <= max_repeated_bytes) return target.small_type.emplace(std::move(type));
+    if (target.name.empty() && !references_.is_shared(schema)) {
+      target.handed_out = true;
+      return type;
+    }
+    Type named = name(target, ref);
+    if (!target.name.empty()) aliases_.push_back(labelled(target.name, std::move(type)));
+    return named;
+  }
+
+  /// Names the target after the end of `ref`, if it has no name yet. When the aliases run out, it stays `unknown`.
+  Type name(Target& target, std::string_view ref) {
+    if (target.name.empty() && names_.size() == max_aliases) return {};
+    if (target.name.empty()) {
+      std::string word = percent_decoded(ref.substr(ref.rfind('/') + 1, max_word_bytes));
+      std::erase_if(word, std::not_fn(is_alphanumeric));
+      target.name = stem_ + word;
+      for (int number = 2; !names_.insert(target.name).second; ++number) target.name = concat(stem_, word, number);
+    }
+    return {.kind = Kind::name, .text = target.name};
+  }
+
+  References references_;
+  std::string stem_;
+  std::unordered_map<const Json*, Target> targets_;
+  std::unordered_set<std::string> names_;
+  std::vector<const Json*> postponed_;
+  std::vector<Type> aliases_;
+};
+
+}  // namespace
+
+SchemaTypes types_of(const Json& schema, std::string_view prefix, std::string_view role) {
+  return Converter(schema, concat(prefix, '_', role)).convert_root(schema);
+}
+
+}  // namespace toolcell::catalog
