@@ -1,0 +1,17 @@
+# bundle(NAME module...) makes NAME.inc, the text of the modules as a string literal.
+function(bundle name)
+  list(TRANSFORM ARGN PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/" OUTPUT_VARIABLE modules)
+  add_custom_command(OUTPUT ${name}.inc VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${name}.inc "-DMODULES=${modules}" -P "${PROJECT_SOURCE_DIR}/cmake/Bundle.cmake"
+    DEPENDS ${modules} "${PROJECT_SOURCE_DIR}/cmake/Bundle.cmake")
+endfunction()
+
+bundle(prelude prelude/errors.js prelude/values.js prelude/output.js prelude/tools.js prelude/settled.js
+               prelude/random.js prelude/main.js)
+
+toolcell_layer(bindings
+  SOURCES js.cpp natives.cpp prelude.cpp script_state.cpp prelude.inc
+  USES toolcell_protocol V8::V8)
+target_include_directories(toolcell_bindings PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+# The prelude is one string literal, longer than the standard obliges a compiler to accept.
+set_property(SOURCE prelude.cpp PROPERTY COMPILE_OPTIONS -Wno-overlength-strings)

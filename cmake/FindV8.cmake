@@ -9,5 +9,7 @@ if(V8_FOUND AND NOT TARGET V8::V8)
   add_library(V8::V8 UNKNOWN IMPORTED)
   set_target_properties(V8::V8 PROPERTIES
     IMPORTED_LOCATION "${V8_LIBRARY}"
-    INTERFACE_INCLUDE_DIRECTORIES "${V8_INCLUDE_DIR}")
+    INTERFACE_INCLUDE_DIRECTORIES "${V8_INCLUDE_DIR}"
+    # V8 is built with a newer compiler than ours, and finds that compiler's libraries when it is loaded.
+    INTERFACE_LINK_OPTIONS "LINKER:--allow-shlib-undefined")
 endif()

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+
+#include <v8-persistent-handle.h>
+
+#include "bindings/js.hpp"
+
+namespace toolcell::bindings {
+
+/// The half of the bindings that is written in JavaScript (prelude/*.js): whatever only inspects and converts values.
+class Prelude {
+ public:
+  /// Registers the prelude with V8, once per process. As an extension its frames stay out of stack traces.
+  static void register_source();
+  /// Makes a context that has the prelude's source, but has not run it.
+  static v8::Local<v8::Context> new_context(v8::Isolate* isolate);
+
+  /// Runs the prelude in such a context, which gives it all of a script's globals.
+  explicit Prelude(const Js& js);
+
+  /// Calls one of the functions that prelude/main.js exports.
+  v8::Local<v8::Value> call(const Js& js, std::string_view name,
+                            std::initializer_list<v8::Local<v8::Value>> arguments) const;
+
+ private:
+  v8::Global<v8::Object> exports_;
+};
+
+}  // namespace toolcell::bindings

@@ -1,0 +1,101 @@
+// Sets up the global object, once, in the template. What this exports by default is how C++ reaches the prelude.
+
+import { MessageError, define, isObject, limitError, orThrow } from "./errors.js";
+import { audio, content, generatedImage, image, notify, text } from "./output.js";
+import { random, randomState } from "./random.js";
+import { as_settled, stream_settled } from "./settled.js";
+import { makeTools } from "./tools.js";
+import { errorText, mcpResults, parse, serialize } from "./values.js";
+
+const { isFinite } = Number;
+
+/**
+ * @param {unknown} key
+ * @param {unknown} value
+ */
+function store(key, value) {
+  const name = orThrow(() => `${key}`, "store key must be a string");
+  if (value === undefined) {
+    throw new MessageError(`Unable to store ${serialize(name)}. Only plain serializable objects can be stored.`);
+  }
+  host.store(name, serialize(value));
+}
+
+/** @param {unknown} key */
+function load(key) {
+  const json = host.load(orThrow(() => `${key}`, "load key must be a string"));
+  return json === undefined ? undefined : parse(json);
+}
+
+/**
+ * @param {unknown} callback
+ * @param {any} delay
+ * @param {unknown[]} rest
+ */
+function setTimeout(callback, delay, ...rest) {
+  if (typeof callback !== "function") throw new MessageError("setTimeout expects a function callback");
+  const milliseconds = +delay;
+  return host.setTimer(() => callback(...rest), isFinite(milliseconds) ? milliseconds : 0);
+}
+
+/** @param {any} id */
+function clearTimeout(id) {
+  host.clearTimer(orThrow(() => +id, "clearTimeout expects a numeric timeout id"));
+}
+
+// These print, block the thread, or bring another compiler and memory that V8 does not count.
+for (const name of ["console", "Atomics", "SharedArrayBuffer", "WebAssembly"]) Reflect.deleteProperty(globalThis, name);
+
+Math.random = random;
+Object.assign(globalThis, {
+  tools: undefined,
+  ALL_TOOLS: undefined,
+  clearTimeout,
+  setTimeout,
+  text,
+  content,
+  image,
+  audio,
+  generatedImage,
+  store,
+  load,
+  notify,
+  yield_control: () => host.yieldControl(),
+  exit: () => host.exit(),
+  as_settled,
+  stream_settled,
+});
+
+export default {
+  /** @param {number[]} seed */
+  begin(...seed) {
+    randomState.set(seed);
+    define(globalThis, "tools", makeTools());
+  },
+
+  /** @param {unknown} result */
+  markMcpResult(result) {
+    if (isObject(result)) mcpResults.add(result);
+  },
+
+  /**
+   * @param {Error} failure The error that was made with the call.
+   * @param {string} message
+   * @param {string} code
+   * @param {string} callId
+   */
+  describeFailure(failure, message, code, callId) {
+    failure.message = message;
+    define(define(failure, "callId", callId), "code", code);
+  },
+
+  /** @param {any} thrown */
+  causeOf(thrown) {
+    const cause = MessageError.causeOf(thrown);
+    return cause === "tool" && thrown.code === "limit" ? "limit" : cause;
+  },
+
+  messageError: (/** @type {string} */ message) => new MessageError(message),
+  limitError,
+  errorText,
+};

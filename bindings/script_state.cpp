@@ -1,0 +1,145 @@
+#include "bindings/script_state.hpp"
+
+#include <utility>
+
+#include <v8-exception.h>
+
+#include "base/concat.hpp"
+#include "base/json_text_scan.hpp"
+#include "base/utf8.hpp"
+#include "protocol/limit_text.hpp"
+
+namespace toolcell::bindings {
+namespace {
+
+constexpr std::uint32_t isolate_slot = 0;
+
+/// Scripts often start many calls and only then await them, so more are watched than are reported.
+constexpr std::size_t watched_rejections = 256;
+constexpr std::size_t reported_rejections = 3;
+constexpr std::size_t rejection_text_bytes = 200;
+
+}  // namespace
+
+ScriptState::ScriptState(const Js& js, const Prelude& prelude, Port& port, const protocol::ScriptLimits& limits)
+    : isolate_(js.isolate()), prelude_(&prelude), port_(&port), limits_(limits) {
+  isolate_->SetData(isolate_slot, this);
+}
+
+ScriptState::~ScriptState() { isolate_->SetData(isolate_slot, nullptr); }
+
+ScriptState* ScriptState::running_in(v8::Isolate* isolate) {
+  auto* state = static_cast<ScriptState*>(isolate->GetData(isolate_slot));
+  return state != nullptr && !state->ended_ ? state : nullptr;
+}
+
+void ScriptState::refuse(const Js& js, const std::string& message) const {
+  js.raise(prelude_->call(js, "limitError", {js.string(message)}));
+}
+
+std::optional<std::string> ScriptState::ask(const Js& js, protocol::Question question) {
+  protocol::Answer answer = port_->ask(std::move(question));
+  if (answer.refusal) refuse(js, *answer.refusal);
+  return std::move(answer.value);
+}
+
+std::string ScriptState::outgoing_json(const Js& js, v8::Local<v8::Value> json, std::string_view what) const {
+  std::string text = js.utf8(json);
+  if (const auto refusal = protocol::value_refusal(what, text, limits_)) refuse(js, *refusal);
+  replace_lone_surrogate_escapes(text);
+  return text;
+}
+
+v8::Local<v8::Promise> ScriptState::call(const Js& js, std::string tool, std::string arguments,
+                                         v8::Local<v8::Value> failure) {
+  if (calls_made_ >= limits_.calls)
+    refuse(js, protocol::over_limit("the script", concat(limits_.calls, " tool calls"), "calls"));
+  if (unanswered_bytes_ + arguments.size() > limits_.unanswered_bytes) {
+    refuse(js, protocol::over_limit("the arguments of unanswered calls", protocol::bytes_text(limits_.unanswered_bytes),
+                                    "unanswered_bytes"));
+  }
+  const v8::Local<v8::Promise::Resolver> resolver = must(v8::Promise::Resolver::New(js.context()));
+  unanswered_bytes_ += arguments.size();
+  calls_.emplace(++calls_made_, PendingCall{{isolate_, resolver}, {isolate_, failure}, arguments.size()});
+  emit(protocol::Call{calls_made_, std::move(tool), std::move(arguments)});
+  return resolver->GetPromise();
+}
+
+std::uint64_t ScriptState::set_timer(const Js& js, v8::Local<v8::Function> callback, std::uint64_t delay_ms) {
+  if (timers_.size() >= limits_.timers) {
+    refuse(js, protocol::over_limit("the script", concat(limits_.timers, " pending timers"), "timers"));
+  }
+  timers_.try_emplace(++timers_set_, isolate_, callback);
+  emit(protocol::SetTimer{timers_set_, delay_ms});
+  return timers_set_;
+}
+
+void ScriptState::clear_timer(std::uint64_t timer) {
+  if (timers_.erase(timer) > 0) emit(protocol::ClearTimer{timer});
+}
+
+void ScriptState::note_rejection(const v8::PromiseRejectMessage& rejection) {
+  const v8::Local<v8::Promise> promise = rejection.GetPromise();
+  if (rejection.GetEvent() == v8::kPromiseHandlerAddedAfterReject) {
+    std::erase_if(unhandled_, [&](const auto& watched) { return watched == promise; });
+  } else if (rejection.GetEvent() == v8::kPromiseRejectWithNoHandler && unhandled_.size() < watched_rejections) {
+    unhandled_.emplace_back(isolate_, promise);
+  }
+}
+
+std::optional<ScriptState::PendingCall> ScriptState::take_call(std::uint64_t call) {
+  auto entry = calls_.extract(call);
+  if (entry.empty()) return std::nullopt;
+  unanswered_bytes_ -= entry.mapped().argument_bytes;
+  return std::move(entry.mapped());
+}
+
+void ScriptState::deliver(const Js& js, const protocol::Resolve& result) {
+  const std::optional<PendingCall> call = take_call(result.call);
+  if (!call) return;
+  const v8::Local<v8::Promise::Resolver> resolver = call->resolver.Get(isolate_);
+  v8::Local<v8::Value> value;
+  {
+    const v8::TryCatch parsing(isolate_);
+    try {
+      value = js.parse_json(result.json);
+    } catch (const JsThrew&) {
+      const std::string message = concat("the tool's result is not JSON: ", js.utf8(parsing.Exception()));
+      const v8::Local<v8::Value> failure = call->failure.Get(isolate_);
+      prelude_->call(js, "describeFailure", {failure, js.string(message), js.string("invalid_result")});
+      must(resolver->Reject(js.context(), failure));
+      return;
+    }
+  }
+  if (result.mcp) prelude_->call(js, "markMcpResult", {value});
+  must(resolver->Resolve(js.context(), value));
+}
+
+void ScriptState::deliver(const Js& js, const protocol::Reject& failure) {
+  const std::optional<PendingCall> call = take_call(failure.call);
+  if (!call) return;
+  const v8::Local<v8::Value> error = call->failure.Get(isolate_);
+  prelude_->call(js, "describeFailure",
+                 {error, js.string(failure.message), js.string(failure.code), js.string(failure.call_id)});
+  must(call->resolver.Get(isolate_)->Reject(js.context(), error));
+}
+
+void ScriptState::deliver(const Js& js, const protocol::FireTimer& fired) {
+  const auto timer = timers_.extract(fired.timer);
+  if (!timer.empty()) must(timer.mapped().Get(isolate_)->Call(js.context(), v8::Undefined(isolate_), 0, nullptr));
+}
+
+void ScriptState::end(const Js& js, protocol::Finished how) {
+  if (std::exchange(ended_, true)) return;
+  how.printed_promise = printed_promise_;
+  for (const auto& watched : unhandled_) {
+    const v8::Local<v8::Promise> promise = watched.Get(isolate_);
+    if (promise->HasHandler() || how.unhandled_rejections.size() == reported_rejections) continue;
+    // Unlike toString(), this runs none of the script's code.
+    const std::string text = js.utf8(must(promise->Result()->ToDetailString(js.context())));
+    how.unhandled_rejections.emplace_back(utf8_head(text, rejection_text_bytes));
+  }
+  emit(std::move(how));
+}
+
+}  // namespace toolcell::bindings

@@ -1,0 +1,19 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+/** What a script finds in its cell. */
+const scriptGlobals = Object.fromEntries(
+  `tools ALL_TOOLS text content image audio generatedImage store load notify yield_control exit setTimeout
+   clearTimeout as_settled stream_settled`
+    .split(/\s+/)
+    .map((name) => [name, "readonly"]),
+);
+
+export default [
+  { ignores: ["build/", ".deps/"] },
+  js.configs.recommended,
+  { rules: { eqeqeq: ["error", "smart"], "prefer-const": "error", "no-var": "error" } },
+  { files: ["bindings/**/*.js"], languageOptions: { globals: { host: "readonly" } } },
+  { files: ["samples/**/*.js", "tests/**/*.js"], languageOptions: { globals: scriptGlobals } },
+  { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
+];

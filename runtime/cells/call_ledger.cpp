@@ -1,0 +1,49 @@
+#include "cells/call_ledger.hpp"
+
+#include "protocol/frames.hpp"
+
+namespace toolcell::cells {
+namespace {
+
+constexpr std::size_t remembered_calls = 8;
+
+}  // namespace
+
+const CallLedger::Pending& CallLedger::open(std::uint64_t number, Pending call) {
+  if (number != made_ + 1) throw protocol::Violation("a call out of sequence");
+  if (number > limits_->calls || unanswered_bytes_ + call.argument_bytes > limits_->unanswered_bytes) {
+    throw protocol::Violation("more calls than its limits allow");
+  }
+  made_ = number;
+  unanswered_bytes_ += call.argument_bytes;
+  return pending_.emplace_hint(pending_.end(), number, std::move(call))->second;
+}
+
+std::optional<CallLedger::Pending> CallLedger::close(std::uint64_t number, CallOutcome outcome) {
+  set_waiting_for_person(number, false);
+  auto entry = pending_.extract(number);
+  if (entry.empty()) return std::nullopt;
+  unanswered_bytes_ -= entry.mapped().argument_bytes;
+
+  ++history_.totals.at(static_cast<std::size_t>(outcome));
+  if (history_.latest.size() == remembered_calls) history_.latest.erase(history_.latest.begin());
+  history_.latest.push_back({number, entry.mapped().tool, outcome});
+  return std::move(entry.mapped());
+}
+
+void CallLedger::set_waiting_for_person(std::uint64_t number, bool waiting) {
+  const auto entry = pending_.find(number);
+  if (entry == pending_.end() || entry->second.waiting_for_person == waiting) return;
+  entry->second.waiting_for_person = waiting;
+  waiting_for_person_ = waiting ? waiting_for_person_ + 1 : waiting_for_person_ - 1;
+}
+
+void CallLedger::set_deadline(std::uint64_t number, Time deadline) {
+  if (const auto entry = pending_.find(number); entry != pending_.end()) entry->second.deadline = deadline;
+}
+
+std::optional<Time> CallLedger::sole_deadline() const {
+  return pending_.size() == 1 ? pending_.begin()->second.deadline : std::nullopt;
+}
+
+}  // namespace toolcell::cells

@@ -1,0 +1,78 @@
+#include "cells/death_report.hpp"
+
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstring>
+#include <system_error>
+
+#include <boost/algorithm/string/trim.hpp>
+
+#include "base/concat.hpp"
+#include "base/overloaded.hpp"
+#include "protocol/limit_text.hpp"
+
+namespace toolcell::cells {
+namespace {
+
+using protocol::Finished;
+
+/// The kernel's timer and its account of CPU time can differ by a tick.
+constexpr std::uint64_t cpu_tolerance_ms = 10;
+
+Finished explain_exit(const protocol::Exited& exit, const protocol::CellProfile& profile,
+                      const std::string& last_words) {
+  const int status = exit.wait_status;
+  if (WIFEXITED(status) && WEXITSTATUS(status) == protocol::exit_out_of_memory) return memory_failure(profile);
+  if (WIFEXITED(status) && WEXITSTATUS(status) == protocol::exit_bad_profile) {
+    return {.cause = Cause::bad_request, .error = last_words};
+  }
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL &&
+      exit.cpu_microseconds / 1000 + cpu_tolerance_ms >= profile.cpu_milliseconds) {
+    const std::string limit = protocol::time_text(std::chrono::milliseconds(profile.cpu_milliseconds));
+    return {.cause = Cause::cpu, .error = protocol::over_limit("The script's CPU time", limit, "cpu_time")};
+  }
+  return {.cause = Cause::crashed,
+          .error = concat("The script's process ", describe_wait_status(status), last_words.empty() ? "" : ": ",
+                          last_words)};
+}
+
+}  // namespace
+
+std::string describe_wait_status(int status) {
+  const bool caught_signal = WIFEXITED(status) && WEXITSTATUS(status) > protocol::exit_signal_base;
+  if (WIFEXITED(status) && !caught_signal) return concat("exited with code ", WEXITSTATUS(status));
+  const int signal = caught_signal ? WEXITSTATUS(status) - protocol::exit_signal_base : WTERMSIG(status);
+  return concat("was killed by signal ", signal, " (", ::strsignal(signal), ')');
+}
+
+Finished memory_failure(const protocol::CellProfile& profile) {
+  return {
+      .cause = Cause::memory,
+      .error = protocol::over_limit("The script's memory", protocol::bytes_text(profile.memory_bytes), "memory_bytes")};
+}
+
+Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profile, std::string_view last_words) {
+  return std::visit(
+      Overloaded{
+          [&](const protocol::Exited& exit) {
+            // V8 frames its message with empty lines and number signs.
+            const auto is_frame = boost::algorithm::is_any_of("#\n ");
+            Finished failure =
+                explain_exit(exit, profile, boost::algorithm::trim_copy_if(std::string(last_words), is_frame));
+            failure.cpu_microseconds = exit.cpu_microseconds;
+            return failure;
+          },
+          [](const protocol::ForkFailed& failure) {
+            return Finished{.cause = Cause::limit,
+                            .error = concat("The system has no room for another script's process: ",
+                                            std::generic_category().message(failure.error_number))};
+          },
+          [](const TemplateLost& lost) {
+            return Finished{.cause = Cause::crashed, .error = concat("The script's process ended, and ", lost.reason)};
+          },
+      },
+      end);
+}
+
+}  // namespace toolcell::cells

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include <toolcell/cell.hpp>
+
+#include "cells/clock.hpp"
+#include "cells/completion.hpp"
+
+namespace toolcell::cells {
+
+/// One `exec`, `wait` or `terminate` that has not been answered yet.
+struct Observer {
+  /// Names this request when it is cancelled.
+  std::uint64_t ticket = 0;
+  ObserveOptions options{};
+  Completion<Observed> completion;
+  Time arrived = Clock::now();
+
+  void answer(Observation seen, boost::system::error_code error = {}) && {
+    seen.elapsed = since(arrived);
+    std::move(completion).complete(error, std::move(seen));
+  }
+};
+
+}  // namespace toolcell::cells

@@ -1,0 +1,191 @@
+// The public handles. Each operation moves to the runtime's strand and is carried out there.
+
+#include <atomic>
+#include <stdexcept>
+
+#include <boost/asio/post.hpp>
+
+#include <toolcell/runtime.hpp>
+
+#include "cells/cell.hpp"
+#include "cells/service.hpp"
+#include "cells/session_state.hpp"
+
+namespace toolcell {
+namespace {
+
+using cells::Completion;
+using cells::Observer;
+using cells::SessionState;
+
+/// Below this V8 cannot even start a script; above it, it cannot be told of the budget.
+constexpr std::size_t least_memory = 8 * mebibyte;
+constexpr std::size_t most_memory = 4000 * mebibyte;
+constexpr std::size_t longest_name = 128;
+
+const boost::asio::any_io_executor& strand_of(const std::shared_ptr<SessionState>& state) {
+  return state->shared().runtime->strand;
+}
+
+template <class Work>
+void post_to(const std::shared_ptr<SessionState>& state, Work work) {
+  boost::asio::post(strand_of(state), [state, work = std::move(work)]() mutable { work(*state); });
+}
+
+Observer make_observer(detail::Handler<Observed> handler, const std::shared_ptr<SessionState>& state,
+                       ObserveOptions options) {
+  static std::atomic<std::uint64_t> tickets = 0;
+  Observer observer{++tickets, options, {std::move(handler), strand_of(state)}};
+  observer.completion.on_cancel([weak = std::weak_ptr(state), ticket = observer.ticket] {
+    if (const auto alive = weak.lock()) post_to(alive, [ticket](SessionState& session) { session.abandon(ticket); });
+  });
+  return observer;
+}
+
+/// Runs `work(cell, call number)` on the strand, for a call that is pending.
+template <class Work>
+std::error_code post_to_call(const cells::RuntimeShared& runtime, const std::string& call_id,
+                             std::optional<cells::CallOrigin> origin, Work work) {
+  if (!origin) return cells::why_not_pending(call_id);
+  boost::asio::post(runtime.strand, [origin = std::move(*origin), work = std::move(work)]() mutable {
+    if (const auto cell = origin.cell.lock()) work(*cell, origin.number);
+  });
+  return {};
+}
+
+void check(const CellSettings& settings) {
+  if (settings.limits.memory_bytes < least_memory || settings.limits.memory_bytes > most_memory) {
+    throw std::invalid_argument("limits.memory_bytes must be from 8 MiB to 4000 MiB");
+  }
+  if (settings.limits.cpu_time.count() <= 0) throw std::invalid_argument("limits.cpu_time must be more than 0");
+  if (settings.limits.running_calls == 0) throw std::invalid_argument("limits.running_calls must be more than 0");
+  if (settings.time_zone.size() > longest_name || settings.locale.size() > longest_name) {
+    throw std::invalid_argument("time_zone and locale may have 128 bytes at most");
+  }
+}
+
+}  // namespace
+
+Runtime::Runtime(const RuntimeOptions& options) : service_(std::make_shared<cells::Service>(options)) {}
+
+RawSession Runtime::open_session(CellSettings settings) const {
+  check(settings);
+  auto state = std::make_shared<SessionState>(service_->shared(), std::move(settings));
+  post_to(state,
+          [](SessionState& session) { session.shared().runtime->workers.value().expect(session.shared().profile()); });
+  return {service_, std::move(state)};
+}
+
+std::error_code Runtime::resume(const std::string& call_id, ToolResult result) const {
+  cells::RuntimeShared& runtime = *service_->shared();
+  return post_to_call(runtime, call_id, runtime.calls.take(call_id),
+                      [result = std::move(result)](cells::Cell& cell, std::uint64_t call) mutable {
+                        cell.deliver(call, std::move(result));
+                      });
+}
+
+std::error_code Runtime::set_waiting_for_person(const std::string& call_id, bool waiting) const {
+  const cells::RuntimeShared& runtime = *service_->shared();
+  return post_to_call(runtime, call_id, runtime.calls.find(call_id),
+                      [waiting](cells::Cell& cell, std::uint64_t call) { cell.set_waiting_for_person(call, waiting); });
+}
+
+std::error_code Runtime::set_deadline(const std::string& call_id, std::chrono::milliseconds time) const {
+  const cells::RuntimeShared& runtime = *service_->shared();
+  const cells::Time deadline = cells::Clock::now() + cells::bounded(time);
+  return post_to_call(runtime, call_id, runtime.calls.find(call_id),
+                      [deadline](cells::Cell& cell, std::uint64_t call) { cell.set_deadline(call, deadline); });
+}
+
+boost::asio::any_io_executor Runtime::get_executor() const { return service_->shared()->strand; }
+
+RawSession::RawSession(std::shared_ptr<cells::Service> service, State state)
+    : service_(std::move(service)), state_(std::move(state)) {}
+
+RawSession& RawSession::operator=(RawSession&& other) noexcept {
+  RawSession replaced(std::move(other));
+  std::swap(service_, replaced.service_);
+  std::swap(state_, replaced.state_);
+  return *this;
+}
+
+RawSession::~RawSession() {
+  if (state_) post_to(state_, [](SessionState& session) { session.close(); });
+}
+
+const std::string& RawSession::id() const { return state_->shared().id; }
+
+boost::asio::any_io_executor RawSession::get_executor() const { return strand_of(state_); }
+
+Observation RawSession::exec(CellRequest request) {
+  service_->check_may_block();
+  return cells::block_on<Observation>([&](auto done) { start_exec(std::move(done), state_, std::move(request)); });
+}
+
+void RawSession::start_exec(detail::Handler<Observed> handler, const State& state, CellRequest request) {
+  Observer observer = make_observer(std::move(handler), state, request.observe);
+  post_to(state, [request = std::move(request), observer = std::move(observer)](SessionState& session) mutable {
+    session.exec(std::move(request), std::move(observer));
+  });
+}
+
+Observation RawSession::wait(std::string cell_id, ObserveOptions options) {
+  service_->check_may_block();
+  return cells::block_on<Observation>(
+      [&](auto done) { start_wait(std::move(done), state_, std::move(cell_id), options); });
+}
+
+void RawSession::start_wait(detail::Handler<Observed> handler, const State& state, std::string cell_id,
+                            ObserveOptions options) {
+  post_to(state, [id = std::move(cell_id), observer = make_observer(std::move(handler), state, options)](
+                     SessionState& session) mutable { session.wait(id, std::move(observer)); });
+}
+
+Observation RawSession::terminate(std::string cell_id, ObserveOptions options) {
+  service_->check_may_block();
+  return cells::block_on<Observation>(
+      [&](auto done) { start_terminate(std::move(done), state_, std::move(cell_id), options); });
+}
+
+void RawSession::start_terminate(detail::Handler<Observed> handler, const State& state, std::string cell_id,
+                                 ObserveOptions options) {
+  post_to(state, [id = std::move(cell_id), observer = make_observer(std::move(handler), state, options)](
+                     SessionState& session) mutable { session.terminate(id, std::move(observer)); });
+}
+
+std::vector<CellInfo> RawSession::cells() {
+  service_->check_may_block();
+  return cells::block_on<std::vector<CellInfo>>([&](auto done) { start_listing(std::move(done), state_); });
+}
+
+void RawSession::start_listing(detail::Handler<void(std::vector<CellInfo>)> handler, const State& state) {
+  post_to(state, [done = Completion(std::move(handler), strand_of(state))](SessionState& session) mutable {
+    std::move(done).complete(session.list());
+  });
+}
+
+void RawSession::close() {
+  service_->check_may_block();
+  cells::block_on<void>([&](auto done) { start_close(std::move(done), state_); });
+}
+
+void RawSession::start_close(detail::Handler<void()> handler, const State& state) {
+  post_to(state, [done = Completion(std::move(handler), strand_of(state))](SessionState& session) mutable {
+    session.close();
+    std::move(done).complete();
+  });
+}
+
+void RawSession::yield_now(std::string cell_id) {
+  post_to(state_, [id = std::move(cell_id)](SessionState& session) { session.yield_now(id); });
+}
+
+void RawSession::interrupt() {
+  post_to(state_, [](SessionState& session) { session.interrupt(); });
+}
+
+JsonText RawSession::export_store() const { return state_->shared().store.export_values(); }
+
+void RawSession::import_store(const JsonText& values) { state_->shared().store.import_values(values); }
+
+}  // namespace toolcell

@@ -1,0 +1,193 @@
+#include "cells/script_host.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "base/concat.hpp"
+#include "base/random.hpp"
+#include "base/script_name.hpp"
+#include "base/utf8.hpp"
+#include "cells/notes.hpp"
+#include "protocol/limit_text.hpp"
+
+namespace toolcell::cells {
+namespace {
+
+using protocol::Topic;
+using protocol::Violation;
+
+/// Without a charge for its bookkeeping, tiny notifications would take many times their limit.
+constexpr std::size_t notification_overhead = 32;
+
+protocol::ScriptLimits script_limits(const Limits& limits) {
+  return {limits.value_bytes, limits.value_depth, limits.calls, limits.unanswered_bytes, limits.timers};
+}
+
+protocol::Start start_message(std::string source, const Limits& limits) {
+  protocol::Start start{.source = std::move(source), .limits = script_limits(limits)};
+  fill_random(std::as_writable_bytes(std::span(start.random_seed)));
+  return start;
+}
+
+std::string all_tools_json(const ToolDirectory& tools) {
+  Json list = Json::array();
+  for (ToolInfo& tool : tools.describe()) {
+    Json& entry = list.emplace_back(Json::object());
+    entry["name"] = script_name(tool.name);
+    entry["description"] = std::move(tool.description);
+    if (tool.signature) entry["signature"] = std::move(*tool.signature);
+  }
+  return JsonText(list).release();
+}
+
+}  // namespace
+
+ScriptHost::ScriptHost(SessionShared& session, Owner owner, std::string source,
+                       std::shared_ptr<const ToolDirectory> tools, CellProcess::EventHandler on_event)
+    : session_(&session),
+      limits_(&session.settings.limits),
+      owner_(std::move(owner)),
+      source_(std::move(source)),
+      tools_(tools ? std::move(tools) : tool_directory({})),
+      calls_(*limits_),
+      timer_alarm_(session.runtime->strand, [this] { fire_due_timers(); }),
+      store_(session.store),
+      process_(session.runtime->strand, session.runtime->workers.value(), session.profile(),
+               start_message(source_, *limits_), std::move(on_event)) {}
+
+void ScriptHost::check_value(std::string_view json) const {
+  if (!is_valid_utf8(json) || protocol::value_refusal("", json, script_limits(*limits_))) {
+    throw Violation("a value that is malformed or over its limits");
+  }
+}
+
+void ScriptHost::serve(protocol::Call call) {
+  const std::string* name = tools_->find(call.tool);
+  if (name == nullptr) throw Violation("a call to a tool that it was not given");
+  check_value(call.arguments);
+  const CallLedger::Pending& pending = calls_.open(
+      call.call, {.call_id = new_call_id(), .tool = std::move(call.tool), .argument_bytes = call.arguments.size()});
+  if (!owner_.hooks.on_call) {
+    deliver(call.call, ToolError("nothing is there to answer tool calls"));
+    return;
+  }
+  session_->runtime->calls.add(pending.call_id, {owner_.cell, call.call});
+  owner_.hooks.on_call({.call_id = pending.call_id,
+                        .session_id = session_->id,
+                        .cell_id = owner_.cell_id,
+                        .name = *name,
+                        .arguments = JsonText::adopt(std::move(call.arguments)),
+                        .stop = pending.stop.get_token()});
+}
+
+std::optional<ToolError> ScriptHost::refusal_of(const ToolResult& result) {
+  const std::string& json = result.value.text();
+  if (auto refusal = protocol::value_refusal("the tool's result", json, script_limits(*limits_))) {
+    return ToolError(*refusal, "limit");
+  }
+  if (process_.channel().backlog() > limits_->memory_bytes) {
+    const std::string amount = protocol::bytes_text(limits_->memory_bytes);
+    return ToolError(protocol::over_limit("results that the script has not read yet", amount, "memory_bytes"), "limit");
+  }
+  return result.error;
+}
+
+void ScriptHost::deliver(std::uint64_t call, ToolResult result) {
+  // A call whose result is refused has taken effect all the same.
+  auto pending = calls_.close(call, result.error ? CallOutcome::failed : CallOutcome::succeeded);
+  if (!pending) return;
+  protocol::Command delivery;
+  if (const std::optional<ToolError> error = refusal_of(result)) {
+    const std::string_view message = utf8_head(error->what(), limits_->value_bytes);
+    delivery = protocol::Reject{call, std::string(message), error->code(), std::move(pending->call_id)};
+  } else {
+    delivery = protocol::Resolve{call, result.value.empty() ? "null" : std::move(result.value).release(), result.mcp};
+  }
+  process_.channel().send(protocol::to_frame(delivery));
+}
+
+void ScriptHost::serve(const protocol::SetTimer& request) {
+  if (timers_.size() >= limits_->timers) throw Violation("more timers than its limits allow");
+  const auto delay = bounded(std::chrono::milliseconds(static_cast<std::int64_t>(request.delay_ms)));
+  timers_.set(request.timer, Clock::now() + delay);
+  timer_alarm_.set(timers_.next_due());
+}
+
+void ScriptHost::serve(const protocol::ClearTimer& request) { timers_.clear(request.timer); }
+
+void ScriptHost::fire_due_timers() {
+  const Time now = Clock::now();
+  while (const std::optional<std::uint64_t> timer = timers_.take_due(now)) {
+    process_.channel().send(protocol::to_frame<protocol::Command>(protocol::FireTimer{*timer}));
+  }
+  timer_alarm_.set(timers_.next_due());
+}
+
+void ScriptHost::serve(protocol::Question question) {
+  // An honest cell reads each answer before it asks again.
+  if (process_.channel().urgent_frame_is_queued()) throw Violation("a question before it had read the last answer");
+  process_.channel().send_urgently(protocol::to_frame<protocol::Command>(answer(std::move(question))));
+}
+
+protocol::Answer ScriptHost::answer(protocol::Question question) {
+  switch (question.topic) {
+    case Topic::has_tool:
+      if (tools_->find(question.key) != nullptr) return {.value = ""};
+      missing_tool_ = utf8_head(question.key, 128);
+      return {};
+    case Topic::tool_names:
+      return {.value = JsonText(Json(tools_->keys())).release()};
+    case Topic::tool_descriptions:
+      return {.value = all_tools_json(*tools_)};
+    case Topic::load:
+      if (const std::string* json = store_.load(question.key)) return {.value = *json};
+      return {};
+    case Topic::store:
+      check_value(question.value);
+      return {.refusal = store_.write(std::move(question.key), std::move(question.value))};
+    case Topic::notify:
+      return notify(repair_utf8(std::move(question.value)));
+  }
+  return {};
+}
+
+protocol::Answer ScriptHost::notify(std::string text) {
+  const std::size_t bytes = std::max(text.size(), notification_overhead);
+  bool accepted = notification_bytes_ + bytes <= limits_->notification_bytes;
+  if (accepted && owner_.hooks.on_notification) {
+    accepted = owner_.hooks.on_notification(owner_.cell_id, std::move(text));
+  } else if (accepted) {
+    notification_bytes_ += bytes;
+    owner_.notifications.push_back(std::move(text));
+  }
+  notified_ = notified_ || accepted;
+  if (accepted) return {};
+  const std::string amount = protocol::bytes_text(limits_->notification_bytes);
+  return {.refusal = protocol::over_limit("undelivered notifications", amount, "notification_bytes")};
+}
+
+void ScriptHost::cancel_pending_calls() {
+  while (!calls_.pending().empty()) {
+    auto [number, call] = *calls_.pending().begin();
+    calls_.close(number, CallOutcome::cancelled);
+    // If an answer has taken the call first, the harness already counts it as ended.
+    if (!session_->runtime->calls.take(call.call_id)) continue;
+    call.stop.request_stop();
+    if (owner_.hooks.on_cancel) owner_.hooks.on_cancel(call.call_id);
+  }
+}
+
+std::vector<std::string> ScriptHost::conclude(const protocol::Finished& end, bool commit, bool printed) {
+  cancel_pending_calls();
+  const bool stored = store_.has_written();
+  if (commit) store_.commit();
+  std::vector<std::string> notes = notes_on({.end = end,
+                                             .source = source_,
+                                             .calls = calls_.history(),
+                                             .tools = *tools_,
+                                             .missing_tool = missing_tool_,
+                                             .left_a_trace = printed || notified_ || stored});
+  if (stored && !commit) notes.emplace_back("What the script passed to store() was not kept.");
+  return notes;
+}
+
+}  // namespace toolcell::cells

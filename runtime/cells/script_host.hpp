@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cells/alarm.hpp"
+#include "cells/call_ledger.hpp"
+#include "cells/cell_process.hpp"
+#include "cells/shared.hpp"
+#include "cells/timer_queue.hpp"
+
+namespace toolcell::cells {
+
+/// Serves one running script: its calls, timers, store and questions. Whatever the script sends is checked first,
+/// since its process may have been taken over.
+class ScriptHost {
+ public:
+  /// The cell that the script belongs to. It outlives this.
+  struct Owner {
+    std::weak_ptr<Cell> cell;
+    const std::string& cell_id;
+    const CellHooks& hooks;
+    /// Where notifications wait if no hook takes them.
+    std::vector<std::string>& notifications;
+  };
+
+  /// Starts the script. Throws std::system_error if the system has no room for its process.
+  ScriptHost(SessionShared& session, Owner owner, std::string source, std::shared_ptr<const ToolDirectory> tools,
+             CellProcess::EventHandler on_event);
+
+  // Requests from the script. Each throws protocol::Violation for one that no honest cell makes.
+  void serve(protocol::Call call);
+  void serve(const protocol::SetTimer& request);
+  void serve(const protocol::ClearTimer& request);
+  void serve(protocol::Question question);
+
+  void deliver(std::uint64_t call, ToolResult result);
+  /// The owner has handed on the notifications that were waiting.
+  void notifications_collected() { notification_bytes_ = 0; }
+
+  CallLedger& calls() { return calls_; }
+  CellProcess& process() { return process_; }
+
+  /// Cancels the calls that are still pending, commits or drops the writes to the store, and returns the notes.
+  std::vector<std::string> conclude(const protocol::Finished& end, bool commit, bool printed);
+
+ private:
+  protocol::Answer answer(protocol::Question question);
+  protocol::Answer notify(std::string text);
+  void check_value(std::string_view json) const;
+  std::optional<ToolError> refusal_of(const ToolResult& result);
+  void fire_due_timers();
+  void cancel_pending_calls();
+
+  SessionShared* session_;
+  const Limits* limits_;
+  Owner owner_;
+  std::string source_;
+  std::shared_ptr<const ToolDirectory> tools_;
+  CallLedger calls_;
+  TimerQueue timers_;
+  Alarm timer_alarm_;
+  Store::Transaction store_;
+  std::size_t notification_bytes_ = 0;
+  bool notified_ = false;
+  std::string missing_tool_;
+  CellProcess process_;
+};
+
+}  // namespace toolcell::cells

@@ -1,0 +1,69 @@
+#include "cells/service.hpp"
+
+#include <stdexcept>
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/post.hpp>
+
+#include "base/helper_program.hpp"
+#include "base/quiet_thread.hpp"
+
+namespace toolcell::cells {
+
+namespace asio = boost::asio;
+
+struct Service::OwnThread {
+  asio::io_context context{1};
+  std::thread thread;
+};
+
+Service::Service(const RuntimeOptions& options)
+    : creator_(::getpid()),
+      own_thread_(options.executor ? nullptr : std::make_shared<OwnThread>()),
+      strand_(options.executor ? *options.executor : own_thread_->context.get_executor()),
+      shared_(new RuntimeShared{strand_, options.max_live_cells}) {
+  shared_->workers.emplace(strand_, find_helper_program("toolcell-worker", options.helper_dir), options.spares);
+  if (!own_thread_) return;
+  // The thread shares the context, since it may be the one that lets go of the last handle.
+  own_thread_->thread = quiet_thread([own = own_thread_] {
+    const auto work = asio::make_work_guard(own->context);
+    own->context.run();
+  });
+}
+
+Service::~Service() {
+  if (::getpid() != creator_) {
+    // The thread and the workers belong to the parent process. Nothing here may be waited for or shut down.
+    static auto* const abandoned = new std::vector<std::shared_ptr<void>>;
+    abandoned->insert(abandoned->end(), {own_thread_, shared_});
+    return;
+  }
+  // Each session has posted its own closing before this.
+  asio::post(strand_, [shared = std::move(shared_), context = own_thread_ ? &own_thread_->context : nullptr] {
+    shared->workers.reset();
+    if (context != nullptr) context->stop();
+  });
+  if (!own_thread_) return;
+  if (runs_on_this_thread()) {
+    own_thread_->thread.detach();
+  } else {
+    own_thread_->thread.join();
+  }
+}
+
+bool Service::runs_on_this_thread() const {
+  const asio::any_io_executor inner = strand_.get_inner_executor();
+  const auto* context = inner.target<asio::io_context::executor_type>();
+  return strand_.running_in_this_thread() || (context != nullptr && context->running_in_this_thread());
+}
+
+void Service::check_may_block() const {
+  if (::getpid() != creator_)
+    throw std::logic_error("toolcell: a runtime cannot be used after fork(); make one in the child");
+  if (runs_on_this_thread()) {
+    throw std::logic_error(
+        "toolcell: a blocking call on the runtime's own executor would never return; use its async_ form");
+  }
+}
+
+}  // namespace toolcell::cells

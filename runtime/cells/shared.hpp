@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <toolcell/cell.hpp>
+
+#include "cells/call_ids.hpp"
+#include "cells/store.hpp"
+#include "cells/worker_pool.hpp"
+
+namespace toolcell::cells {
+
+class Cell;
+
+/// Where a call's answer goes.
+struct CallOrigin {
+  std::weak_ptr<Cell> cell;
+  std::uint64_t number = 0;
+};
+
+/// What all the cells of a runtime share. Only `calls` may be used off the strand.
+struct RuntimeShared {
+  boost::asio::any_io_executor strand;
+  std::size_t max_live_cells = 0;
+  std::size_t live_cells = 0;
+  /// Empty once the runtime has stopped.
+  std::optional<WorkerPool> workers{};
+  PendingCalls<CallOrigin> calls{};
+};
+
+/// What all the cells of a session share.
+struct SessionShared {
+  std::shared_ptr<RuntimeShared> runtime;
+  std::string id;
+  CellSettings settings;
+  Store store{settings.limits};
+
+  protocol::CellProfile profile() const {
+    return {settings.limits.memory_bytes, static_cast<std::uint64_t>(bounded(settings.limits.cpu_time).count()),
+            settings.time_zone, settings.locale, settings.lenient};
+  }
+};
+
+}  // namespace toolcell::cells

@@ -1,0 +1,222 @@
+#include "cells/template_process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+
+#include "base/concat.hpp"
+#include "base/overloaded.hpp"
+#include "base/utf8.hpp"
+#include "protocol/frames.hpp"
+
+namespace toolcell::cells {
+namespace {
+
+namespace asio = boost::asio;
+
+constexpr int start_timeout_ms = 60'000;
+constexpr int exit_timeout_ms = 5'000;
+
+std::pair<Descriptor, Descriptor> socket_pair(int type) {
+  std::array<int, 2> ends{};
+  check(::socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()), "making a socket");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+/// Moves a descriptor out of the way of those that the child is to be given.
+Descriptor raised(const Descriptor& low) {
+  return Descriptor(check(::fcntl(low.get(), F_DUPFD_CLOEXEC, protocol::control_descriptor + 1), "fcntl"));
+}
+
+pid_t spawn(const std::filesystem::path& program, const Descriptor& control, const Descriptor& error_output) {
+  const Descriptor high_control = raised(control);
+  const Descriptor high_output = raised(error_output);
+  posix_spawn_file_actions_t descriptors;
+  ::posix_spawn_file_actions_init(&descriptors);
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    ::posix_spawn_file_actions_adddup2(&descriptors, high_output.get(), standard);
+  }
+  ::posix_spawn_file_actions_adddup2(&descriptors, high_control.get(), protocol::control_descriptor);
+
+  // In a session of its own, it is out of reach of the terminal's Ctrl-C, which is the harness's to handle.
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  sigset_t all_signals;
+  ::sigfillset(&all_signals);
+  ::posix_spawnattr_setsigdefault(&attributes, &all_signals);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+
+  std::string name = program;
+  const std::array<char*, 2> arguments = {name.data(), nullptr};
+  const std::array<char*, 1> no_environment = {nullptr};
+  pid_t pid = 0;
+  const int error =
+      ::posix_spawn(&pid, name.c_str(), &descriptors, &attributes, arguments.data(), no_environment.data());
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&descriptors);
+  if (error != 0) throw std::system_error(error, std::generic_category(), concat("starting ", name));
+  return pid;
+}
+
+bool await(int fd, short events, int timeout_ms) {
+  pollfd source{fd, events, 0};
+  return TEMP_FAILURE_RETRY(::poll(&source, 1, timeout_ms)) > 0;
+}
+
+}  // namespace
+
+Worker::Worker(std::shared_ptr<TemplateProcess> parent, std::uint64_t id, protocol::CellProfile profile,
+               Descriptor socket)
+    : parent_(std::move(parent)), id_(id), profile_(std::move(profile)), socket_(std::move(socket)) {}
+
+Worker::~Worker() { parent_->dismiss(id_); }
+
+void Worker::when_ended(std::function<void()> callback) {
+  if (end_) {
+    callback();
+  } else {
+    on_end_ = std::move(callback);
+  }
+}
+
+void Worker::record(ProcessEnd end) {
+  end_ = std::move(end);
+  // The callback may destroy this worker.
+  if (const auto callback = std::exchange(on_end_, nullptr)) callback();
+}
+
+TemplateProcess::TemplateProcess(const asio::any_io_executor& executor, std::filesystem::path program)
+    : program_(std::move(program)),
+      control_(executor),
+      error_output_(check(::memfd_create("toolcell-worker", MFD_CLOEXEC), "making a file for the worker's errors")) {
+  auto [ours, theirs] = socket_pair(SOCK_SEQPACKET);
+  control_.assign(ours.release());
+  control_.native_non_blocking(true);
+  pid_ = spawn(program_, theirs, error_output_);
+}
+
+TemplateProcess::~TemplateProcess() {
+  if (pid_ == 0) return;
+  // Given the chance, the template reaps its cells. Killed, it would leave that to an init that may not exist.
+  ::shutdown(control_.native_handle(), SHUT_WR);
+  while (await(control_.native_handle(), POLLIN, exit_timeout_ms)) {
+    if (protocol::Packet ignored; protocol::receive_packet(control_.native_handle(), ignored) != 0) break;
+  }
+  reap();
+}
+
+int TemplateProcess::reap() {
+  int status = 0;
+  // If the harness ignores SIGCHLD there may be no child any more, and then the pid is not ours to kill.
+  if (::waitpid(pid_, &status, WNOHANG) == 0) {
+    ::kill(pid_, SIGKILL);
+    TEMP_FAILURE_RETRY(::waitpid(pid_, &status, 0));
+  }
+  pid_ = 0;
+  return status;
+}
+
+void TemplateProcess::wait_until_ready() {
+  while (!ready_ && !lost_) {
+    if (await(control_.native_handle(), POLLIN, start_timeout_ms)) {
+      receive();
+    } else {
+      lose("did not answer");
+    }
+  }
+  if (lost_) throw std::runtime_error(lost_->reason);
+}
+
+std::unique_ptr<Worker> TemplateProcess::fork(const protocol::CellProfile& profile) {
+  auto [ours, theirs] = socket_pair(SOCK_STREAM);
+  if (++forks_ == 1) listen();
+  auto worker = std::make_unique<Worker>(shared_from_this(), forks_, profile, std::move(ours));
+  workers_.emplace(forks_, worker.get());
+  send(protocol::Fork{forks_, profile}, std::move(theirs));
+  return worker;
+}
+
+void TemplateProcess::dismiss(std::uint64_t worker) {
+  if (workers_.erase(worker) > 0) send(protocol::Kill{worker}, {});
+}
+
+void TemplateProcess::send(const protocol::Order& order, Descriptor attached) {
+  unsent_.push_back({protocol::to_frame(order), std::move(attached)});
+  if (unsent_.size() == 1) flush();
+}
+
+void TemplateProcess::flush() {
+  for (; !unsent_.empty(); unsent_.pop_front()) {
+    const int error = protocol::send_packet(control_.native_handle(), unsent_.front());
+    if (error == EAGAIN) {
+      control_.async_wait(asio::posix::descriptor_base::wait_write, [weak = weak_from_this()](const auto&) {
+        if (const auto self = weak.lock()) self->flush();
+      });
+      return;
+    }
+    // A dead template is noticed by listen(). Otherwise the kernel is short of something, and the fork cannot happen.
+    if (error != 0 && error != EPIPE && error != ECONNRESET && unsent_.front().attached) {
+      const auto order = protocol::from_frame<protocol::Order>(unsent_.front().frame);
+      handle(protocol::ForkFailed{std::get<protocol::Fork>(order).process, error});
+    }
+  }
+}
+
+void TemplateProcess::listen() {
+  control_.async_wait(asio::posix::descriptor_base::wait_read, [weak = weak_from_this()](const auto&) {
+    const auto self = weak.lock();
+    if (!self) return;
+    self->receive();
+    if (!self->lost_) self->listen();
+  });
+}
+
+void TemplateProcess::receive() {
+  while (!lost_) {
+    protocol::Packet packet;
+    const int error = protocol::receive_packet(control_.native_handle(), packet);
+    if (error == EAGAIN) return;
+    try {
+      if (error == 0) {
+        handle(protocol::from_frame<protocol::Report>(packet.frame));
+      } else {
+        lose(describe_wait_status(reap()));
+      }
+    } catch (const protocol::Violation& violation) {
+      lose(concat("sent ", violation.what()));
+    }
+  }
+}
+
+void TemplateProcess::handle(const protocol::Report& report) {
+  std::visit(Overloaded{
+                 [&](const protocol::Ready& ready) {
+                   ready_ = ready.version == protocol::version;
+                   if (!ready_)
+                     lose(concat("is version ", ready.version, ", but this library needs ", protocol::version));
+                 },
+                 [&](const auto& end) {
+                   if (const auto worker = workers_.extract(end.process)) worker.mapped()->record(end);
+                 },
+             },
+             report);
+}
+
+void TemplateProcess::lose(const std::string& why) {
+  if (pid_ != 0) reap();
+  std::string printed(1024, '\0');
+  printed.resize(
+      static_cast<std::size_t>(std::max<ssize_t>(::pread(error_output_.get(), printed.data(), printed.size(), 0), 0)));
+  printed.erase(printed.find_last_not_of('\n') + 1);
+  lost_ = TemplateLost{repair_utf8(concat(program_.native(), ' ', why, printed.empty() ? "" : ": ", printed))};
+  unsent_.clear();
+  while (!workers_.empty()) workers_.extract(workers_.begin()).mapped()->record(*lost_);
+}
+
+}  // namespace toolcell::cells

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <deque>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+
+#include <boost/asio/posix/stream_descriptor.hpp>
+
+#include "cells/death_report.hpp"
+#include "protocol/packet.hpp"
+
+namespace toolcell::cells {
+
+class TemplateProcess;
+
+/// One fork of the template, from the moment that it is ordered. Destroying this kills it.
+class Worker {
+ public:
+  Worker(std::shared_ptr<TemplateProcess> parent, std::uint64_t id, protocol::CellProfile profile, Descriptor socket);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
+
+  const protocol::CellProfile& profile() const { return profile_; }
+  /// Can be written to at once, even before the process exists.
+  Descriptor take_socket() { return std::move(socket_); }
+  /// Set once the process is known to have ended, or nobody is left to tell.
+  const std::optional<ProcessEnd>& end() const { return end_; }
+  /// Calls back, at once if need be, when end() is set.
+  void when_ended(std::function<void()> callback);
+
+ private:
+  friend class TemplateProcess;
+  void record(ProcessEnd end);
+
+  std::shared_ptr<TemplateProcess> parent_;
+  std::uint64_t id_;
+  protocol::CellProfile profile_;
+  Descriptor socket_;
+  std::optional<ProcessEnd> end_;
+  std::function<void()> on_end_;
+};
+
+/// The host's side of one toolcell-worker. It lives for as long as any of its workers does. Used on one strand.
+class TemplateProcess : public std::enable_shared_from_this<TemplateProcess> {
+ public:
+  /// Starts the program, and does not wait for it. Throws std::system_error.
+  TemplateProcess(const boost::asio::any_io_executor& executor, std::filesystem::path program);
+  TemplateProcess(const TemplateProcess&) = delete;
+  TemplateProcess& operator=(const TemplateProcess&) = delete;
+  ~TemplateProcess();
+
+  /// Blocks until the template has passed its self-test. Throws std::runtime_error if it does not.
+  void wait_until_ready();
+
+  /// Throws std::system_error if this process has no descriptors left.
+  std::unique_ptr<Worker> fork(const protocol::CellProfile& profile);
+
+  std::uint64_t forks() const { return forks_; }
+  bool lost() const { return lost_.has_value(); }
+
+ private:
+  friend class Worker;
+
+  void dismiss(std::uint64_t worker);
+  void send(const protocol::Order& order, Descriptor attached);
+  void flush();
+  void listen();
+  void receive();
+  void handle(const protocol::Report& report);
+  void lose(const std::string& why);
+  /// Returns the wait status.
+  int reap();
+
+  std::filesystem::path program_;
+  boost::asio::posix::stream_descriptor control_;
+  /// What the program printed, which says why it could not start.
+  Descriptor error_output_;
+  pid_t pid_ = 0;
+  bool ready_ = false;
+  std::optional<TemplateLost> lost_;
+  std::deque<protocol::Packet> unsent_;
+  std::uint64_t forks_ = 0;
+  std::unordered_map<std::uint64_t, Worker*> workers_;
+};
+
+}  // namespace toolcell::cells

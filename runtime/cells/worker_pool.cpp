@@ -1,0 +1,75 @@
+#include "cells/worker_pool.hpp"
+
+#include <algorithm>
+
+namespace toolcell::cells {
+namespace {
+
+/// A template's forks share its hash seed and address layout, so it does not serve for ever.
+constexpr std::uint64_t forks_per_template = 2000;
+
+/// Sessions with different limits need different spares. Those of this many profiles are kept.
+constexpr std::size_t profiles_with_spares = 4;
+
+/// Most scripts are done by then, and forking sooner would take a core from them.
+constexpr std::chrono::milliseconds refill_delay{2};
+
+auto having(const protocol::CellProfile& profile) {
+  return [&profile](const std::unique_ptr<Worker>& worker) { return worker->profile() == profile; };
+}
+
+}  // namespace
+
+WorkerPool::WorkerPool(const boost::asio::any_io_executor& executor, std::filesystem::path program, std::size_t spares)
+    : executor_(executor),
+      program_(std::move(program)),
+      wanted_spares_(spares),
+      template_(std::make_shared<TemplateProcess>(executor, program_)),
+      refill_alarm_(executor, [this] { refill(); }) {
+  template_->wait_until_ready();
+}
+
+std::unique_ptr<Worker> WorkerPool::take(const protocol::CellProfile& profile) {
+  std::erase_if(spares_, [](const auto& spare) { return spare->end().has_value(); });
+  std::unique_ptr<Worker> worker;
+  if (const auto spare = std::ranges::find_if(spares_, having(profile)); spare != spares_.end()) {
+    worker = std::move(*spare);
+    spares_.erase(spare);
+  } else {
+    worker = fork(profile);
+  }
+
+  if (std::ranges::any_of(spares_, having(profile))) {
+    expected_ = profile;
+    refill_alarm_.set(Clock::now() + refill_delay);
+  } else {
+    expect(profile);
+  }
+  return worker;
+}
+
+void WorkerPool::expect(const protocol::CellProfile& profile) {
+  expected_ = profile;
+  refill();
+}
+
+std::unique_ptr<Worker> WorkerPool::fork(const protocol::CellProfile& profile) {
+  if (template_->lost() || template_->forks() >= forks_per_template) {
+    template_ = std::make_shared<TemplateProcess>(executor_, program_);
+  }
+  return template_->fork(profile);
+}
+
+void WorkerPool::refill() {
+  try {
+    while (std::cmp_less(std::ranges::count_if(spares_, having(expected_)), wanted_spares_)) {
+      spares_.push_back(fork(expected_));
+    }
+  } catch (const std::system_error&) {
+    // Spares are a luxury. If the shortage lasts, the next cell is refused with its reason.
+    return;
+  }
+  while (spares_.size() > wanted_spares_ * profiles_with_spares) spares_.pop_front();
+}
+
+}  // namespace toolcell::cells

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "cells/alarm.hpp"
+#include "cells/template_process.hpp"
+
+namespace toolcell::cells {
+
+/// Hands out processes for cells, keeps spares ready, and replaces the template. Used on one strand.
+class WorkerPool {
+ public:
+  /// Blocks until the first template is ready. Throws std::runtime_error if it cannot run.
+  WorkerPool(const boost::asio::any_io_executor& executor, std::filesystem::path program, std::size_t spares);
+
+  /// A spare with this profile, or else a new fork. Throws std::system_error if the system has no room for one.
+  std::unique_ptr<Worker> take(const protocol::CellProfile& profile);
+
+  /// Makes spares for a profile that is about to be needed.
+  void expect(const protocol::CellProfile& profile);
+
+ private:
+  std::unique_ptr<Worker> fork(const protocol::CellProfile& profile);
+  void refill();
+
+  boost::asio::any_io_executor executor_;
+  std::filesystem::path program_;
+  std::size_t wanted_spares_;
+  std::shared_ptr<TemplateProcess> template_;
+  /// Oldest first.
+  std::deque<std::unique_ptr<Worker>> spares_;
+  /// The profile that was last asked for.
+  protocol::CellProfile expected_;
+  Alarm refill_alarm_;
+};
+
+}  // namespace toolcell::cells

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "bindings/port.hpp"
+#include "protocol/messages.hpp"
+
+namespace toolcell::engine {
+
+class Realm;
+class Script;
+
+/// One isolate: commands in, events out. It does no I/O and keeps no clock, so the same engine runs in a confined
+/// process and in a test. It enforces no limit on time or memory; only a process can.
+class Engine {
+ public:
+  Engine();
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  /// Throws std::invalid_argument for an unknown time zone or locale.
+  void configure(const protocol::CellProfile& profile);
+
+  /// Runs a script that leaves no trace, so that the code and pages which most scripts need are ready.
+  void warm_up();
+
+  /// Runs the script until it ends or waits. `port` gets its events, the last of which is Finished.
+  void start(const protocol::Start& start, bindings::Port& port);
+
+  /// Gives the script a result or a timer, and runs it until it ends or waits again.
+  void deliver(const protocol::Command& command);
+
+  bool running() const;
+
+ private:
+  std::unique_ptr<Realm> realm_;
+  std::unique_ptr<Script> script_;
+  protocol::CellProfile profile_;
+};
+
+}  // namespace toolcell::engine

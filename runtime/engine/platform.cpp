@@ -1,0 +1,58 @@
+#include "engine/platform.hpp"
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include <libplatform/libplatform.h>
+#include <v8-initialization.h>
+
+#include "base/concat.hpp"
+#include "base/random.hpp"
+#include "bindings/prelude.hpp"
+#include "engine/icu_memory.hpp"
+
+namespace toolcell::engine {
+namespace {
+
+void set_flags() {
+  std::vector<std::string> flags = {
+      "toolcell",
+      // A fork keeps only the calling thread.
+      "--single-threaded",
+      // asm.js is compiled as WebAssembly, which scripts are not given.
+      "--no-validate-asm",
+      // It collects when the isolate is idle, but an idle cell is asleep in read().
+      "--no-memory-reducer",
+  };
+  std::vector<char*> arguments;
+  arguments.reserve(flags.size());
+  for (std::string& flag : flags) arguments.push_back(flag.data());
+  int count = static_cast<int>(arguments.size());
+  v8::V8::SetFlagsFromCommandLine(&count, arguments.data(), /*remove_flags=*/true);
+  if (count > 1) throw std::runtime_error(concat("V8 ", v8::V8::GetVersion(), " has no flag ", arguments[1]));
+}
+
+v8::Platform* start_v8() {
+  count_icu_memory();
+  set_flags();
+  v8::V8::SetEntropySource([](unsigned char* bytes, std::size_t count) {
+    fill_random(std::as_writable_bytes(std::span(bytes, count)));
+    return true;
+  });
+  // V8 cannot be restarted, so it is never shut down.
+  v8::Platform* started = v8::platform::NewSingleThreadedDefaultPlatform().release();
+  v8::V8::InitializePlatform(started);
+  v8::V8::Initialize();
+  bindings::Prelude::register_source();
+  return started;
+}
+
+}  // namespace
+
+v8::Platform& platform() {
+  static v8::Platform* const instance = start_v8();
+  return *instance;
+}
+
+}  // namespace toolcell::engine

@@ -1,0 +1,108 @@
+#include "engine/script.hpp"
+
+#include <libplatform/libplatform.h>
+#include <v8-exception.h>
+
+#include "base/overloaded.hpp"
+#include "engine/failure.hpp"
+#include "engine/platform.hpp"
+#include "protocol/frames.hpp"
+
+namespace toolcell::engine {
+namespace {
+
+using bindings::Js;
+using bindings::JsThrew;
+using bindings::must;
+
+v8::MaybeLocal<v8::Module> compile(const Js& js, std::string_view text) {
+  const v8::ScriptOrigin origin(js.string(script_file_name), 0, 0, false, -1, {}, false, false, /*is_module=*/true);
+  v8::ScriptCompiler::Source source(js.string(text), origin);
+  return v8::ScriptCompiler::CompileModule(js.isolate(), &source);
+}
+
+/// Never called, since a module with an import is refused before it is linked.
+v8::MaybeLocal<v8::Module> no_imports(v8::Local<v8::Context>, v8::Local<v8::String>, v8::Local<v8::FixedArray>,
+                                      v8::Local<v8::Module>) {
+  return {};
+}
+
+}  // namespace
+
+Script::Script(const Js& js, const bindings::Prelude& prelude, bindings::Port& port, const protocol::Start& start)
+    : state_(js, prelude, port, start.limits) {
+  take_turn(js, [&] { evaluate(js, start); });
+}
+
+void Script::deliver(const Js& js, const protocol::Command& command) {
+  take_turn(js, [&] {
+    std::visit(Overloaded{
+                   [](const protocol::Start&) { throw protocol::Violation("a second script"); },
+                   [](const protocol::Answer&) { throw protocol::Violation("an answer to no question"); },
+                   [&](const auto& delivery) { state_.deliver(js, delivery); },
+               },
+               command);
+  });
+}
+
+template <class Action>
+void Script::take_turn(const Js& js, Action action) {
+  if (ended()) return;
+  v8::TryCatch caught(js.isolate());
+  v8::Local<v8::Value> thrown;
+  try {
+    action();
+  } catch (const JsThrew&) {
+    thrown = caught.Exception();
+    caught.Reset();
+  }
+  try {
+    run_ready_work(js);
+    if (!ended()) end_if_over(js, thrown);
+  } catch (const JsThrew&) {
+    // Either exit() was called while the error was being described, or describing it threw as well.
+    state_.end(js, {.cause = Cause::script});
+  }
+}
+
+void Script::evaluate(const Js& js, const protocol::Start& start) {
+  const auto& [a, b, c, d] = start.random_seed;
+  state_.prelude().call(js, "begin", {js.number(a), js.number(b), js.number(c), js.number(d)});
+
+  v8::Local<v8::Module> module;
+  if (const v8::TryCatch compiling(js.isolate()); !compile(js, start.source).ToLocal(&module)) {
+    state_.end(js, syntax_failure(js, compiling));
+  } else if (module->GetModuleRequests()->Length() > 0) {
+    state_.end(js, import_failure(js, module));
+  }
+  if (ended()) return;
+
+  must(module->InstantiateModule(js.context(), no_imports));
+  module_.Reset(js.isolate(), module);
+  evaluation_.Reset(js.isolate(), must(module->Evaluate(js.context())).As<v8::Promise>());
+}
+
+void Script::run_ready_work(const Js& js) const {
+  // V8's own tasks, such as finalisation callbacks, can run script code and so queue further microtasks.
+  while (!ended()) {
+    js.isolate()->PerformMicrotaskCheckpoint();
+    if (ended() || !v8::platform::PumpMessageLoop(&platform(), js.isolate())) return;
+  }
+}
+
+void Script::end_if_over(const Js& js, v8::Local<v8::Value> thrown) {
+  const v8::Local<v8::Promise> evaluation = evaluation_.Get(js.isolate());
+  if (thrown.IsEmpty() && evaluation->State() == v8::Promise::kRejected) {
+    evaluation->MarkAsHandled();
+    thrown = evaluation->Result();
+  }
+  if (!thrown.IsEmpty()) {
+    state_.end(js, thrown_failure(js, state_.prelude(), thrown));
+  } else if (evaluation->State() == v8::Promise::kFulfilled) {
+    state_.end(js, {});
+  } else if (!state_.can_be_woken()) {
+    state_.end(js, stall_failure(js, module_.Get(js.isolate())));
+  }
+}
+
+}  // namespace toolcell::engine

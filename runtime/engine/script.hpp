@@ -1,0 +1,35 @@
+#pragma once
+
+#include <v8-persistent-handle.h>
+#include <v8-promise.h>
+#include <v8-script.h>
+
+#include "bindings/script_state.hpp"
+
+namespace toolcell::engine {
+
+/// One script's run, as a series of turns. A turn is its start, a result or a timer, then all that this makes ready.
+class Script {
+ public:
+  /// Compiles the source and takes the first turn.
+  Script(const bindings::Js& js, const bindings::Prelude& prelude, bindings::Port& port, const protocol::Start& start);
+
+  /// Takes a turn for a Resolve, Reject or FireTimer.
+  void deliver(const bindings::Js& js, const protocol::Command& command);
+
+  bool ended() const { return state_.ended(); }
+
+ private:
+  template <class Action>
+  void take_turn(const bindings::Js& js, Action action);
+  void evaluate(const bindings::Js& js, const protocol::Start& start);
+  void run_ready_work(const bindings::Js& js) const;
+  void end_if_over(const bindings::Js& js, v8::Local<v8::Value> thrown);
+
+  bindings::ScriptState state_;
+  v8::Global<v8::Module> module_;
+  /// Settles when the module's top level has finished.
+  v8::Global<v8::Promise> evaluation_;
+};
+
+}  // namespace toolcell::engine

@@ -1,0 +1,147 @@
+#pragma once
+
+// toolcell::runtime: cells alone. The harness brings the tools and answers every call. It checks no pragma, argument
+// or schema; <toolcell/host.hpp> builds those on top.
+
+#include <chrono>
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include <toolcell/async.hpp>
+#include <toolcell/cell.hpp>
+
+namespace toolcell {
+namespace cells {
+class Service;
+class SessionState;
+}  // namespace cells
+
+struct RuntimeOptions {
+  /// Where the runtime does its work. Without one it runs a thread of its own. With one, keep it running for as long as
+  /// cells are, and use the blocking forms from other threads only.
+  std::optional<boost::asio::any_io_executor> executor{};
+  /// The folder with toolcell-worker and toolcell-spawn. If empty, they are looked for beside the running program, in
+  /// ../libexec/toolcell from it, and where they were built.
+  std::filesystem::path helper_dir{};
+  /// Live cells in all sessions together. Each takes one descriptor.
+  std::size_t max_live_cells = 2048;
+  /// Processes that are kept forked, confined and warm, so that `exec` need not wait for one.
+  std::size_t spares = 2;
+};
+
+/// A set of cells that share a store. Every member may be called from any thread.
+///
+/// Each operation has an Asio form, which takes any completion token, and a blocking form, which throws
+/// std::logic_error on the runtime's own executor.
+class RawSession {
+ public:
+  RawSession(RawSession&&) noexcept = default;
+  RawSession& operator=(RawSession&& other) noexcept;
+  /// Closes the session, without waiting.
+  ~RawSession();
+
+  /// Unique in the process, and not guessable.
+  const std::string& id() const;
+  boost::asio::any_io_executor get_executor() const;
+
+  /// Starts a cell, and observes it until it ends or yields.
+  Observation exec(CellRequest request);
+  template <class Token = boost::asio::deferred_t>
+  auto async_exec(CellRequest request, Token&& token = {}) {
+    return detail::initiate<Observed>(get_executor(), token, &start_exec, state_, std::move(request));
+  }
+
+  /// Observes a cell that has yielded, until it ends or yields again.
+  Observation wait(std::string cell_id, ObserveOptions options = {});
+  template <class Token = boost::asio::deferred_t>
+  auto async_wait(std::string cell_id, ObserveOptions options = {}, Token&& token = {}) {
+    return detail::initiate<Observed>(get_executor(), token, &start_wait, state_, std::move(cell_id), options);
+  }
+
+  /// Kills a cell, cancels its calls and drops its writes to the store. Whoever is waiting for it gets the same
+  /// answer. If the script has ended already, this collects its result.
+  Observation terminate(std::string cell_id, ObserveOptions options = {});
+  template <class Token = boost::asio::deferred_t>
+  auto async_terminate(std::string cell_id, ObserveOptions options = {}, Token&& token = {}) {
+    return detail::initiate<Observed>(get_executor(), token, &start_terminate, state_, std::move(cell_id), options);
+  }
+
+  /// The live cells, oldest first.
+  std::vector<CellInfo> cells();
+  template <class Token = boost::asio::deferred_t>
+  auto async_cells(Token&& token = {}) {
+    return detail::initiate<void(std::vector<CellInfo>)>(get_executor(), token, &start_listing, state_);
+  }
+
+  /// Terminates every cell and discards the results that nobody is waiting for. Later requests are refused.
+  void close();
+  template <class Token = boost::asio::deferred_t>
+  auto async_close(Token&& token = {}) {
+    return detail::initiate<void()>(get_executor(), token, &start_close, state_);
+  }
+
+  // The rest return at once. They take effect before any request that is made afterwards.
+
+  /// Makes the cell's observer, if it has one, answer `yielded` now.
+  void yield_now(std::string cell_id);
+
+  /// Terminates every running cell. Their results can still be collected, and the session goes on.
+  void interrupt();
+
+  /// The committed store, as one JSON object.
+  JsonText export_store() const;
+  /// Adds the members of a JSON object to the store. Throws std::invalid_argument, and changes nothing, if that is not
+  /// an object or breaks a limit.
+  void import_store(const JsonText& values);
+
+ private:
+  friend class Runtime;
+  using State = std::shared_ptr<cells::SessionState>;
+
+  RawSession(std::shared_ptr<cells::Service> service, State state);
+
+  static void start_exec(detail::Handler<Observed> handler, const State& state, CellRequest request);
+  static void start_wait(detail::Handler<Observed> handler, const State& state, std::string cell_id,
+                         ObserveOptions options);
+  static void start_terminate(detail::Handler<Observed> handler, const State& state, std::string cell_id,
+                              ObserveOptions options);
+  static void start_listing(detail::Handler<void(std::vector<CellInfo>)> handler, const State& state);
+  static void start_close(detail::Handler<void()> handler, const State& state);
+
+  std::shared_ptr<cells::Service> service_;
+  State state_;
+};
+
+/// The worker processes, and the calls that wait for an answer. One is enough for a process. Copies refer to the same
+/// runtime, which stops when the last copy and the last session are gone. Every member may be called from any thread.
+class Runtime {
+ public:
+  /// Starts the worker. Throws std::runtime_error, naming the cause, if it is missing, mismatched or cannot run.
+  explicit Runtime(const RuntimeOptions& options = {});
+
+  /// Throws std::invalid_argument for settings that no cell could run with.
+  RawSession open_session(CellSettings settings = {}) const;
+
+  /// Answers a call. A CallIdError harms no cell; `ended` is to be expected when an answer races with a cancellation.
+  std::error_code resume(const std::string& call_id, ToolResult result) const;
+
+  /// Says whether a call is waiting for a person. While any is, the cell's clocks stand still: it neither yields on
+  /// time nor expires. The mark ends with the call.
+  std::error_code set_waiting_for_person(const std::string& call_id, bool waiting) const;
+
+  /// Says that a call will be answered within `time` whatever happens. See Pacing::hold_yield_for_deadline.
+  std::error_code set_deadline(const std::string& call_id, std::chrono::milliseconds time) const;
+
+  /// The strand on which hooks are called.
+  boost::asio::any_io_executor get_executor() const;
+
+ private:
+  std::shared_ptr<cells::Service> service_;
+};
+
+}  // namespace toolcell

@@ -1,0 +1,196 @@
+#include "protocol/frames.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+#include <boost/mp11/algorithm.hpp>
+#include <boost/pfr/core.hpp>
+
+#include "base/concat.hpp"
+
+namespace toolcell::protocol {
+namespace {
+
+using Length = std::uint32_t;
+
+template <class T>
+concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
+
+constexpr ItemKind last_of(ItemKind) { return ItemKind::audio; }
+constexpr ImageDetail last_of(ImageDetail) { return ImageDetail::original; }
+constexpr Topic last_of(Topic) { return Topic::notify; }
+/// The causes after this one are for the host alone to declare.
+constexpr Cause last_of(Cause) { return Cause::limit; }
+
+/// Counts a message's bytes in place of storing them.
+struct ByteCounter {
+  std::size_t size = 0;
+  void append(const char*, std::size_t count) { size += count; }
+};
+
+template <class Sink>
+class Writer {
+ public:
+  explicit Writer(Sink& sink) : sink_(&sink) {}
+
+  template <class T>
+  void write(const T& value) {
+    if constexpr (Number<T>) {
+      sink_->append(reinterpret_cast<const char*>(&value), sizeof value);
+    } else {
+      boost::pfr::for_each_field(value, [this](const auto& field) { this->write(field); });
+    }
+  }
+  void write(const std::string& text) {
+    write(static_cast<Length>(text.size()));
+    sink_->append(text.data(), text.size());
+  }
+  template <class T>
+  void write(const std::optional<T>& value) {
+    write(value.has_value());
+    if (value) write(*value);
+  }
+  template <class T, std::size_t Size>
+  void write(const std::array<T, Size>& values) {
+    for (const T& value : values) write(value);
+  }
+  template <class T>
+  void write(const std::vector<T>& values) {
+    write(static_cast<std::uint8_t>(values.size()));
+    for (const T& value : values) write(value);
+  }
+  template <class... Alternatives>
+  void write(const std::variant<Alternatives...>& message) {
+    write(static_cast<std::uint8_t>(message.index()));
+    std::visit([this](const auto& alternative) { this->write(alternative); }, message);
+  }
+
+ private:
+  Sink* sink_;
+};
+
+class Reader {
+ public:
+  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+
+  std::size_t left() const { return rest_.size(); }
+
+  template <class T>
+  T read() {
+    T value{};
+    fill(value);
+    return value;
+  }
+
+ private:
+  std::string_view take(std::size_t count) {
+    if (count > rest_.size()) throw Violation("a frame that ends too early");
+    const std::string_view taken = rest_.substr(0, count);
+    rest_.remove_prefix(count);
+    return taken;
+  }
+
+  template <class T>
+  void fill(T& value) {
+    if constexpr (Number<T>) {
+      std::ranges::copy(take(sizeof value), reinterpret_cast<char*>(&value));
+      if constexpr (std::is_enum_v<T>) {
+        if (value > last_of(value)) throw Violation("a frame with an unknown value");
+      }
+    } else {
+      boost::pfr::for_each_field(value, [this](auto& field) { this->fill(field); });
+    }
+  }
+  void fill(bool& value) { value = read<std::uint8_t>() != 0; }
+  void fill(std::string& text) { text = take(read<Length>()); }
+  template <class T>
+  void fill(std::optional<T>& value) {
+    if (read<bool>()) fill(value.emplace());
+  }
+  template <class T, std::size_t Size>
+  void fill(std::array<T, Size>& values) {
+    for (T& value : values) fill(value);
+  }
+  template <class T>
+  void fill(std::vector<T>& values) {
+    values.resize(read<std::uint8_t>());
+    for (T& value : values) fill(value);
+  }
+  template <class... Alternatives>
+  void fill(std::variant<Alternatives...>& message) {
+    const std::size_t index = read<std::uint8_t>();
+    if (index >= sizeof...(Alternatives)) throw Violation("a frame of an unknown kind");
+    boost::mp11::mp_with_index<sizeof...(Alternatives)>(
+        index, [&](auto known) { this->fill(message.template emplace<decltype(known)::value>()); });
+  }
+
+  std::string_view rest_;
+};
+
+/// Holds many ordinary frames, yet costs little while a cell is parked.
+constexpr std::size_t usual_buffer_bytes = 4096;
+
+}  // namespace
+
+template <class Message>
+void append_frame(std::string& out, const Message& message) {
+  ByteCounter counter;
+  Writer(counter).write(message);
+  if (counter.size > std::numeric_limits<Length>::max()) throw std::length_error("a message of more than 4 GiB");
+  out.reserve(out.size() + sizeof(Length) + counter.size);
+  Writer writer(out);
+  writer.write(static_cast<Length>(counter.size));
+  writer.write(message);
+}
+
+template <class Message>
+Message from_frame(std::string_view frame) {
+  Reader reader(frame);
+  if (const auto length = reader.read<Length>(); length != reader.left())
+    throw Violation("a frame of the wrong length");
+  auto message = reader.read<Message>();
+  if (reader.left() > 0) throw Violation("a frame with bytes left over");
+  return message;
+}
+
+template void append_frame(std::string&, const Command&);
+template void append_frame(std::string&, const Event&);
+template void append_frame(std::string&, const Order&);
+template void append_frame(std::string&, const Report&);
+template Command from_frame(std::string_view);
+template Event from_frame(std::string_view);
+template Order from_frame(std::string_view);
+template Report from_frame(std::string_view);
+
+std::span<char> FrameReader::space() {
+  buffer_.erase(0, begin_);
+  end_ -= std::exchange(begin_, 0);
+  // The buffer grows to fit a large frame exactly, but only as fast as its bytes arrive.
+  const std::size_t wanted = std::min(announced_size().value_or(0), end_ * 16);
+  buffer_.resize(std::max({buffer_.size(), usual_buffer_bytes, end_ == buffer_.size() ? wanted : 0}));
+  return std::span(buffer_).subspan(end_);
+}
+
+std::optional<std::size_t> FrameReader::announced_size() const {
+  if (unread().size() < sizeof(Length)) return std::nullopt;
+  const std::size_t size = Reader(unread()).read<Length>();
+  if (size > max_frame_bytes_) throw Violation(concat("a frame of ", size, " bytes"));
+  return sizeof(Length) + size;
+}
+
+std::optional<std::size_t> FrameReader::whole_frame_size() const {
+  const std::optional<std::size_t> size = announced_size();
+  return size && *size <= unread().size() ? size : std::nullopt;
+}
+
+void FrameReader::consume(std::size_t count) {
+  begin_ += count;
+  if (begin_ < end_) return;
+  begin_ = end_ = 0;
+  if (buffer_.size() > usual_buffer_bytes) std::string().swap(buffer_);
+}
+
+}  // namespace toolcell::protocol

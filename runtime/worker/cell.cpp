@@ -1,0 +1,98 @@
+#include "worker/cell.hpp"
+
+#include <poll.h>
+
+#include <ctime>
+#include <deque>
+#include <limits>
+#include <stdexcept>
+
+#include "base/file.hpp"
+#include "protocol/frames.hpp"
+#include "worker/death.hpp"
+
+namespace toolcell::worker {
+namespace {
+
+std::uint64_t cpu_microseconds() {
+  timespec used{};
+  ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+  return static_cast<std::uint64_t>(used.tv_sec * 1'000'000 + used.tv_nsec / 1000);
+}
+
+/// The host, as seen through a blocking socket. The process exits when the host has no more use for it.
+class HostConnection final : public bindings::Port {
+ public:
+  protocol::Command next_command() {
+    if (postponed_.empty()) return receive();
+    protocol::Command command = std::move(postponed_.front());
+    postponed_.pop_front();
+    return command;
+  }
+
+  /// Written at once, so that a kill loses nothing that the script has already done.
+  void emit(const protocol::Event& event) override {
+    if (const auto* finished = std::get_if<protocol::Finished>(&event)) finish(*finished);
+    write_all(cell_socket, protocol::to_frame(event));
+  }
+
+  protocol::Answer ask(protocol::Question question) override {
+    emit(std::move(question));
+    while (true) {
+      protocol::Command command = receive();
+      if (auto* answer = std::get_if<protocol::Answer>(&command)) return std::move(*answer);
+      postponed_.push_back(std::move(command));
+    }
+  }
+
+ private:
+  protocol::Command receive() {
+    while (true) {
+      if (auto command = reader_.next<protocol::Command>()) return std::move(*command);
+      const std::span<char> space = reader_.space();
+      const auto count = TEMP_FAILURE_RETRY(::read(cell_socket, space.data(), space.size()));
+      if (count <= 0) ::_exit(0);
+      reader_.received(static_cast<std::size_t>(count));
+    }
+  }
+
+  [[noreturn]] static void finish(protocol::Finished finished) {
+    finished.cpu_microseconds = cpu_microseconds();
+    write_all(cell_socket, protocol::to_frame(protocol::Event(std::move(finished))));
+    ::_exit(0);
+  }
+
+  protocol::FrameReader reader_{std::numeric_limits<std::uint32_t>::max()};
+  /// Results and timers that came while the script was waiting for an answer.
+  std::deque<protocol::Command> postponed_;
+};
+
+bool has_input(const Descriptor& socket) {
+  pollfd input{socket.get(), POLLIN, 0};
+  return ::poll(&input, 1, 0) > 0;
+}
+
+}  // namespace
+
+void run_cell(engine::Engine& engine, Confinement& confinement, const protocol::CellProfile& profile,
+              Descriptor socket) {
+  try {
+    const bool script_is_waiting = has_input(socket);
+    confinement.apply(std::move(socket), profile);
+    engine.configure(profile);
+    // A fork faults in each page that it touches. A spare does that now, before anyone is waiting.
+    if (!script_is_waiting) engine.warm_up();
+
+    HostConnection host;
+    engine.start(std::get<protocol::Start>(host.next_command()), host);
+    while (true) engine.deliver(host.next_command());
+  } catch (const std::bad_alloc&) {
+    die(protocol::exit_out_of_memory, "");
+  } catch (const std::invalid_argument& error) {
+    die(protocol::exit_bad_profile, error.what());
+  } catch (const std::exception& error) {
+    die(protocol::exit_internal_error, error.what());
+  }
+}
+
+}  // namespace toolcell::worker

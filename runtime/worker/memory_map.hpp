@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstddef>
+
+namespace toolcell::worker {
+
+/// V8 marks its pages MADV_DONTFORK, so that a fork would find its heap missing. This undoes that.
+void share_memory_with_forks();
+
+/// The private writable memory of this process, which is what RLIMIT_DATA counts.
+std::size_t data_segment_bytes();
+
+}  // namespace toolcell::worker
