@@ -1,0 +1,18 @@
+toolcell_layer(process
+  SOURCES backend.cpp condition.cpp launch.cpp plan.cpp process.cpp sandbox.cpp variables.cpp
+  USES toolcell_host_headers)
+
+find_program(TOOLCELL_BUBBLEWRAP bwrap DOC "The bubblewrap that is tried before those on PATH")
+if(NOT TOOLCELL_BUBBLEWRAP)
+  set(TOOLCELL_BUBBLEWRAP "")
+endif()
+set_property(SOURCE backend.cpp PROPERTY COMPILE_DEFINITIONS "TOOLCELL_BUBBLEWRAP=\"${TOOLCELL_BUBBLEWRAP}\"")
+
+toolcell_program(toolcell-spawn
+  SOURCES spawn/descendants.cpp spawn/main.cpp spawn/restrict.cpp spawn/start.cpp
+  USES toolcell_process)
+# It runs once per command, and loading libstdc++ would take longer than all the rest of its work.
+target_link_options(toolcell-spawn PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed)
+
+# Once it has inlined them, GCC 12 takes the allocation and release of an Asio coroutine's frame for a mismatched pair.
+target_compile_options(toolcell_process PUBLIC "$<BUILD_INTERFACE:-Wno-mismatched-new-delete>")

@@ -1,0 +1,2 @@
+toolcell_test(process SOURCES process_test.cpp USES toolcell_process)
+add_dependencies(process_test toolcell-spawn)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <stop_token>
+
+#include <toolcell/workspace.hpp>
+
+#include "process/process.hpp"
+#include "process/sandbox.hpp"
+
+namespace toolcell::process {
+
+/// Chooses a back end and makes any private temporary folder, which lasts until `scope` is closed. Each back end is
+/// tried out the first time that this process needs it. Throws std::runtime_error, saying why, if none works.
+Awaitable<Sandbox> open_sandbox(ProcessScope& scope, std::filesystem::path workspace, SandboxOptions options,
+                                std::stop_token stop);
+
+}  // namespace toolcell::process

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <list>
+#include <memory>
+#include <stop_token>
+#include <vector>
+
+#include <boost/asio/awaitable.hpp>
+
+namespace toolcell::process {
+
+template <class Result = void>
+using Awaitable = boost::asio::awaitable<Result>;
+
+using Clock = std::chrono::steady_clock;
+constexpr Clock::time_point never = Clock::time_point::max();
+
+/// Throws what a cancelled Asio operation does, if `stop` has been requested.
+void throw_if_stopped(const std::stop_token& stop);
+
+/// A condition variable for coroutines that share a strand.
+class Condition {
+ public:
+  /// Returns true once `ready` does, or false at the deadline. If it is cancelled, through Asio or through `stop`, it
+  /// throws boost::system::system_error with `operation_aborted`.
+  Awaitable<bool> wait(std::function<bool()> ready, Clock::time_point deadline, std::stop_token stop);
+  void notify();
+
+ private:
+  struct Waiter;
+  std::vector<std::weak_ptr<Waiter>> waiters_;
+};
+
+/// Lets coroutines that share a strand use something one at a time, in the order in which they asked.
+class Turns {
+ public:
+  /// A place in the queue, which is given up when this is destroyed.
+  class Place {
+   public:
+    explicit Place(Turns& turns) : turns_(turns), place_(turns.queue_.insert(turns.queue_.end(), this)) {}
+    Place(const Place&) = delete;
+    Place& operator=(const Place&) = delete;
+    ~Place();
+
+    /// Completes when this place is the first. Can be cancelled as Condition::wait can.
+    Awaitable<> wait(std::stop_token stop);
+
+   private:
+    Turns& turns_;
+    std::list<const Place*>::iterator place_;
+  };
+
+ private:
+  std::list<const Place*> queue_;
+  Condition moved_;
+};
+
+}  // namespace toolcell::process

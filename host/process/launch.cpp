@@ -1,0 +1,134 @@
+#include "process/launch.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+
+namespace toolcell::process {
+namespace {
+
+Descriptor duplicate(int fd, int lowest = 0) {
+  return Descriptor(check(::fcntl(fd, F_DUPFD_CLOEXEC, lowest), "cannot duplicate a descriptor"));
+}
+
+void open_pipe(Descriptor& read_end, Descriptor& write_end) {
+  std::array<int, 2> ends{};
+  check(::pipe2(ends.data(), O_CLOEXEC), "cannot make a pipe");
+  read_end.reset(ends[0]);
+  write_end.reset(ends[1]);
+}
+
+void open_socket_pair(Descriptor& ours, Descriptor& theirs) {
+  std::array<int, 2> ends{};
+  check(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket");
+  ours.reset(ends[0]);
+  theirs.reset(ends[1]);
+}
+
+void open_terminal(Descriptor& ours, Descriptor& theirs) {
+  constexpr int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
+  constexpr const char* failure = "cannot open a terminal";
+  constexpr winsize size{.ws_row = 24, .ws_col = 80, .ws_xpixel = 0, .ws_ypixel = 0};
+  ours.reset(check(::posix_openpt(flags), failure));
+  check(::unlockpt(ours.get()), failure);
+  check(::ioctl(ours.get(), TIOCSWINSZ, &size), failure);
+  theirs.reset(check(::ioctl(ours.get(), TIOCGPTPEER, flags), failure));
+}
+
+struct ProgramStreams {
+  Descriptor input;
+  Descriptor output;
+  Descriptor errors;
+};
+
+ProgramStreams open_streams(Streams streams, Launched& ours) {
+  ProgramStreams theirs;
+  if (streams == Streams::terminal) {
+    open_terminal(ours.output, theirs.output);
+    ours.input = duplicate(ours.output.get());
+    ours.input_peer = duplicate(theirs.output.get());
+  } else {
+    open_pipe(ours.output, theirs.output);
+  }
+  if (streams == Streams::piped) open_pipe(ours.input_peer, ours.input);
+  theirs.input = ours.input_peer ? duplicate(ours.input_peer.get())
+                                 : Descriptor(check(::open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null"));
+  if (streams == Streams::separate || streams == Streams::piped) {
+    open_pipe(ours.errors, theirs.errors);
+  } else {
+    theirs.errors = duplicate(theirs.output.get());
+  }
+  return theirs;
+}
+
+/// Starts a program with no variables, with `descriptors` as 0 and up, and in a session of its own, where signals from
+/// the harness's terminal do not reach it.
+pid_t spawn(std::vector<std::string> arguments, std::vector<int> descriptors) {
+  // One with a low number would be overwritten before its turn came.
+  const int count = static_cast<int>(descriptors.size());
+  std::vector<Descriptor> moved;
+  for (int& fd : descriptors) {
+    if (fd < count) fd = moved.emplace_back(duplicate(fd, count)).get();
+  }
+  const auto argv = c_strings(arguments);
+  const std::array<char*, 1> no_variables{};
+
+  sigset_t all;
+  sigset_t none;
+  ::sigfillset(&all);
+  ::sigemptyset(&none);
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  ::posix_spawnattr_setsigdefault(&attributes, &all);
+  ::posix_spawnattr_setsigmask(&attributes, &none);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+
+  int error = 0;
+  for (int target = 0; const int fd : descriptors) {
+    if (error == 0) error = ::posix_spawn_file_actions_adddup2(&actions, fd, target++);
+  }
+  pid_t pid = 0;
+  if (error == 0) error = ::posix_spawn(&pid, argv.front(), &actions, &attributes, argv.data(), no_variables.data());
+  ::posix_spawn_file_actions_destroy(&actions);
+  ::posix_spawnattr_destroy(&attributes);
+  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + arguments.front());
+  return pid;
+}
+
+}  // namespace
+
+Launched launch_supervisor(const Launch& launch, const std::filesystem::path& toolcell_spawn) {
+  Launched ours;
+  {
+    Descriptor control;
+    open_socket_pair(ours.control, control);
+    const ProgramStreams theirs = open_streams(launch.streams, ours);
+    std::vector<int> descriptors(first_wrapper_fd, control.get());
+    descriptors[input_fd] = theirs.input.get();
+    descriptors[output_fd] = theirs.output.get();
+    descriptors[error_fd] = theirs.errors.get();
+    for (const auto& extra : launch.wrapper_descriptors) descriptors.push_back(extra.get());
+    ours.pid = spawn(launch.wrapper.empty() ? std::vector{toolcell_spawn.string()} : launch.wrapper, descriptors);
+  }
+
+  constexpr long pidfd_open = 434;
+  ours.pidfd.reset(static_cast<int>(::syscall(pidfd_open, ours.pid, 0)));
+  if (!ours.pidfd) {
+    const int error = errno;
+    // Without a plan it exits at once.
+    ours.control.reset();
+    ::waitpid(ours.pid, nullptr, 0);
+    throw std::system_error(error, std::generic_category(), "cannot watch a process");
+  }
+  return ours;
+}
+
+}  // namespace toolcell::process

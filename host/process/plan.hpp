@@ -1,0 +1,73 @@
+#pragma once
+
+// What the library and toolcell-spawn agree on.
+//
+// toolcell-spawn starts one program and stays as its parent. It talks to the library over a socket: first it reads a
+// Plan, then single bytes, each a signal for the program's group. The end of that stream, which also comes when the
+// harness dies, tells it to kill every descendant. It answers with the lines below, and exits when none is left.
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/descriptor.hpp"
+
+namespace toolcell::process {
+
+/// The descriptors that toolcell-spawn starts with. Its standard error is the socket too, so that whatever it, its
+/// loader or a wrapper has to complain of reaches the library as the reason for a failure.
+enum SpawnDescriptor { control_fd, output_fd, complaint_fd, input_fd, error_fd, first_wrapper_fd };
+
+constexpr std::string_view started_report = "started";
+/// Is followed by the exit code, or by 128 plus the number of the signal that killed the program.
+constexpr std::string_view exited_report = "exited ";
+
+/// With this argument toolcell-spawn only prints the argument and then its variables, with a NUL after each.
+constexpr std::string_view print_variables_flag = "--print-variables";
+
+enum class Sockets : char {
+  any,
+  /// Only those that a network namespace contains.
+  namespaced,
+  none,
+};
+
+struct Plan {
+  struct Switches {
+    /// Makes the program's input its controlling terminal.
+    bool terminal = false;
+    /// When the program ends, so does its group. This ends the descendants that have left the group too.
+    bool kill_daemons = false;
+    /// Allows only `readable` and `writable`.
+    bool landlock = false;
+    Sockets sockets = Sockets::any;
+  };
+
+  /// The first is looked for on the PATH of `variables`. With none, everything is done but running a program.
+  std::vector<std::string> arguments{};
+  /// Each is `NAME=value`.
+  std::vector<std::string> variables{};
+  std::string directory = "/";
+  Switches switches{};
+  /// Paths without links. Those that do not exist are skipped.
+  std::vector<std::string> readable{};
+  std::vector<std::string> writable{};
+  /// If not empty, toolcell-spawn stays until it is told to kill, and then removes this folder.
+  std::string owned_folder{};
+};
+
+/// Throws std::invalid_argument if any text has a NUL in it.
+std::string encode(const Plan& plan);
+
+/// Reads what `encode` made from a blocking descriptor, and no more.
+Plan read_plan(int fd);
+
+/// Opens a path, to refer to it, or returns no descriptor if it does not exist. Throws std::system_error if it leads
+/// through a link: a command may have put that there to have the next command's sandbox follow it.
+Descriptor open_without_links(const std::filesystem::path& path);
+
+/// The array that `exec` takes, pointing into `strings`.
+std::vector<char*> c_strings(std::vector<std::string>& strings);
+
+}  // namespace toolcell::process

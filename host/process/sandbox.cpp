@@ -1,0 +1,195 @@
+#include "process/sandbox.hpp"
+
+#include <algorithm>
+#include <array>
+#include <initializer_list>
+#include <map>
+#include <stdexcept>
+
+#include "base/concat.hpp"
+#include "base/file.hpp"
+
+namespace toolcell::process {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// What programs need in order to run, however narrow the readable roots are.
+constexpr std::array system_folders{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/nix/store"};
+/// Often a link into /run.
+constexpr const char* resolver_file = "/etc/resolv.conf";
+
+/// Empty if the path leads nowhere.
+fs::path resolved(const fs::path& path) {
+  std::error_code missing;
+  return fs::canonical(path, missing);
+}
+
+fs::path existing_root(const fs::path& path) {
+  std::error_code error;
+  fs::path root = fs::canonical(path, error);
+  if (error) throw std::runtime_error(concat("cannot use ", path.native(), " in the sandbox: ", error.message()));
+  return root;
+}
+
+/// In a linked worktree or a submodule, `.git` is a file that names the real folder.
+fs::path git_folder_named_by(const fs::path& file) {
+  constexpr std::string_view prefix = "gitdir: ";
+  constexpr std::size_t longest = 8192;
+  std::error_code not_a_file;
+  if (fs::file_size(file, not_a_file) > longest) return {};
+  const std::string text = read_file(file, longest);
+  if (!text.starts_with(prefix)) return {};
+  return resolved(file.parent_path() / text.substr(prefix.size(), text.find_first_of("\r\n") - prefix.size()));
+}
+
+/// What has to be mounted read-only over the writable roots, as things are now.
+Paths protected_paths(const Access& access) {
+  Paths paths;
+  for (const auto& project : access.projects) {
+    for (const auto& name : access.read_only_names) {
+      paths.push_back(resolved(project / name));
+      if (name == ".git") paths.push_back(git_folder_named_by(project / name));
+    }
+  }
+  // Mounting anything else would show commands whatever they cared to link to.
+  std::erase_if(paths, [&](const fs::path& path) { return !is_within(path, access.writable); });
+  return paths;
+}
+
+struct Mount {
+  fs::path source;
+  bool writable = false;
+};
+
+/// By target, which puts each folder before what is inside it.
+std::map<fs::path, Mount> mounts_for(const Access& access) {
+  std::map<fs::path, Mount> mounts;
+  if (!access.private_tmp.empty()) mounts["/tmp"] = {access.private_tmp, true};
+  for (const auto& root : access.readable) mounts[root] = {root, false};
+  for (const auto& root : access.writable) mounts[root] = {root, true};
+  for (const auto& path : protected_paths(access)) mounts[path] = {path, false};
+  return mounts;
+}
+
+void confine_with_bubblewrap(const Sandbox& sandbox, Launch& launch) {
+  const Access& access = sandbox.access;
+  const auto add = [&](std::initializer_list<std::string> words) {
+    launch.wrapper.insert(launch.wrapper.end(), words);
+  };
+
+  // As process 1, toolcell-spawn cannot be killed from inside, and takes everything with it when it exits.
+  add({sandbox.backend.bubblewrap, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--as-pid-1"});
+  add({"--cap-drop", "ALL", "--chdir", "/"});
+  if (!access.network) {
+    add({"--unshare-net"});
+    launch.plan.switches.sockets = Sockets::namespaced;
+  }
+
+  if (access.narrowed) {
+    for (const char* folder : system_folders) add({"--ro-bind-try", folder, folder});
+    if (const auto file = resolved(resolver_file); access.network && !file.empty()) add({"--ro-bind", file, file});
+  } else {
+    add({"--ro-bind", "/", "/"});
+  }
+  // By descriptor, so that a running command cannot swap a link in between our check and the mount.
+  for (const auto& [target, mount] : mounts_for(access)) {
+    Descriptor source = open_without_links(mount.source);
+    if (!source) continue;
+    const auto number = first_wrapper_fd + launch.wrapper_descriptors.size();
+    launch.wrapper_descriptors.push_back(std::move(source));
+    add({mount.writable ? "--bind-fd" : "--ro-bind-fd", std::to_string(number), target});
+  }
+  add({"--dev", "/dev", "--proc", "/proc", "--ro-bind", sandbox.toolcell_spawn, sandbox.toolcell_spawn_inside()});
+  if (access.narrowed) add({"--remount-ro", "/"});
+  add({"--", sandbox.toolcell_spawn_inside()});
+}
+
+void confine_with_landlock(const Sandbox& sandbox, Plan& plan) {
+  const Access& access = sandbox.access;
+  plan.switches.landlock = true;
+  if (!access.network) plan.switches.sockets = Sockets::none;
+
+  plan.writable = {"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"};
+  plan.writable.insert(plan.writable.end(), access.writable.begin(), access.writable.end());
+  if (!access.private_tmp.empty()) {
+    plan.writable.push_back(access.private_tmp);
+  } else if (!access.writable.empty()) {
+    // Semaphores live here, and it is no less public than /tmp.
+    plan.writable.push_back(resolved("/dev/shm"));
+  }
+
+  if (!access.narrowed) {
+    plan.readable = {"/"};
+    return;
+  }
+  // The rest of /proc would show the command lines of other sessions.
+  plan.readable = {"/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu"};
+  plan.readable.insert(plan.readable.end(), {resolved(resolver_file), sandbox.toolcell_spawn});
+  for (const char* folder : system_folders) plan.readable.push_back(resolved(folder));
+  plan.readable.insert(plan.readable.end(), access.readable.begin(), access.readable.end());
+}
+
+}  // namespace
+
+bool is_within(const fs::path& path, const Paths& roots) {
+  return std::ranges::any_of(roots,
+                             [&](const fs::path& root) { return std::ranges::mismatch(root, path).in1 == root.end(); });
+}
+
+Access Access::from(const fs::path& workspace, const SandboxOptions& options) {
+  Access access{.projects = {existing_root(workspace)},
+                .narrowed = options.readable_roots.has_value(),
+                .read_only_names = options.read_only_names,
+                .network = options.network};
+  for (const auto& root : options.writable_roots) access.projects.push_back(existing_root(workspace / root));
+
+  if (options.mode == SandboxMode::workspace_write) {
+    access.writable = access.projects;
+    if (!access.narrowed && !options.private_tmp) {
+      for (const fs::path folder : {std::string("/tmp"), value_of(harness_variables(), "TMPDIR")}) {
+        if (folder.is_absolute() && !resolved(folder).empty()) access.writable.push_back(resolved(folder));
+      }
+    }
+  }
+
+  access.readable = access.projects;
+  for (const auto& root : options.readable_roots.value_or(Paths())) {
+    access.readable.push_back(existing_root(workspace / root));
+  }
+  std::erase_if(access.readable, [&](const fs::path& root) { return is_within(root, access.writable); });
+  return access;
+}
+
+bool Access::can_write(const fs::path& path) const {
+  // A relative path starts wherever the command does.
+  if (path.is_relative()) return true;
+  Paths changeable = writable;
+  if (!private_tmp.empty()) changeable.push_back(private_tmp);
+  fs::path so_far;
+  return std::ranges::any_of(path,
+                             [&](const fs::path& part) { return is_within(resolved(so_far /= part), changeable); });
+}
+
+void Sandbox::confine(Launch& launch) const {
+  launch.plan.switches.kill_daemons = true;
+  if (backend.bubblewrap.empty()) {
+    confine_with_landlock(*this, launch.plan);
+  } else {
+    confine_with_bubblewrap(*this, launch);
+  }
+}
+
+void Sandbox::describe_in(Variables& variables) const {
+  const bool mounts = !backend.bubblewrap.empty();
+  variables["TOOLCELL_SANDBOX"] = mounts ? "bubblewrap" : "landlock";
+  if (!access.network) variables["TOOLCELL_SANDBOX_NETWORK_DISABLED"] = "1";
+  if (!access.private_tmp.empty()) variables["TMPDIR"] = mounts ? "/tmp" : access.private_tmp.string();
+}
+
+fs::path Sandbox::toolcell_spawn_inside() const {
+  // Its own path may be hidden, and /dev is the one folder that bubblewrap always makes anew.
+  return backend.bubblewrap.empty() ? toolcell_spawn : "/dev/toolcell-spawn";
+}
+
+}  // namespace toolcell::process
