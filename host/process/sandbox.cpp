@@ -1,5 +1,7 @@
 #include "process/sandbox.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <array>
 #include <initializer_list>
@@ -7,7 +9,6 @@
 #include <stdexcept>
 
 #include "base/concat.hpp"
-#include "base/file.hpp"
 
 namespace toolcell::process {
 namespace {
@@ -35,10 +36,13 @@ fs::path existing_root(const fs::path& path) {
 /// In a linked worktree or a submodule, `.git` is a file that names the real folder.
 fs::path git_folder_named_by(const fs::path& file) {
   constexpr std::string_view prefix = "gitdir: ";
-  constexpr std::size_t longest = 8192;
-  std::error_code not_a_file;
-  if (fs::file_size(file, not_a_file) > longest) return {};
-  const std::string text = read_file(file, longest);
+  std::error_code missing;
+  if (!fs::is_regular_file(fs::symlink_status(file, missing))) return {};
+  // A command may have put a named pipe there since, and waiting for that would hold up the whole host.
+  const Descriptor opened(::open(file.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
+  std::array<char, 8192> start{};
+  if (::read(opened.get(), start.data(), start.size() - 1) < 0) return {};
+  const std::string_view text = start.data();
   if (!text.starts_with(prefix)) return {};
   return resolved(file.parent_path() / text.substr(prefix.size(), text.find_first_of("\r\n") - prefix.size()));
 }
@@ -72,6 +76,15 @@ std::map<fs::path, Mount> mounts_for(const Access& access) {
   return mounts;
 }
 
+/// By descriptor, so that a running command cannot swap a link in between our check and the mount.
+void add_mount(Launch& launch, const fs::path& target, const Mount& mount) {
+  Descriptor source = open_without_links(mount.source);
+  if (!source) return;
+  const auto number = std::to_string(first_wrapper_fd + launch.wrapper_descriptors.size());
+  launch.wrapper_descriptors.push_back(std::move(source));
+  launch.wrapper.insert(launch.wrapper.end(), {mount.writable ? "--bind-fd" : "--ro-bind-fd", number, target});
+}
+
 void confine_with_bubblewrap(const Sandbox& sandbox, Launch& launch) {
   const Access& access = sandbox.access;
   const auto add = [&](std::initializer_list<std::string> words) {
@@ -92,15 +105,17 @@ void confine_with_bubblewrap(const Sandbox& sandbox, Launch& launch) {
   } else {
     add({"--ro-bind", "/", "/"});
   }
-  // By descriptor, so that a running command cannot swap a link in between our check and the mount.
-  for (const auto& [target, mount] : mounts_for(access)) {
-    Descriptor source = open_without_links(mount.source);
-    if (!source) continue;
-    const auto number = first_wrapper_fd + launch.wrapper_descriptors.size();
-    launch.wrapper_descriptors.push_back(std::move(source));
-    add({mount.writable ? "--bind-fd" : "--ro-bind-fd", std::to_string(number), target});
-  }
+  // /dev and /proc go over the root, and under the rest: a workspace may be in /dev/shm.
+  auto mounts = mounts_for(access);
+  if (const auto root = mounts.extract("/")) add_mount(launch, root.key(), root.mapped());
   add({"--dev", "/dev", "--proc", "/proc", "--ro-bind", sandbox.toolcell_spawn, sandbox.toolcell_spawn_inside()});
+  for (const auto& [target, mount] : mounts) {
+    // bubblewrap makes such a target in the private folder, and would follow a link that a command left there.
+    if (!access.private_tmp.empty() && is_within(target, {"/tmp"})) {
+      open_without_links(access.private_tmp / target.lexically_relative("/tmp"));
+    }
+    add_mount(launch, target, mount);
+  }
   if (access.narrowed) add({"--remount-ro", "/"});
   add({"--", sandbox.toolcell_spawn_inside()});
 }

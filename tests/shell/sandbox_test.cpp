@@ -126,6 +126,35 @@ TEST_P(Sandboxed, APrivateTmpLastsForTheSessionAndNoLonger) {
   EXPECT_TRUE(fs::is_empty(there));
 }
 
+TEST_P(Sandboxed, AWorkspaceMayBeWhereTheSandboxHasFoldersOfItsOwn) {
+  options.sandbox.private_tmp = true;
+  for (const char* parent : {"/tmp", "/dev/shm"}) {
+    const testing::ScratchFolder folder(parent);
+    options.workspace = folder.path();
+    EXPECT_TRUE(succeeds("echo here >file"));
+    EXPECT_EQ(folder.read("file"), "here\n");
+    close();
+  }
+}
+
+TEST_P(Sandboxed, AMountPointThatBecomesALinkIsNotFollowed) {
+  if (GetParam() == SandboxBackend::landlock) GTEST_SKIP() << "Landlock mounts nothing";
+  const testing::ScratchFolder parent("/tmp");
+  options.workspace = parent.write("workspace/file", "").parent_path();
+  options.sandbox.private_tmp = true;
+  EXPECT_TRUE(succeeds(concat("p=", parent.path().native(), "; mv $p /tmp/moved && ln -s ", there, " $p")));
+  EXPECT_THAT([&] { exec("true"); }, ThrowsMessage<ToolError>(HasSubstr("has been replaced by a link")));
+}
+
+TEST_P(Sandboxed, TheHarnessIsOutOfReach) {
+  EXPECT_FALSE(succeeds(concat("cat /proc/", ::getpid(), "/environ >/dev/null")));
+}
+
+TEST_P(Sandboxed, ATerminalHasANameAndCanBeOpenedAgain) {
+  const Json last = to_end(type(start("tty -s && tty && read line </dev/tty && echo got $line", true), "it\n"));
+  EXPECT_THAT(last["output"].get<std::string>(), EndsWith("got it\r\n"));
+}
+
 TEST_P(Sandboxed, DaemonsEndWithTheirCommand) {
   const Lifeline lifeline(workspace.path() / "lifeline");
   EXPECT_TRUE(
