@@ -1,0 +1,116 @@
+// toolcell-codex-host: stands in for Codex's codex-code-mode-host.
+
+#include <sys/resource.h>
+
+#include <charconv>
+#include <csignal>
+#include <cstdint>
+#include <iostream>
+#include <optional>
+
+#include <CLI/CLI.hpp>
+#include <boost/asio/io_context.hpp>
+
+#include "base/descriptor.hpp"
+#include "codex/service.hpp"
+#include "codex/transport.hpp"
+#include "flags/cell_flags.hpp"
+
+namespace toolcell::codex {
+namespace {
+
+namespace asio = boost::asio;
+using asio::ip::tcp;
+
+constexpr int bad_usage = 2;
+
+/// The address in `--listen`, or none for standard input and output.
+std::optional<tcp::endpoint> address_of(const std::string& url, bool allow_remote) {
+  if (url == "grpc+stdio://" || url == "stdio://" || url == "stdio") return std::nullopt;
+  const auto malformed = [&] {
+    return CLI::ValidationError("--listen", '"' + url + "\" is neither grpc+stdio:// nor grpc://IP:PORT");
+  };
+  constexpr std::string_view scheme = "grpc://";
+  const std::size_t colon = url.rfind(':');
+  if (!url.starts_with(scheme) || colon < scheme.size()) throw malformed();
+
+  std::string host = url.substr(scheme.size(), colon - scheme.size());
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  boost::system::error_code bad_host;
+  const asio::ip::address ip = asio::ip::make_address(host, bad_host);
+  std::uint16_t port = 0;
+  const auto [end, bad_port] = std::from_chars(url.data() + colon + 1, url.data() + url.size(), port);
+  if (bad_host || bad_port != std::errc{} || *end != '\0') throw malformed();
+
+  if (!ip.is_loopback() && !allow_remote) {
+    throw CLI::ValidationError("--listen", host +
+                                               " is not a loopback address, and anyone who can reach it could run "
+                                               "scripts. If that is meant, add --allow-unauthenticated-remote");
+  }
+  return tcp::endpoint(ip, port);
+}
+
+/// Each live cell takes a descriptor, and the usual soft limit is below the protocol's number of cells.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  check(::getrlimit(RLIMIT_NOFILE, &limit), "getrlimit");
+  limit.rlim_cur = limit.rlim_max;
+  check(::setrlimit(RLIMIT_NOFILE, &limit), "setrlimit");
+}
+
+void serve(const std::optional<tcp::endpoint>& address, RuntimeOptions options, const CellSettings& settings) {
+  raise_descriptor_limit();
+  std::signal(SIGPIPE, SIG_IGN);
+
+  Load load;
+  asio::io_context context(1);
+  options.executor = context.get_executor();
+  Runtime runtime(options);
+  const asio::any_io_executor strand = runtime.get_executor();
+  RequestHandler service = code_mode_service(std::move(runtime), settings);
+  if (address) {
+    const tcp::endpoint bound = serve_tcp(strand, *address, load, std::move(service));
+    std::cout << "http://" << bound << '\n' << std::flush;
+  } else {
+    // The connection owns the runtime, so when it ends the workers go and the loop runs out of work.
+    serve_stdio(strand, load, std::move(service));
+  }
+  context.run();
+}
+
+int run(int argc, char** argv) {
+  const RuntimeOptions options;
+  CellSettings settings{.limits = {.live_cells = options.max_live_cells}};
+  std::string url = "grpc+stdio://";
+  bool allow_remote = false;
+
+  CLI::App app("Runs Codex's code-mode scripts, each in a confined process of its own.", "toolcell-codex-host");
+  app.set_version_flag("--version", "toolcell-codex-host " TOOLCELL_VERSION);
+  app.add_option("--listen", url, "grpc+stdio:// or grpc://IP:PORT")->type_name("URL")->capture_default_str();
+  app.add_flag("--allow-unauthenticated-remote", allow_remote, "Let --listen name an address other than loopback");
+  app.add_option("--otel-trace-listen", "Accepted and ignored")->type_name("URL");
+  app.add_option("--otel-trace-exporter", "Accepted and ignored")->type_name("URL");
+  add_cell_flags(app, settings);
+
+  std::optional<tcp::endpoint> address;
+  try {
+    app.parse(argc, argv);
+    address = address_of(url, allow_remote);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : bad_usage;
+  }
+  serve(address, options, settings);
+  return 0;
+}
+
+}  // namespace
+}  // namespace toolcell::codex
+
+int main(int argc, char** argv) {
+  try {
+    return toolcell::codex::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "toolcell-codex-host: " << error.what() << '\n';
+    return 1;
+  }
+}
