@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { startHost } from '../interop/codex/client.mjs';
 import { hasStatus, idleCell, MiB, patient, program, sessionFor, texts } from './support.mjs';
@@ -76,13 +76,21 @@ test('takes settings from variables, and lets flags win', async (t) => {
   assert.match((await session.execute('for (;;);', patient)).error, /500 ms/);
 });
 
-test('finds its worker when started through a link', async (t) => {
+test('started through a link, it uses the worker beside its real path', async (t) => {
   const folder = mkdtempSync(join(tmpdir(), 'toolcell-'));
   t.after(() => rmSync(folder, { recursive: true }));
-  symlinkSync(program, join(folder, 'codex-code-mode-host'));
-  const host = await startHost(join(folder, 'codex-code-mode-host'));
+  const [real, link] = [join(folder, 'real'), join(folder, 'codex-code-mode-host')];
+  mkdirSync(real);
+  copyFileSync(program, join(real, 'host'));
+  symlinkSync(join(real, 'host'), link);
+  // The worker where it was built would be found too, so this one leaves a mark.
+  const worker = `#!/bin/sh\n: >"$0.used"\nexec "${join(dirname(program), 'toolcell-worker')}" "$@"\n`;
+  writeFileSync(join(real, 'toolcell-worker'), worker, { mode: 0o755 });
+
+  const host = await startHost(link);
   t.after(() => host.close());
   assert.deepEqual(texts(await (await host.openSession()).execute('text(1)', patient)), ['1']);
+  assert.ok(existsSync(join(real, 'toolcell-worker.used')));
 });
 
 test('reports its own process', async (t) => {
