@@ -4,8 +4,8 @@ add_library(toolcell_warnings INTERFACE)
 target_compile_options(toolcell_warnings INTERFACE
   -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow=local -Wold-style-cast -Wnon-virtual-dtor
   -Woverloaded-virtual -Wimplicit-fallthrough
-  # GCC 12 reports these two inside its own std::string and std::optional when it optimises.
-  -Wno-restrict -Wno-maybe-uninitialized
+  # When it optimises, GCC 12 wrongly reports these inside std::string, std::optional and Asio's coroutine frames.
+  -Wno-restrict -Wno-maybe-uninitialized -Wno-mismatched-new-delete
   $<$<BOOL:${TOOLCELL_WARNINGS_AS_ERRORS}>:-Werror>)
 
 # toolcell_layer(NAME SOURCES file... [USES target...] [PRIVATELY_USES target...])

@@ -21,10 +21,6 @@ constexpr std::size_t default_output_tokens = 10'000;
 constexpr std::size_t default_pending_calls = 1024;
 constexpr std::size_t most_pending_calls = 4096;
 
-/// The budgets that the runtime can give a cell.
-constexpr std::size_t least_memory = 8 * mebibyte;
-constexpr std::size_t most_memory = 4000 * mebibyte;
-
 constexpr std::string_view wait_cancelled = "the wait was cancelled";
 
 std::chrono::milliseconds to_time(std::uint64_t milliseconds) {
@@ -49,7 +45,8 @@ std::size_t max_pending_calls(const wire::OpenSessionRequest& request) {
 CellSettings with_limits(CellSettings settings, const wire::OpenSessionRequest::Limits& asked) {
   if (asked.has_max_yield_time_ms()) settings.pacing.max_yield_time = to_time(asked.max_yield_time_ms());
   if (asked.has_max_heap_size_bytes()) {
-    settings.limits.memory_bytes = std::clamp<std::size_t>(asked.max_heap_size_bytes(), least_memory, most_memory);
+    settings.limits.memory_bytes =
+        std::clamp<std::size_t>(asked.max_heap_size_bytes(), least_memory_bytes, most_memory_bytes);
   }
   return settings;
 }

@@ -88,7 +88,7 @@ void image::check_size(std::uint64_t width, std::uint64_t height) {
 }
 
 ImageSize fit_image(ImageSize size, ImageDetail detail) {
-  const bool is_high = detail == ImageDetail::high;
+  const bool is_high = detail != ImageDetail::original;
   return fit_patches(fit_longest_side(size, is_high ? 2048 : 6000), is_high ? 2500 : 10'000);
 }
 

@@ -13,6 +13,3 @@ toolcell_program(toolcell-spawn
   USES toolcell_process)
 # It runs once per command, and loading libstdc++ would take longer than all the rest of its work.
 target_link_options(toolcell-spawn PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed)
-
-# Once it has inlined them, GCC 12 takes the allocation and release of an Asio coroutine's frame for a mismatched pair.
-target_compile_options(toolcell_process PUBLIC "$<BUILD_INTERFACE:-Wno-mismatched-new-delete>")

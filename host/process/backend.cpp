@@ -64,10 +64,11 @@ Paths bubblewrap_candidates(const SandboxOptions& options) {
   return candidates;
 }
 
-Paths find_bubblewraps(const SandboxOptions& options, const Access& access, std::vector<std::string>& passed_over) {
+Paths find_bubblewraps(const SandboxOptions& options, const Access& access, const fs::path& toolcell_spawn,
+                       std::vector<std::string>& passed_over) {
   Paths found;
+  std::error_code missing;
   for (const auto& candidate : bubblewrap_candidates(options)) {
-    std::error_code missing;
     const fs::path program = fs::canonical(candidate, missing);
     if (!missing && ::access(program.c_str(), X_OK) == 0 && !is_within(program, found)) found.push_back(program);
   }
@@ -76,8 +77,11 @@ Paths find_bubblewraps(const SandboxOptions& options, const Access& access, std:
                               ? "bubblewrap: no bwrap is on PATH"
                               : concat("bubblewrap: ", options.bubblewrap.native(), " is not a program"));
   }
+  // In toolcell's own checkout the bwrap of the build is no easier to replace than toolcell-spawn, which runs anyway.
+  const fs::path trusted =
+      is_within(toolcell_spawn, access.projects) ? fs::canonical(TOOLCELL_BUBBLEWRAP, missing) : "";
   std::erase_if(found, [&](const fs::path& program) {
-    if (!is_within(program, access.projects)) return false;
+    if (!is_within(program, access.projects) || program == trusted) return false;
     passed_over.push_back(concat("bubblewrap: ", program.native(), " is inside the workspace or a writable root"));
     return true;
   });
@@ -88,7 +92,8 @@ Awaitable<Backend> choose_backend(ProcessScope& scope, const SandboxOptions& opt
                                   std::stop_token stop) {
   Backend backend;
   Paths candidates;
-  if (options.backend != SandboxBackend::landlock) candidates = find_bubblewraps(options, access, backend.passed_over);
+  if (options.backend != SandboxBackend::landlock)
+    candidates = find_bubblewraps(options, access, scope.toolcell_spawn(), backend.passed_over);
   if (options.backend != SandboxBackend::bubblewrap) candidates.emplace_back();
 
   for (const auto& candidate : candidates) {

@@ -21,7 +21,7 @@ class Completion {
  public:
   Completion(detail::Handler<Signature> handler, const boost::asio::any_io_executor& fallback)
       : executor_(boost::asio::prefer(boost::asio::get_associated_executor(handler, fallback),
-                                      boost::asio::execution::outstanding_work.tracked)),
+                                      boost::asio::execution::outstanding_work_t::tracked)),
         handler_(std::move(handler)) {}
 
   /// Calls `cancel`, on the handler's executor, if the operation is cancelled. Use it in the initiating function.
@@ -49,13 +49,13 @@ template <class Result, class Start>
 Result block_on(Start start) {
   std::promise<Result> promise;
   std::future<Result> future = promise.get_future();
-  start([promise = std::move(promise)](auto... results) mutable {
-    if constexpr (std::is_void_v<Result>) {
-      promise.set_value();
-    } else {
-      promise.set_value(std::get<sizeof...(results) - 1>(std::forward_as_tuple(std::move(results)...)));
-    }
-  });
+  if constexpr (std::is_void_v<Result>) {
+    start([promise = std::move(promise)]() mutable { promise.set_value(); });
+  } else {
+    start([promise = std::move(promise)]<class... Results>(Results&&... results) mutable {
+      promise.set_value(std::get<sizeof...(Results) - 1>(std::forward_as_tuple(std::forward<Results>(results)...)));
+    });
+  }
   return future.get();
 }
 

@@ -86,7 +86,8 @@ void OutputBuffer::add_entry(Entry entry) {
       return;
     }
     std::string* text = text_of(entry);
-    if (const std::string_view start = text != nullptr ? utf8_head(*text, room) : ""; !start.empty()) {
+    if (text != nullptr && !utf8_head(*text, room).empty()) {
+      const std::string_view start = utf8_head(*text, room);
       head_bytes_ += start.size();
       head_.emplace_back(OutputItem{.content = std::string(start)});
       text->erase(0, start.size());

@@ -18,9 +18,6 @@ using cells::Completion;
 using cells::Observer;
 using cells::SessionState;
 
-/// Below this V8 cannot even start a script; above it, it cannot be told of the budget.
-constexpr std::size_t least_memory = 8 * mebibyte;
-constexpr std::size_t most_memory = 4000 * mebibyte;
 constexpr std::size_t longest_name = 128;
 
 const boost::asio::any_io_executor& strand_of(const std::shared_ptr<SessionState>& state) {
@@ -54,7 +51,7 @@ std::error_code post_to_call(const cells::RuntimeShared& runtime, const std::str
 }
 
 void check(const CellSettings& settings) {
-  if (settings.limits.memory_bytes < least_memory || settings.limits.memory_bytes > most_memory) {
+  if (settings.limits.memory_bytes < least_memory_bytes || settings.limits.memory_bytes > most_memory_bytes) {
     throw std::invalid_argument("limits.memory_bytes must be from 8 MiB to 4000 MiB");
   }
   if (settings.limits.cpu_time.count() <= 0) throw std::invalid_argument("limits.cpu_time must be more than 0");
@@ -71,8 +68,7 @@ Runtime::Runtime(const RuntimeOptions& options) : service_(std::make_shared<cell
 RawSession Runtime::open_session(CellSettings settings) const {
   check(settings);
   auto state = std::make_shared<SessionState>(service_->shared(), std::move(settings));
-  post_to(state,
-          [](SessionState& session) { session.shared().runtime->workers.value().expect(session.shared().profile()); });
+  post_to(state, [](SessionState& session) { session.shared().runtime->workers->expect(session.shared().profile()); });
   return {service_, std::move(state)};
 }
 

@@ -51,8 +51,8 @@ ScriptHost::ScriptHost(SessionShared& session, Owner owner, std::string source,
       calls_(*limits_),
       timer_alarm_(session.runtime->strand, [this] { fire_due_timers(); }),
       store_(session.store),
-      process_(session.runtime->strand, session.runtime->workers.value(), session.profile(),
-               start_message(source_, *limits_), std::move(on_event)) {}
+      process_(session.runtime->strand, *session.runtime->workers, session.profile(), start_message(source_, *limits_),
+               std::move(on_event)) {}
 
 void ScriptHost::check_value(std::string_view json) const {
   if (!is_valid_utf8(json) || protocol::value_refusal("", json, script_limits(*limits_))) {

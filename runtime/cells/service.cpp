@@ -22,7 +22,8 @@ Service::Service(const RuntimeOptions& options)
       own_thread_(options.executor ? nullptr : std::make_shared<OwnThread>()),
       strand_(options.executor ? *options.executor : own_thread_->context.get_executor()),
       shared_(new RuntimeShared{strand_, options.max_live_cells}) {
-  shared_->workers.emplace(strand_, find_helper_program("toolcell-worker", options.helper_dir), options.spares);
+  shared_->workers =
+      std::make_unique<WorkerPool>(strand_, find_helper_program("toolcell-worker", options.helper_dir), options.spares);
   if (!own_thread_) return;
   // The thread shares the context, since it may be the one that lets go of the last handle.
   own_thread_->thread = quiet_thread([own = own_thread_] {
@@ -32,7 +33,7 @@ Service::Service(const RuntimeOptions& options)
 }
 
 Service::~Service() {
-  if (::getpid() != creator_) {
+  if (is_in_fork()) {
     // The thread and the workers belong to the parent process. Nothing here may be waited for or shut down.
     static auto* const abandoned = new std::vector<std::shared_ptr<void>>;
     abandoned->insert(abandoned->end(), {own_thread_, shared_});
@@ -57,9 +58,10 @@ bool Service::runs_on_this_thread() const {
   return strand_.running_in_this_thread() || (context != nullptr && context->running_in_this_thread());
 }
 
+bool Service::can_be_waited_for() const { return own_thread_ && !is_in_fork() && !runs_on_this_thread(); }
+
 void Service::check_may_block() const {
-  if (::getpid() != creator_)
-    throw std::logic_error("toolcell: a runtime cannot be used after fork(); make one in the child");
+  if (is_in_fork()) throw std::logic_error("toolcell: a runtime cannot be used after fork(); make one in the child");
   if (runs_on_this_thread()) {
     throw std::logic_error(
         "toolcell: a blocking call on the runtime's own executor would never return; use its async_ form");

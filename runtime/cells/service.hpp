@@ -1,6 +1,6 @@
 #pragma once
 
-#include <sys/types.h>
+#include <unistd.h>
 
 #include <memory>
 #include <thread>
@@ -23,15 +23,20 @@ class Service {
   Service& operator=(const Service&) = delete;
   ~Service();
 
+  static const Service& of(const Runtime& runtime) { return *runtime.service_; }
+
   const std::shared_ptr<RuntimeShared>& shared() const { return shared_; }
 
-  /// Whether blocking this thread until the runtime has done something would be a deadlock.
-  bool runs_on_this_thread() const;
-  /// Throws std::logic_error if it would, or if this is a forked copy of the process that made the runtime.
+  /// Throws std::logic_error if waiting for the runtime here would be a deadlock: on its own executor, or in a fork.
   void check_may_block() const;
+  /// Whether such a wait is sure to end. An executor of the user's may have stopped.
+  bool can_be_waited_for() const;
+  bool is_in_fork() const { return ::getpid() != creator_; }
 
  private:
   struct OwnThread;
+
+  bool runs_on_this_thread() const;
 
   pid_t creator_;
   /// Null if the user brought an executor.

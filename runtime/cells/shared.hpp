@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include <toolcell/cell.hpp>
@@ -26,8 +25,8 @@ struct RuntimeShared {
   boost::asio::any_io_executor strand;
   std::size_t max_live_cells = 0;
   std::size_t live_cells = 0;
-  /// Empty once the runtime has stopped.
-  std::optional<WorkerPool> workers{};
+  /// Null once the runtime has stopped, which is after all its sessions have closed.
+  std::unique_ptr<WorkerPool> workers{};
   PendingCalls<CallOrigin> calls{};
 };
 

@@ -39,7 +39,7 @@ void capture_stderr() {
       .close = nullptr,
   };
   stderr = ::fopencookie(nullptr, "w", functions);
-  ::setbuf(stderr, nullptr);
+  ::setvbuf(stderr, nullptr, _IONBF, 0);
 }
 
 bool ran_out_of_memory() {

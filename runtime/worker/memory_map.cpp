@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 
-#include <cstdint>
 #include <sstream>
 #include <string>
 
@@ -14,13 +13,12 @@ namespace toolcell::worker {
 
 void share_memory_with_forks() {
   std::istringstream maps(read_file("/proc/self/maps", mebibyte));
-  std::uintptr_t start = 0;
-  std::uintptr_t end = 0;
+  void* start = nullptr;
+  void* end = nullptr;
   char dash = 0;
-  for (std::string rest; maps >> std::hex >> start >> dash >> end && std::getline(maps, rest);) {
+  for (std::string rest; maps >> start >> dash >> end && std::getline(maps, rest);) {
     // The kernel refuses this for its own few mappings, which were never marked.
-    ::madvise(reinterpret_cast<void*>(start), end - start,
-              MADV_DOFORK);  // NOLINT(performance-no-int-to-ptr): from text
+    ::madvise(start, static_cast<std::size_t>(static_cast<char*>(end) - static_cast<char*>(start)), MADV_DOFORK);
   }
 }
 

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include <toolcell/observation.hpp>
 #include <toolcell/tool.hpp>
 
 namespace toolcell {
@@ -17,13 +18,6 @@ namespace toolcell {
 /// A larger file is refused before it is read, and an image that declares more pixels before it is decoded.
 inline constexpr std::size_t max_image_bytes = std::size_t{64} << 20;
 inline constexpr std::uint64_t max_image_pixels = std::uint64_t{128} << 20;
-
-enum class ImageDetail {
-  /// At most 2,048 pixels a side, and 2,500 patches of 32 by 32.
-  high,
-  /// At most 6,000 pixels a side, and 10,000 patches.
-  original,
-};
 
 struct ImageSize {
   std::uint32_t width = 0;
@@ -37,7 +31,8 @@ struct PreparedImage {
   std::string bytes{};
 };
 
-/// The size at which a model is shown an image of `size`. It is never larger.
+/// The size at which a model is shown an image of `size`. It is never larger. `original` allows 6,000 pixels a side and
+/// 10,000 patches of 32 by 32; any other detail 2,048 and 2,500.
 ImageSize fit_image(ImageSize size, ImageDetail detail);
 
 /// Checks a PNG, JPEG, WebP or GIF by decoding it. One that fits is passed on as it is, and any other is shrunk and

@@ -42,7 +42,7 @@ struct SandboxOptions {
   bool private_tmp = false;
   SandboxBackend backend = SandboxBackend::automatic;
   /// The `bwrap` program. By default it is the one found when toolcell was built, or else the first on PATH. One inside
-  /// the workspace or a writable root is never used.
+  /// the workspace or a writable root is passed over.
   std::filesystem::path bubblewrap{};
 };
 

@@ -7,6 +7,10 @@ namespace toolcell {
 
 inline constexpr std::size_t mebibyte = std::size_t{1} << 20;
 
+/// The range of Limits::memory_bytes. Below it V8 cannot start a script; above it, V8 cannot be told of the budget.
+inline constexpr std::size_t least_memory_bytes = 8 * mebibyte;
+inline constexpr std::size_t most_memory_bytes = 4000 * mebibyte;
+
 /// A time that never passes.
 inline constexpr std::chrono::milliseconds forever = std::chrono::milliseconds::max();
 

@@ -141,6 +141,8 @@ class Runtime {
   boost::asio::any_io_executor get_executor() const;
 
  private:
+  friend class cells::Service;
+
   std::shared_ptr<cells::Service> service_;
 };
 

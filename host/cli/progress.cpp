@@ -1,0 +1,58 @@
+#include "cli/progress.hpp"
+
+#include <array>
+
+#include "base/concat.hpp"
+#include "base/utf8.hpp"
+#include "cli/console.hpp"
+
+namespace toolcell::cli {
+namespace {
+
+constexpr std::chrono::milliseconds patience{500};
+constexpr std::size_t calls_named = 3;
+constexpr std::size_t argument_bytes_shown = 40;
+
+std::string label_of(const CallStarted& call) {
+  const std::string& arguments = call.arguments.text();
+  const std::string_view start = utf8_head(arguments, argument_bytes_shown);
+  return printable(concat(call.tool, '(', start, start.size() < arguments.size() ? "…)" : ")"));
+}
+
+std::string seconds_since(Progress::Time start, Progress::Time now) {
+  return concat(std::chrono::floor<std::chrono::seconds>(now - start).count(), 's');
+}
+
+}  // namespace
+
+void Progress::observe(const Event& event) {
+  if (std::holds_alternative<CellStarted>(event.body)) cell_started_ = event.time;
+  if (std::holds_alternative<CellEnded>(event.body)) cell_started_.reset();
+  if (const auto* call = std::get_if<CallStarted>(&event.body)) {
+    by_id_[event.call_id] = calls_.insert(calls_.end(), {label_of(*call), event.time});
+  }
+  if (std::holds_alternative<CallEnded>(event.body)) {
+    if (const auto entry = by_id_.extract(event.call_id)) calls_.erase(entry.mapped());
+  }
+}
+
+std::string Progress::line(Time now) const {
+  if (!cell_started_ || now - *cell_started_ < patience) return {};
+  std::string line = concat("running for ", seconds_since(*cell_started_, now));
+  std::size_t named = 0;
+  for (auto call = calls_.begin(); call != calls_.end() && named < calls_named; ++call, ++named) {
+    line += concat(named == 0 ? ": " : ", ", call->label, ' ', seconds_since(call->started, now));
+  }
+  if (calls_.size() > named) line += concat(" and ", calls_.size() - named, " more");
+  return line;
+}
+
+std::string plan_text(const PlanUpdated& plan) {
+  constexpr std::array marks = {"  [ ] ", "  [>] ", "  [x] "};
+  std::string text = concat("Plan", plan.explanation.empty() ? "" : ": ", printable(plan.explanation), '\n');
+  for (const PlanStep& step : plan.steps)
+    text += concat(marks.at(static_cast<std::size_t>(step.state)), printable(step.step), '\n');
+  return text;
+}
+
+}  // namespace toolcell::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <chrono>
+#include <list>
+#include <string>
+#include <unordered_map>
+
+#include <toolcell/events.hpp>
+
+namespace toolcell::cli {
+
+/// Follows the events, and says in one line what is taking the time.
+class Progress {
+ public:
+  using Time = std::chrono::system_clock::time_point;
+
+  void observe(const Event& event);
+
+  /// Empty until a script has run for long enough to wonder about.
+  std::string line(Time now) const;
+
+ private:
+  struct Call {
+    std::string label;
+    Time started;
+  };
+
+  std::optional<Time> cell_started_;
+  /// Oldest first.
+  std::list<Call> calls_;
+  std::unordered_map<std::string, std::list<Call>::iterator> by_id_;
+};
+
+/// The plan as a checklist, one step a line.
+std::string plan_text(const PlanUpdated& plan);
+
+}  // namespace toolcell::cli

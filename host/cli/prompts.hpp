@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include <boost/asio/awaitable.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+
+#include <toolcell/host.hpp>
+
+#include "cli/console.hpp"
+
+namespace toolcell::cli {
+
+/// Puts approvals and questions to the person at the terminal, one at a time, while the script goes on.
+class Prompts {
+ public:
+  /// Uses /dev/tty, so that standard input and output stay free for the script and its output.
+  Prompts(Host host, Console& console);
+
+  bool has_terminal() const { return terminal_.is_open(); }
+  bool is_asking() const { return !waiting_.empty(); }
+
+  /// Takes an ApprovalRequested or a QuestionsAsked.
+  void ask(const Event& event);
+  /// The call has ended, so there is nothing left to ask about it.
+  void withdraw(const std::string& call_id);
+
+ private:
+  boost::asio::awaitable<void> ask_all();
+  boost::asio::awaitable<void> ask_approval(std::string call_id, ApprovalRequested request);
+  boost::asio::awaitable<void> ask_questions(std::string call_id, QuestionsAsked asked);
+  /// Throws at the end of input, or if the question is withdrawn.
+  boost::asio::awaitable<std::string> reply_to(std::string prompt);
+  void refuse(const Event& event, const std::string& reason) const;
+
+  Host host_;
+  Console* console_;
+  boost::asio::posix::stream_descriptor terminal_;
+  std::string typed_;
+  /// The first is being asked.
+  std::deque<Event> waiting_;
+};
+
+}  // namespace toolcell::cli

@@ -1,0 +1,106 @@
+#include "cli/setup.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <iostream>
+#include <stdexcept>
+
+#include <toolcell/catalog.hpp>
+#include <toolcell/image.hpp>
+
+#include "base/concat.hpp"
+#include "base/descriptor.hpp"
+#include "base/file.hpp"
+#include "shell/command_tool.hpp"
+
+namespace toolcell::cli {
+namespace {
+
+Tool make_tool(DeclaredTool declared, const SharedFlags& flags, const ClientHandler& on_client_call) {
+  if (!declared.command) return client_tool(std::move(declared.spec), on_client_call);
+  return shell::command_tool(std::move(declared.spec), {.command = std::move(declared.command->argv),
+                                                        .folder = std::move(declared.command->folder),
+                                                        .max_output_bytes = flags.cells.limits.value_bytes});
+}
+
+Tool image_tool(const SharedFlags& flags) {
+  ViewImageOptions options{.workspace = flags.workspace};
+  if (flags.sandbox.readable_roots && flags.sandbox.mode != SandboxMode::danger_full_access) {
+    options.readable_roots = flags.sandbox.writable_roots;
+    std::ranges::copy(*flags.sandbox.readable_roots, std::back_inserter(*options.readable_roots));
+  }
+  return view_image_tool(options);
+}
+
+Approvals approvals_named(const std::string& name, Approvals otherwise) {
+  if (name.empty()) return otherwise;
+  if (name == "ask") return Approvals::ask;
+  return name == "allow" ? Approvals::allow : Approvals::deny;
+}
+
+}  // namespace
+
+Declarations add_declared_tools(Host& host, const SharedFlags& flags, const ClientHandler& on_client_call) {
+  Declarations all;
+  for (const std::filesystem::path& file : flags.tool_files) {
+    ToolList list = read_tool_file(file);
+    std::ranges::move(list.specs(), std::back_inserter(all.specs));
+    std::ranges::move(list.other_entries, std::back_inserter(all.other_entries));
+    try {
+      for (DeclaredTool& declared : list.tools) {
+        for (const std::string& warning : host.add(make_tool(std::move(declared), flags, on_client_call))) {
+          std::cerr << "toolcell: warning: " << file.native() << ": " << warning << '\n';
+        }
+      }
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument(concat(file.native(), ": ", error.what()));
+    }
+  }
+  return all;
+}
+
+void reject_client_call(const ToolCall& call) {
+  throw ToolError(
+      concat("tool `", call.name, "` has no \"command\" in its tools file, and there is no client here to run it"),
+      "not_runnable");
+}
+
+SessionOptions session_options(const SharedFlags& flags, const Declarations& declared, Approvals default_approvals) {
+  SessionOptions options{
+      .cells = flags.cells,
+      .sandbox = flags.sandbox,
+      .environment = flags.environment,
+      .approvals = approvals_named(flags.approvals, default_approvals),
+      .tool_search = std::ranges::any_of(
+          declared.other_entries, [](const Json& entry) { return entry.value("type", Json()) == "tool_search"; }),
+  };
+  if (flags.max_output_tokens) options.max_output_tokens = flags.max_output_tokens;
+  if (!flags.policy_file.empty()) options.policy = read_policy_file(flags.policy_file);
+  if (flags.no_builtin_tools) return options;
+
+  if (!std::filesystem::is_directory(flags.workspace)) {
+    throw std::invalid_argument(concat("the workspace ", flags.workspace.native(), " is not a folder"));
+  }
+  options.workspace = flags.workspace;
+  options.tools.push_back(image_tool(flags));
+  options.plan_tool = true;
+  return options;
+}
+
+void trace_if_asked(Host& host, const SharedFlags& flags) {
+  if (flags.trace_file.empty()) return;
+  // A trace holds scripts and arguments, which are for their owner alone.
+  const int fd = ::open(flags.trace_file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  const auto file = std::make_shared<Descriptor>(check(fd, flags.trace_file.c_str()));
+  host.subscribe([file, name = flags.trace_file.string()](const Event& event) {
+    try {
+      if (*file) write_all(file->get(), event.to_json().release() + '\n');
+    } catch (const std::system_error& error) {
+      std::cerr << "toolcell: the trace " << name << " stops here: " << error.code().message() << '\n';
+      file->reset();
+    }
+  });
+}
+
+}  // namespace toolcell::cli

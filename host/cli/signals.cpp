@@ -1,0 +1,44 @@
+#include "cli/signals.hpp"
+
+#include <sys/signalfd.h>
+
+#include <csignal>
+
+#include "base/descriptor.hpp"
+
+namespace toolcell::cli {
+namespace {
+
+sigset_t ending_signals() {
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    // nohup has us ignore SIGHUP, and blocking it would undo that.
+    struct sigaction inherited{};
+    ::sigaction(signal, nullptr, &inherited);
+    if (signal != SIGHUP || inherited.sa_handler != SIG_IGN) ::sigaddset(&signals, signal);
+  }
+  return signals;
+}
+
+}  // namespace
+
+Signals::Signals(const boost::asio::any_io_executor& executor) : signals_(executor) {
+  std::signal(SIGPIPE, SIG_IGN);
+  const sigset_t signals = ending_signals();
+  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  signals_.assign(check(::signalfd(-1, &signals, SFD_CLOEXEC), "signalfd"));
+}
+
+void Signals::on_first(std::function<void(int)> callback) {
+  signals_.async_wait(boost::asio::posix::descriptor_base::wait_read,
+                      [this, callback = std::move(callback)](const auto& cancelled) {
+                        signalfd_siginfo taken{};
+                        if (cancelled || ::read(descriptor(), &taken, sizeof taken) < 0) return;
+                        const sigset_t signals = ending_signals();
+                        ::pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+                        callback(static_cast<int>(taken.ssi_signo));
+                      });
+}
+
+}  // namespace toolcell::cli

@@ -1,0 +1,100 @@
+#include <algorithm>
+#include <iostream>
+#include <map>
+
+#include <toolcell/catalog.hpp>
+
+#include "base/concat.hpp"
+#include "base/utf8.hpp"
+#include "catalog/script_tools.hpp"
+#include "cli/console.hpp"
+#include "cli/setup.hpp"
+#include "schema/strict.hpp"
+
+namespace toolcell::cli {
+namespace {
+
+constexpr std::size_t widest_name_column = 40;
+constexpr std::size_t summary_bytes = 100;
+
+std::vector<ToolSpec> matching(const std::vector<ToolSpec>& specs, const std::string& query) {
+  std::vector<ToolSpec> found;
+  for (const std::size_t position : ToolIndex(specs).search(query)) found.push_back(specs[position]);
+  return found;
+}
+
+/// Returns whether every function could be made strict. The others are left as they were, and reported.
+bool make_strict(std::vector<ToolSpec>& specs) {
+  bool all = true;
+  for (ToolSpec& spec : specs) {
+    if (spec.kind != ToolKind::function) continue;
+    try {
+      spec.parameters = schema::strict_schema(spec.parameters);
+      spec.strict = true;
+    } catch (const std::invalid_argument& obstacle) {
+      std::cerr << "toolcell: tool `" << catalog::name_in_scripts(spec) << "` cannot be strict: " << obstacle.what()
+                << '\n';
+      spec.strict = all = false;
+    }
+  }
+  return all;
+}
+
+std::string listing(const std::vector<ToolSpec>& specs) {
+  std::size_t width = 0;
+  for (const ToolSpec& spec : specs)
+    width = std::clamp(catalog::name_in_scripts(spec).size(), width, widest_name_column);
+  std::string lines;
+  for (const ToolSpec& spec : specs) {
+    std::string line = catalog::name_in_scripts(spec);
+    const std::string_view first_line =
+        std::string_view(spec.description).substr(0, spec.description.find_first_of("\r\n"));
+    if (!first_line.empty()) line.resize(std::max(line.size(), width) + 2, ' ');
+    lines +=
+        concat(line, printable(utf8_head(first_line, summary_bytes)), first_line.size() > summary_bytes ? "…\n" : "\n");
+  }
+  return lines;
+}
+
+std::string converted(const Declarations& declared, const std::string& format_name) {
+  const std::map<std::string, ToolFormat> formats = {{"responses", ToolFormat::responses},
+                                                     {"chat", ToolFormat::chat},
+                                                     {"anthropic", ToolFormat::anthropic},
+                                                     {"mcp", ToolFormat::mcp}};
+  const ToolFormat format = formats.at(format_name);
+  Json list = write_tool_list(declared.specs, format);
+  for (const Json& entry : declared.other_entries) {
+    // Anthropic's built-in tools have a name, and those of the Responses API do not.
+    if (format == (entry.contains("name") ? ToolFormat::anthropic : ToolFormat::responses)) {
+      list.push_back(entry);
+    } else {
+      std::cerr << "toolcell: warning: " << format_name << " has no form for the entry of type "
+                << entry.value("type", Json()) << '\n';
+    }
+  }
+  return list.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace
+
+int tools(const SharedFlags& shared, const ToolsFlags& flags) {
+  // Registering the tools is what checks them.
+  Host host({.spares = 0});
+  Declarations declared = add_declared_tools(host, shared, reject_client_call);
+  SessionOptions options = session_options(shared, declared, Approvals::deny);
+  if (flags.with_builtin || shared.tool_files.empty()) declared.specs = host.open_session(std::move(options)).tools();
+
+  if (flags.search) declared = {.specs = matching(declared.specs, *flags.search)};
+  const bool succeeded = !flags.strict || make_strict(declared.specs);
+  if (flags.format == "ts") {
+    std::cout << declaration_file(declared.specs, {.lenient = shared.cells.lenient});
+  } else if (!flags.format.empty() || flags.strict) {
+    std::cout << converted(declared, flags.format.empty() ? "responses" : flags.format);
+  } else {
+    std::cout << listing(declared.specs);
+  }
+  if (!std::cout.flush()) throw std::runtime_error("cannot write the output");
+  return succeeded ? exit_completed : exit_script_failed;
+}
+
+}  // namespace toolcell::cli

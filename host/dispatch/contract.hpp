@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <toolcell/call.hpp>
+#include <toolcell/tool_spec.hpp>
+
+#include "schema/schema.hpp"
+
+namespace toolcell::dispatch {
+
+/// What a tool's declaration demands of its arguments and results, compiled once. Any thread may use it.
+class Contract {
+ public:
+  enum class Checks {
+    schemas,
+    /// For the built-in tools, which check for themselves and take more than they declare.
+    kind_only,
+    /// The same, for a freeform tool that takes an object too.
+    none,
+  };
+
+  /// Throws std::invalid_argument, naming the tool and the field, for a schema that is not valid.
+  Contract(const ToolSpec& spec, std::string name, Checks checks);
+
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  bool has_argument_schema() const { return arguments_.has_value(); }
+  bool has_result_schema() const { return result_.has_value(); }
+
+  // The checks throw ToolError, with the code "invalid_arguments" or "invalid_result".
+
+  /// That a function is given an object, and a freeform tool a string. A function that is given nothing gets `{}`.
+  void check_kind(JsonText& arguments) const;
+  /// A strict schema makes a model write null for what it leaves out, so a direct call's such nulls are removed.
+  void check_arguments(Json& arguments, bool direct) const;
+  void check_result(const Json& result) const;
+
+ private:
+  std::optional<schema::Schema> compile(const Json& source, std::string_view field);
+
+  std::string name_;
+  std::optional<ToolKind> kind_;
+  bool mcp_;
+  std::vector<std::string> warnings_;
+  std::optional<schema::Schema> arguments_;
+  std::optional<schema::Schema> result_;
+};
+
+}  // namespace toolcell::dispatch

@@ -1,0 +1,114 @@
+#include <array>
+#include <ctime>
+
+#include <toolcell/events.hpp>
+
+#include "base/concat.hpp"
+
+namespace toolcell {
+namespace {
+
+/// RFC 3339 in UTC, with milliseconds.
+std::string timestamp(std::chrono::system_clock::time_point time) {
+  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
+  std::tm fields{};
+  ::gmtime_r(&seconds, &fields);
+  std::array<char, 32> text{};
+  const std::size_t length = std::strftime(text.data(), text.size(), "%FT%T", &fields);
+  const auto milliseconds = std::chrono::floor<std::chrono::milliseconds>(time).time_since_epoch().count() % 1000;
+  return concat(std::string_view(text.data(), length), '.', std::to_string(1000 + milliseconds).substr(1), 'Z');
+}
+
+double in_ms(std::chrono::microseconds time) { return std::chrono::duration<double, std::milli>(time).count(); }
+
+/// A direct call's arguments are whatever the model wrote, which need not be JSON.
+Json value_or_text(const JsonText& arguments) {
+  try {
+    return arguments.parse();
+  } catch (const std::invalid_argument&) {
+    return arguments.text();
+  }
+}
+
+Json fields_of(const CellStarted& event) { return {{"type", "cell_started"}, {"source", event.source}}; }
+
+Json fields_of(const CellEnded& event) {
+  return {{"type", "cell_ended"},
+          {"status", to_string(event.status)},
+          {"cause", to_string(event.cause)},
+          {"duration_ms", in_ms(event.usage.wall_time)},
+          {"cpu_ms", in_ms(event.usage.cpu_time)},
+          {"calls", event.usage.calls}};
+}
+
+Json fields_of(const CallStarted& event) {
+  return {{"type", "call_started"}, {"tool", event.tool}, {"arguments", value_or_text(event.arguments)}};
+}
+
+Json fields_of(const CallEnded& event) {
+  Json fields = {
+      {"type", "call_ended"}, {"tool", event.tool}, {"outcome", "succeeded"}, {"duration_ms", in_ms(event.duration)}};
+  if (const auto& error = event.result.error) {
+    fields["outcome"] = error->code() == "cancelled" ? "cancelled" : "failed";
+    fields["code"] = error->code();
+    fields["error"] = error->what();
+  } else {
+    fields["result_bytes"] = event.result.value.text().size();
+  }
+  return fields;
+}
+
+Json fields_of(const ApprovalRequested& event) {
+  const Intent& intent = event.intent;
+  Json fields = {{"type", "approval_requested"},
+                 {"tool", event.tool},
+                 {"arguments", value_or_text(event.arguments)},
+                 {"reason", event.reason},
+                 {"commands", intent.commands},
+                 {"paths", std::vector<std::string>(intent.paths.begin(), intent.paths.end())},
+                 {"leaves_sandbox", intent.leaves_sandbox},
+                 {"justification", intent.justification}};
+  if (event.offered_rule) fields["offered_prefix"] = event.offered_rule->command;
+  return fields;
+}
+
+Json fields_of(const ApprovalAnswered& event) {
+  const Approval& answer = event.answer;
+  return {{"type", "approval_answered"},
+          {"approved", answer.approved},
+          {"reason", answer.reason},
+          {"remember", answer.remember}};
+}
+
+Json fields_of(const PlanUpdated& event) {
+  constexpr std::array states = {"pending", "in_progress", "completed"};
+  Json plan = Json::array();
+  for (const PlanStep& step : event.steps) {
+    plan.push_back({{"step", step.step}, {"status", states.at(static_cast<std::size_t>(step.state))}});
+  }
+  return {{"type", "plan_updated"}, {"explanation", event.explanation}, {"plan", std::move(plan)}};
+}
+
+Json fields_of(const QuestionsAsked& event) {
+  Json questions = Json::array();
+  for (const Question& one : event.questions) {
+    Json options = Json::array();
+    for (const auto& option : one.options)
+      options.push_back({{"label", option.label}, {"description", option.description}});
+    questions.push_back(
+        {{"id", one.id}, {"header", one.header}, {"question", one.question}, {"options", std::move(options)}});
+  }
+  return {{"type", "questions_asked"}, {"questions", std::move(questions)}};
+}
+
+}  // namespace
+
+JsonText Event::to_json() const {
+  Json line = {{"type", nullptr}, {"time", timestamp(time)}, {"session_id", session_id}};
+  if (!cell_id.empty()) line["cell_id"] = cell_id;
+  if (!call_id.empty()) line["call_id"] = call_id;
+  line.update(std::visit([](const auto& event) { return fields_of(event); }, body));
+  return line;
+}
+
+}  // namespace toolcell

@@ -1,0 +1,117 @@
+#pragma once
+
+// What a harness can watch. Every start has exactly one end, and every request for approval exactly one answer.
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <toolcell/observation.hpp>
+#include <toolcell/policy.hpp>
+#include <toolcell/tool.hpp>
+
+namespace toolcell {
+
+struct CellStarted {
+  std::string source{};
+};
+
+struct CellEnded {
+  Status status = Status::completed;
+  Cause cause = Cause::none;
+  Usage usage{};
+};
+
+/// A call has been made. It has not yet been checked, approved or run.
+struct CallStarted {
+  /// The tool's name as scripts spell it.
+  std::string tool{};
+  JsonText arguments{};
+};
+
+struct CallEnded {
+  std::string tool{};
+  /// A call that was cancelled has an error with the code "cancelled".
+  ToolResult result;
+  std::chrono::microseconds duration{};
+};
+
+/// The policy asks about a call. In a session with Approvals::ask, the call waits for Host::answer_approval for as long
+/// as that takes; in others the answer follows at once.
+struct ApprovalRequested {
+  std::string tool{};
+  JsonText arguments{};
+  /// Why the policy asks.
+  std::string reason{};
+  Intent intent{};
+  /// A rule that would spare such questions from now on. Approval::remember accepts it.
+  std::optional<PolicyRule> offered_rule{};
+};
+
+struct Approval {
+  bool approved = false;
+  /// Told to the script if the call is refused.
+  std::string reason{};
+  /// Adds the offered rule to the session's policy.
+  bool remember = false;
+};
+
+/// Also sent, as a refusal, if the call is cancelled first.
+struct ApprovalAnswered {
+  Approval answer{};
+};
+
+struct PlanStep {
+  enum class State { pending, in_progress, completed };
+
+  std::string step{};
+  State state = State::pending;
+};
+
+/// The model has called `update_plan`. This is its whole plan.
+struct PlanUpdated {
+  std::string explanation{};
+  std::vector<PlanStep> steps{};
+};
+
+struct Question {
+  struct Option {
+    std::string label{};
+    std::string description{};
+  };
+
+  std::string id{};
+  std::string header{};
+  std::string question{};
+  /// The person may also answer in words of their own.
+  std::vector<Option> options{};
+};
+
+/// The model has called `request_user_input`, and the call waits for Host::answer_questions.
+struct QuestionsAsked {
+  std::vector<Question> questions{};
+};
+
+struct Event {
+  using Body = std::variant<CellStarted, CellEnded, CallStarted, CallEnded, ApprovalRequested, ApprovalAnswered,
+                            PlanUpdated, QuestionsAsked>;
+
+  std::string session_id{};
+  /// Empty for a direct call.
+  std::string cell_id{};
+  /// Empty for a cell's own events.
+  std::string call_id{};
+  Body body{};
+  std::chrono::system_clock::time_point time = std::chrono::system_clock::now();
+
+  /// One line of a trace. It has a call's arguments in full, and of its result only the size.
+  JsonText to_json() const;
+};
+
+/// Is called on the host's executor, in order. It must neither block nor throw.
+using EventHandler = std::function<void(const Event& event)>;
+
+}  // namespace toolcell

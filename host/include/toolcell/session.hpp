@@ -1,0 +1,190 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <toolcell/async.hpp>
+#include <toolcell/cell.hpp>
+#include <toolcell/events.hpp>
+#include <toolcell/policy.hpp>
+#include <toolcell/tool.hpp>
+#include <toolcell/workspace.hpp>
+
+namespace toolcell {
+namespace dispatch {
+struct HostCore;
+class SessionCore;
+}  // namespace dispatch
+
+/// What becomes of a call that the policy asks about.
+enum class Approvals {
+  deny,
+  /// An ApprovalRequested event goes out, and the harness must answer it.
+  ask,
+  allow,
+};
+
+/// Returns the positions in `tools` of at most `limit` that fit `query`, best first. Runs as a plain function tool
+/// does.
+using ToolSearch =
+    std::function<std::vector<std::size_t>(std::span<const ToolSpec> tools, std::string_view query, std::size_t limit)>;
+
+struct SessionOptions {
+  /// A folder brings `exec_command`, `write_stdin`, `shell` and `apply_patch`. Empty for none of them.
+  std::filesystem::path workspace{};
+  /// Tools of this session alone, beside the host's.
+  std::vector<Tool> tools{};
+  /// Limits, pacing, time zone, locale and lenient mode.
+  CellSettings cells{};
+  /// The output budget of an observation that asks for none. Without one, output is returned as it is.
+  std::optional<std::size_t> max_output_tokens = 10'000;
+
+  SandboxOptions sandbox{};
+  EnvironmentOptions environment{};
+  ShellOptions shell{};
+  /// Whether a patch keeps the files that it replaces, as `<name>.~N~`.
+  bool patch_backups = false;
+
+  Policy policy{};
+  Approvals approvals = Approvals::deny;
+  /// Whether arguments and results are held to the tools' schemas.
+  bool check_arguments = true;
+  bool check_results = true;
+
+  /// Offers `update_plan`, which comes to the harness as PlanUpdated.
+  bool plan_tool = false;
+  /// Offers `request_user_input`, which comes as QuestionsAsked. `Callers{.script = false}` is the usual choice.
+  std::optional<Callers> question_tool{};
+  /// Offers `tool_search`. It is offered anyway if a tool is deferred when the session opens, or `search` is given.
+  bool tool_search = false;
+  /// Replaces the built-in BM25 search.
+  ToolSearch search{};
+
+  EventHandler on_event{};
+  /// As in CellHooks. Without them, output and notifications come with the observations, as does the output of a
+  /// cell that has a budget.
+  std::function<void(const std::string& cell_id, OutputItem item)> on_output{};
+  std::function<bool(const std::string& cell_id, std::string text)> on_notification{};
+};
+
+struct ModelToolOptions {
+  ToolFormat format = ToolFormat::responses;
+  /// Also declares the tools that scripts can call, for a model to call directly.
+  bool mixed = false;
+};
+
+/// One conversation's cells, store, workspace and policy. It sees nothing of another session's. Every member may be
+/// called from any thread.
+///
+/// Each operation has an Asio form, which takes any completion token, and a blocking form, which throws
+/// std::logic_error on the host's own executor. What a model or script does wrong is in the result, and never thrown.
+class Session {
+ public:
+  Session(Session&&) noexcept = default;
+  Session& operator=(Session&& other) noexcept;
+  /// Closes the session. It waits for that as close() does, unless the host runs on an executor of the harness's or
+  /// this is the host's own thread.
+  ~Session();
+
+  const std::string& id() const;
+  boost::asio::any_io_executor get_executor() const;
+
+  /// The `tools` of a request to a model: `exec` and `wait`, then the tools that only direct calls can reach, then
+  /// those that a direct search has loaded. Later calls only append, so prompt caches hold: `exec` describes the tools
+  /// that there were the first time, and scripts find later ones in ALL_TOOLS.
+  Json model_tools(const ModelToolOptions& options = {}) const;
+
+  /// The host's tools and then the session's, in the order of their registration.
+  std::vector<ToolSpec> tools() const;
+  /// As Host::add and Host::remove, for this session alone.
+  std::vector<std::string> add(Tool tool);
+  bool remove(std::string_view name);
+
+  /// Runs a script until it ends or yields. `options` win over its `// @exec:` line, and that over the defaults.
+  Observation exec(std::string source, ObserveOptions options = {});
+  template <class Token = boost::asio::deferred_t>
+  auto async_exec(std::string source, ObserveOptions options = {}, Token&& token = {}) {
+    return detail::initiate<Observed>(get_executor(), token, &start_exec, core_, std::move(source), options);
+  }
+
+  /// Observes a cell that has yielded, until it ends or yields again. `{.yield_time = forever}` saves polling.
+  Observation wait(std::string cell_id, ObserveOptions options = {});
+  template <class Token = boost::asio::deferred_t>
+  auto async_wait(std::string cell_id, ObserveOptions options = {}, Token&& token = {}) {
+    return detail::initiate<Observed>(get_executor(), token, &start_wait, core_, std::move(cell_id), options);
+  }
+
+  /// Kills a cell, cancels its calls and drops its writes to the store. If the script has ended, this collects its
+  /// result.
+  Observation terminate(std::string cell_id, ObserveOptions options = {});
+  template <class Token = boost::asio::deferred_t>
+  auto async_terminate(std::string cell_id, ObserveOptions options = {}, Token&& token = {}) {
+    return detail::initiate<Observed>(get_executor(), token, &start_terminate, core_, std::move(cell_id), options);
+  }
+
+  /// Calls a tool as a model does, without a script, through the same checks and policy. `name` is as scripts spell it.
+  /// Cancelling the operation cancels the call, whose result is then an error with the code "cancelled".
+  ToolResult call(std::string name, JsonText arguments = {});
+  template <class Token = boost::asio::deferred_t>
+  auto async_call(std::string name, JsonText arguments = {}, Token&& token = {}) {
+    return detail::initiate<void(ToolResult)>(get_executor(), token, &start_call, core_, std::move(name),
+                                              std::move(arguments));
+  }
+
+  /// The live cells, oldest first.
+  std::vector<CellInfo> cells();
+  template <class Token = boost::asio::deferred_t>
+  auto async_cells(Token&& token = {}) {
+    return detail::initiate<void(std::vector<CellInfo>)>(get_executor(), token, &start_listing, core_);
+  }
+
+  /// Ends every cell, call and command, and completes when the commands are gone and the tools' handlers have returned.
+  /// Later requests are refused.
+  void close();
+  template <class Token = boost::asio::deferred_t>
+  auto async_close(Token&& token = {}) {
+    return detail::initiate<void()>(get_executor(), token, &start_close, core_);
+  }
+
+  // The rest return at once. They take effect before any request that is made afterwards.
+
+  /// Makes the cell's observer, if it has one, answer `yielded` now.
+  void yield_now(std::string cell_id);
+  /// Terminates the running cells and cancels the calls. Commands that have a `session_id` go on, as does the session.
+  void interrupt();
+
+  /// The committed store, as one JSON object.
+  JsonText export_store() const;
+  /// Adds the members of a JSON object to the store. Throws std::invalid_argument, and changes nothing, if that is not
+  /// an object or breaks a limit.
+  void import_store(const JsonText& values);
+
+ private:
+  friend class Host;
+  using Core = std::shared_ptr<dispatch::SessionCore>;
+
+  Session(std::shared_ptr<dispatch::HostCore> host, SessionOptions options);
+
+  static void start_exec(detail::Handler<Observed> handler, const Core& core, std::string source,
+                         ObserveOptions options);
+  static void start_wait(detail::Handler<Observed> handler, const Core& core, std::string cell_id,
+                         ObserveOptions options);
+  static void start_terminate(detail::Handler<Observed> handler, const Core& core, std::string cell_id,
+                              ObserveOptions options);
+  static void start_call(detail::Handler<void(ToolResult)> handler, const Core& core, std::string name,
+                         JsonText arguments);
+  static void start_listing(detail::Handler<void(std::vector<CellInfo>)> handler, const Core& core);
+  static void start_close(detail::Handler<void()> handler, const Core& core);
+
+  std::shared_ptr<dispatch::HostCore> host_;
+  Core core_;
+};
+
+}  // namespace toolcell
