@@ -10,10 +10,11 @@ const scriptGlobals = Object.fromEntries(
 );
 
 export default [
-  { ignores: ["build/", ".deps/"] },
+  { ignores: ["build/", ".deps/", "tests/scripts/workloads/"] },
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "smart"], "prefer-const": "error", "no-var": "error" } },
   { files: ["bindings/**/*.js"], languageOptions: { globals: { host: "readonly" } } },
+  { files: ["bindings/lenient/*.js"], languageOptions: { globals: { web: "readonly" } } },
   { files: ["samples/**/*.js", "tests/**/*.js"], languageOptions: { globals: scriptGlobals } },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
 ];

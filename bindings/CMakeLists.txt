@@ -8,10 +8,17 @@ endfunction()
 
 bundle(prelude prelude/errors.js prelude/values.js prelude/output.js prelude/tools.js prelude/settled.js
                prelude/random.js prelude/main.js)
+bundle(lenient lenient/inspect.js lenient/console.js lenient/encoding.js lenient/search_params.js lenient/url.js
+               lenient/main.js)
+
+find_package(Boost REQUIRED CONFIG COMPONENTS url)
 
 toolcell_layer(bindings
-  SOURCES js.cpp natives.cpp prelude.cpp script_state.cpp prelude.inc
-  USES toolcell_protocol V8::V8)
+  SOURCES js.cpp lenient_natives.cpp natives.cpp prelude.cpp script_state.cpp lenient.inc prelude.inc
+  USES toolcell_protocol V8::V8
+  PRIVATELY_USES Boost::url)
 target_include_directories(toolcell_bindings PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 # The prelude is one string literal, longer than the standard obliges a compiler to accept.
 set_property(SOURCE prelude.cpp PROPERTY COMPILE_OPTIONS -Wno-overlength-strings)
+# It derives from a class of V8's, and V8 is built without type information.
+set_property(SOURCE lenient_natives.cpp PROPERTY COMPILE_OPTIONS -fno-rtti)

@@ -20,12 +20,18 @@ class Prelude {
   /// Runs the prelude in such a context, which gives it all of a script's globals.
   explicit Prelude(const Js& js);
 
-  /// Calls one of the functions that prelude/main.js exports.
+  /// Runs the second bundle (lenient/*.js), which V8 has not compiled until now. This cannot be undone.
+  void make_lenient(const Js& js);
+  bool lenient() const { return lenient_bundle_.IsEmpty(); }
+
+  /// Calls one of the functions that prelude/main.js exports, or in lenient mode lenient/main.js.
   v8::Local<v8::Value> call(const Js& js, std::string_view name,
                             std::initializer_list<v8::Local<v8::Value>> arguments) const;
 
  private:
   v8::Global<v8::Object> exports_;
+  /// Empty once it has run.
+  v8::Global<v8::Function> lenient_bundle_;
 };
 
 }  // namespace toolcell::bindings

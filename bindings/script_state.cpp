@@ -81,10 +81,25 @@ void ScriptState::clear_timer(std::uint64_t timer) {
 void ScriptState::note_rejection(const v8::PromiseRejectMessage& rejection) {
   const v8::Local<v8::Promise> promise = rejection.GetPromise();
   if (rejection.GetEvent() == v8::kPromiseHandlerAddedAfterReject) {
-    std::erase_if(unhandled_, [&](const auto& watched) { return watched == promise; });
-  } else if (rejection.GetEvent() == v8::kPromiseRejectWithNoHandler && unhandled_.size() < watched_rejections) {
-    unhandled_.emplace_back(isolate_, promise);
+    const bool watched = std::erase_if(unhandled_, [&](const auto& one) { return one == promise; }) > 0;
+    if (!watched && unwatched_ > 0) --unwatched_;
+  } else if (rejection.GetEvent() == v8::kPromiseRejectWithNoHandler) {
+    if (unhandled_.size() < watched_rejections) {
+      unhandled_.emplace_back(isolate_, promise);
+    } else {
+      ++unwatched_;
+    }
   }
+}
+
+v8::Local<v8::Value> ScriptState::take_unhandled_rejection() {
+  for (const auto& watched : unhandled_) {
+    const v8::Local<v8::Promise> promise = watched.Get(isolate_);
+    if (promise->HasHandler()) continue;
+    promise->MarkAsHandled();
+    return promise->Result();
+  }
+  return {};
 }
 
 std::optional<ScriptState::PendingCall> ScriptState::take_call(std::uint64_t call) {
@@ -132,12 +147,16 @@ void ScriptState::deliver(const Js& js, const protocol::FireTimer& fired) {
 void ScriptState::end(const Js& js, protocol::Finished how) {
   if (std::exchange(ended_, true)) return;
   how.printed_promise = printed_promise_;
+  how.ran_as_function = ran_as_function_;
   for (const auto& watched : unhandled_) {
     const v8::Local<v8::Promise> promise = watched.Get(isolate_);
     if (promise->HasHandler() || how.unhandled_rejections.size() == reported_rejections) continue;
     // Unlike toString(), this runs none of the script's code.
     const std::string text = js.utf8(must(promise->Result()->ToDetailString(js.context())));
     how.unhandled_rejections.emplace_back(utf8_head(text, rejection_text_bytes));
+  }
+  if (how.unhandled_rejections.empty() && unwatched_ > 0) {
+    how.unhandled_rejections.emplace_back("(one of too many to keep their reasons)");
   }
   emit(std::move(how));
 }

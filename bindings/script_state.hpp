@@ -41,6 +41,7 @@ class ScriptState {
   std::uint64_t set_timer(const Js& js, v8::Local<v8::Function> callback, std::uint64_t delay_ms);
   void clear_timer(std::uint64_t timer);
   void note_printed_promise() { printed_promise_ = true; }
+  void note_run_as_function() { ran_as_function_ = true; }
   void note_rejection(const v8::PromiseRejectMessage& rejection);
 
   // What the host does. Ids that are not pending are ignored, since a timer can fire while it is being cleared.
@@ -50,6 +51,8 @@ class ScriptState {
   void deliver(const Js& js, const protocol::FireTimer& fired);
 
   bool can_be_woken() const { return !calls_.empty() || !timers_.empty(); }
+  /// The reason of the oldest rejection that has no handler, which then counts as handled. Empty if there is none.
+  v8::Local<v8::Value> take_unhandled_rejection();
   bool ended() const { return ended_; }
   /// Tells the host how the script ended, unless it has been told already.
   void end(const Js& js, protocol::Finished how);
@@ -76,6 +79,9 @@ class ScriptState {
   std::uint64_t timers_set_ = 0;
   /// Held strongly, or what is reported would depend on when the collector ran.
   std::vector<v8::Global<v8::Promise>> unhandled_;
+  /// Rejections without a handler that came while `unhandled_` was full.
+  std::size_t unwatched_ = 0;
+  bool ran_as_function_ = false;
   bool printed_promise_ = false;
   bool ended_ = false;
 };

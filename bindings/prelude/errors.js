@@ -1,6 +1,6 @@
 // Errors, and the text that a failed cell shows for them.
 
-const { defineProperty, getOwnPropertyNames } = Object;
+export const { defineProperty, getOwnPropertyNames } = Object;
 
 /**
  * Models are trained on a runtime that throws plain strings. This is a real Error that can also stand in for its
@@ -81,6 +81,25 @@ export function orThrow(convert, message) {
   } catch {
     throw new MessageError(message);
   }
+}
+
+/** V8's own accessors, which are the same on every error. */
+const stackProperty = /** @type {Required<PropertyDescriptor>} */ (Object.getOwnPropertyDescriptor(Error(), "stack"));
+
+/**
+ * Gives its message to an error that was made without one. V8 wrote the first line of the stack back then. That is
+ * mended only when it is read, since reading it makes the error forget its place in the script.
+ * @param {Error} error
+ * @param {string} message
+ */
+export function giveMessage(error, message) {
+  error.message = message;
+  const get = () => {
+    const stack = stackProperty.get.call(error);
+    return typeof stack === "string" && stack.startsWith("Error\n") ? `Error: ${message}${stack.slice(5)}` : stack;
+  };
+  const accessor = { __proto__: null, get, set: stackProperty.set };
+  defineProperty(error, "stack", accessor);
 }
 
 /** @param {string} message */

@@ -1,6 +1,6 @@
 // Sets up the global object, once, in the template. What this exports by default is how C++ reaches the prelude.
 
-import { MessageError, define, isObject, limitError, orThrow } from "./errors.js";
+import { MessageError, define, giveMessage, isObject, limitError, orThrow } from "./errors.js";
 import { audio, content, generatedImage, image, notify, text } from "./output.js";
 import { random, randomState } from "./random.js";
 import { as_settled, stream_settled } from "./settled.js";
@@ -8,6 +8,7 @@ import { makeTools } from "./tools.js";
 import { errorText, mcpResults, parse, serialize } from "./values.js";
 
 const { isFinite } = Number;
+const { apply } = Reflect;
 
 /**
  * @param {unknown} key
@@ -35,7 +36,7 @@ function load(key) {
 function setTimeout(callback, delay, ...rest) {
   if (typeof callback !== "function") throw new MessageError("setTimeout expects a function callback");
   const milliseconds = +delay;
-  return host.setTimer(() => callback(...rest), isFinite(milliseconds) ? milliseconds : 0);
+  return host.setTimer(() => apply(callback, undefined, rest), isFinite(milliseconds) ? milliseconds : 0);
 }
 
 /** @param {any} id */
@@ -85,7 +86,7 @@ export default {
    * @param {string} callId
    */
   describeFailure(failure, message, code, callId) {
-    failure.message = message;
+    giveMessage(failure, message);
     define(define(failure, "callId", callId), "code", code);
   },
 

@@ -1,7 +1,7 @@
 // The globals that make output. Scripts may match on the error messages, so their wording is fixed.
 
 import { MessageError, isObject } from "./errors.js";
-import { display, isArray, serialize } from "./values.js";
+import { display, isArray, parse, serialize } from "./values.js";
 
 /** @typedef {"image" | "audio"} Medium */
 /** @typedef {Record<PropertyKey, any>} Block An MCP content block, or what a script offers as one. */
@@ -30,6 +30,13 @@ const hasScheme = (url, scheme) => url.slice(0, scheme.length).toLowerCase() ===
 const wrongShape = (medium) =>
   new MessageError(`${medium} expects a non-empty ${medium} URL string, ${EXPECTED[medium]}`);
 
+/**
+ * A block is what its JSON says: toJSON() counts, and inherited members do not.
+ * @param {unknown} value
+ * @returns {Block}
+ */
+const asBlock = (value) => (isObject(value) ? (parse(serialize(value)) ?? {}) : {});
+
 /** @param {Block} block */
 function urlOfBlock(block) {
   if (hasScheme(block.data, "data:")) return block.data;
@@ -54,10 +61,11 @@ function readMedia(medium, value) {
   if (!isObject(value) || isArray(value)) throw wrongShape(medium);
   const url = value[`${medium}_url`];
   if (isString(url)) return { url, detail: value.detail };
-  if (url !== undefined || !isString(value.type)) throw wrongShape(medium);
-  if (value.type !== medium) throw new MessageError(`${medium} only accepts MCP ${medium} blocks, got "${value.type}"`);
-  if (!isString(value.data) || !value.data) throw new MessageError(`${medium} expected MCP ${medium} data`);
-  return { url: urlOfBlock(value), detail: detailOfBlock(value) };
+  const block = url === undefined ? asBlock(value) : {};
+  if (!isString(block.type)) throw wrongShape(medium);
+  if (block.type !== medium) throw new MessageError(`${medium} only accepts MCP ${medium} blocks, got "${block.type}"`);
+  if (!isString(block.data) || !block.data) throw new MessageError(`${medium} expected MCP ${medium} data`);
+  return { url: urlOfBlock(block), detail: detailOfBlock(block) };
 }
 
 /**
@@ -127,8 +135,7 @@ function isResource({ type, uri, name, resource }) {
 
 /** @param {unknown} value */
 function emitBlock(value) {
-  /** @type {Block} */
-  const block = isObject(value) ? value : {};
+  const block = asBlock(value);
   if (block.type === "text" && isString(block.text)) {
     if (block._meta?.["codex/encryptedContent"] === true) {
       throw new MessageError("content cannot emit encrypted MCP text");
@@ -154,6 +161,8 @@ export function content(value) {
 /** @param {unknown} value */
 export function notify(value) {
   const message = display(value);
-  if (!message.trim()) throw new MessageError("notify expects non-empty text");
+  // Unicode's white space has U+0085 and lacks U+FEFF, which is the reverse of what trim() removes.
+  const blank = !message.includes("\ufeff") && !message.replaceAll("\u0085", "").trim();
+  if (blank) throw new MessageError("notify expects non-empty text");
   host.notify(message);
 }

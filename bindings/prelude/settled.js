@@ -11,6 +11,7 @@
  * @returns {AsyncGenerator<Settlement, void>}
  */
 export function as_settled(promises) {
+  if (typeof promises?.[Symbol.iterator] !== "function") throw new TypeError("promises is not iterable");
   const inputs = promises instanceof Map ? [...promises] : [...promises].map((input, index) => [index, input]);
   /** @type {(Settlement | undefined)[]} */
   const settled = [];

@@ -1,6 +1,6 @@
 // The `tools` object.
 
-import { MessageError, define } from "./errors.js";
+import { MessageError, define, defineProperty } from "./errors.js";
 import { parse, serialize } from "./values.js";
 
 const { get, has } = Reflect;
@@ -12,7 +12,7 @@ function makeTool(name) {
     // The error is made now, so that its stack shows the call and not the moment of the answer.
     return host.call(name, json, define(new MessageError("", "tool"), "tool", name));
   };
-  return Object.defineProperty(tool, "name", { value: name });
+  return defineProperty(tool, "name", { value: name });
 }
 
 /**

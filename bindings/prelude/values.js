@@ -6,6 +6,7 @@ export const { parse, stringify } = JSON;
 export const { isArray } = Array;
 const { keys, hasOwn } = Object;
 const toText = String;
+const OriginalMap = Map;
 /** @type {unknown[]} The toString methods that say nothing about their receiver. */
 const uninformative = [undefined, Object.prototype.toString, Array.prototype.toString];
 
@@ -19,8 +20,8 @@ export const mcpResults = new WeakSet();
  */
 export function errorText(thrown) {
   try {
-    if (!isObject(thrown) || MessageError.causeOf(thrown)) return `${thrown}`;
-    const { stack } = thrown;
+    if (!(isObject(thrown) || typeof thrown === "function") || MessageError.causeOf(thrown)) return `${thrown}`;
+    const { stack } = /** @type {{ stack?: unknown }} */ (thrown);
     if (typeof stack === "string") return stack.replace("\n    at stringify (<anonymous>)", "");
     return uninformative.includes(thrown.toString) ? (revealingJson(thrown) ?? "") : `${thrown}`;
   } catch {
@@ -46,8 +47,9 @@ function writeOrThrow(write, value) {
  */
 export function serialize(value) {
   const json = writeOrThrow(stringify, value);
-  if (json === undefined) throw new MessageError("failed to serialize JavaScript value: JSON has no form for it");
-  return json;
+  if (json !== undefined) return json;
+  // Odd, but these are the words that models have seen.
+  throw new MessageError("failed to serialize JavaScript value: expected value at line 1 column 1");
 }
 
 /**
@@ -58,6 +60,7 @@ export function serialize(value) {
 export function display(value) {
   if (MessageError.causeOf(value)) return `${value}`;
   if (isObject(value)) return writeOrThrow(revealingJson, withoutRepeatedContent(value)) ?? "undefined";
+  if (typeof value === "string" && value.includes("[object Promise]")) host.notePrintedPromise();
   if (typeof value === "function" || typeof value === "symbol") return writeOrThrow(stringify, value) ?? "undefined";
   return toText(value);
 }
@@ -69,7 +72,7 @@ export function display(value) {
  */
 function revealingJson(root) {
   /** @type {Map<object, object>} Each value is opened once, so that a cycle through it is seen as one. */
-  const opened = new Map();
+  const opened = new OriginalMap();
   try {
     return stringify(root, (_key, value) => {
       const kind = isObject(value) ? host.kindOf(value) : undefined;

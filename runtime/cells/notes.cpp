@@ -5,6 +5,7 @@
 
 #include "base/concat.hpp"
 #include "base/utf8.hpp"
+#include "cells/hints.hpp"
 #include "cells/nearest_names.hpp"
 
 namespace toolcell::cells {
@@ -54,6 +55,7 @@ std::string calls_note(const CallHistory& calls) {
 void add_failure_notes(std::vector<std::string>& notes, const Postmortem& script) {
   const protocol::Finished& end = script.end;
   if (end.location) notes.push_back(pointer_to(*end.location));
+  if (std::optional<std::string> hint = hint_on_failure(end, script.source)) notes.push_back(std::move(*hint));
   if (end.cause == Cause::syntax) notes.emplace_back("None of the script ran.");
   if (end.cause == Cause::script && !script.missing_tool.empty() &&
       end.error.find(" is not a function") != std::string::npos &&
@@ -70,6 +72,8 @@ void add_success_notes(std::vector<std::string>& notes, const Postmortem& script
     const std::size_t made = script.calls.total(CallOutcome::succeeded) + script.calls.total(CallOutcome::failed);
     notes.push_back(
         concat(plural(made, "tool call"), " ran, but nothing was printed. Pass text() what you want to see."));
+  } else if (!script.left_a_trace && !script.end.ran_as_function && starts_with_uncalled_function(script.source)) {
+    notes.emplace_back("The script defines a function that did not run: call it with await, or send its body alone.");
   }
 }
 
@@ -78,11 +82,15 @@ void add_success_notes(std::vector<std::string>& notes, const Postmortem& script
 std::vector<std::string> notes_on(const Postmortem& script) {
   std::vector<std::string> notes;
   if (script.end.printed_promise)
-    notes.emplace_back("text() was given a promise, which prints as {}. An await is missing.");
+    notes.emplace_back("A promise was printed in place of its value. An await is missing.");
   if (script.end.cause == Cause::none) {
     add_success_notes(notes, script);
   } else {
     add_failure_notes(notes, script);
+  }
+  // Only a tool can have been misled by it.
+  if (std::optional<std::string> hint = script.calls.latest.empty() ? std::nullopt : hint_on_escapes(script.source)) {
+    notes.push_back(std::move(*hint));
   }
   for (const std::string& reason : script.end.unhandled_rejections) {
     notes.push_back(concat("A promise was rejected and nothing handled it: ", reason));

@@ -43,6 +43,7 @@ void Engine::configure(const protocol::CellProfile& profile) {
   realm_->enter([&](const bindings::Js& js) {
     if (profile.time_zone != profile_.time_zone) set_time_zone(js.isolate(), profile.time_zone);
     if (profile.locale != profile_.locale) set_locale(js.isolate(), profile.locale);
+    if (profile.lenient) realm_->prelude().make_lenient(js);
     realm_->limit_memory(profile.memory_bytes);
   });
   profile_ = profile;

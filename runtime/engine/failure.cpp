@@ -9,6 +9,7 @@
 #include <v8-message.h>
 
 #include "base/concat.hpp"
+#include "engine/compile.hpp"
 
 namespace toolcell::engine {
 namespace {

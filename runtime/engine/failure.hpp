@@ -11,8 +11,6 @@
 
 namespace toolcell::engine {
 
-inline constexpr std::string_view script_file_name = "exec_main.mjs";
-
 protocol::Finished syntax_failure(const bindings::Js& js, const v8::TryCatch& compiling);
 
 /// For a module that has at least one import.

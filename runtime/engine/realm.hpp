@@ -20,7 +20,7 @@ class Realm {
   ~Realm();
 
   v8::Isolate* isolate() const { return isolate_; }
-  const bindings::Prelude& prelude() const { return *prelude_; }
+  bindings::Prelude& prelude() { return *prelude_; }
 
   /// Tells V8 the budget, so that it collects in time and gives up past it. It can only be lowered.
   void limit_memory(std::size_t bytes);

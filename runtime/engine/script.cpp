@@ -6,6 +6,7 @@
 #include "base/overloaded.hpp"
 #include "engine/failure.hpp"
 #include "engine/platform.hpp"
+#include "engine/unwrap.hpp"
 #include "protocol/frames.hpp"
 
 namespace toolcell::engine {
@@ -14,12 +15,6 @@ namespace {
 using bindings::Js;
 using bindings::JsThrew;
 using bindings::must;
-
-v8::MaybeLocal<v8::Module> compile(const Js& js, std::string_view text) {
-  const v8::ScriptOrigin origin(js.string(script_file_name), 0, 0, false, -1, {}, false, false, /*is_module=*/true);
-  v8::ScriptCompiler::Source source(js.string(text), origin);
-  return v8::ScriptCompiler::CompileModule(js.isolate(), &source);
-}
 
 /// Never called, since a module with an import is refused before it is linked.
 v8::MaybeLocal<v8::Module> no_imports(v8::Local<v8::Context>, v8::Local<v8::String>, v8::Local<v8::FixedArray>,
@@ -69,17 +64,32 @@ void Script::evaluate(const Js& js, const protocol::Start& start) {
   const auto& [a, b, c, d] = start.random_seed;
   state_.prelude().call(js, "begin", {js.number(a), js.number(b), js.number(c), js.number(d)});
 
-  v8::Local<v8::Module> module;
-  if (const v8::TryCatch compiling(js.isolate()); !compile(js, start.source).ToLocal(&module)) {
-    state_.end(js, syntax_failure(js, compiling));
-  } else if (module->GetModuleRequests()->Length() > 0) {
-    state_.end(js, import_failure(js, module));
-  }
-  if (ended()) return;
-
+  const std::optional<Program> program = compile_or_end(js, start.source);
+  if (!program) return;
+  const v8::Local<v8::Module> module = program->module;
   must(module->InstantiateModule(js.context(), no_imports));
   module_.Reset(js.isolate(), module);
-  evaluation_.Reset(js.isolate(), must(module->Evaluate(js.context())).As<v8::Promise>());
+  runs_until_idle_ = state_.prelude().lenient() && !program->awaits_in_function && !module->HasTopLevelAwait();
+
+  v8::Local<v8::Value> evaluation = must(module->Evaluate(js.context()));
+  if (program->is_function) {
+    state_.note_run_as_function();
+    const auto exports = module->GetModuleNamespace().As<v8::Object>();
+    evaluation = state_.prelude().call(js, "runFunction", {must(exports->Get(js.context(), js.string("default")))});
+  }
+  evaluation_.Reset(js.isolate(), evaluation.As<v8::Promise>());
+}
+
+std::optional<Program> Script::compile_or_end(const Js& js, std::string_view source) {
+  const v8::TryCatch compiling(js.isolate());
+  try {
+    const Program program = state_.prelude().lenient() ? compile_leniently(js, source) : Program{compile(js, source)};
+    if (program.module->GetModuleRequests()->Length() == 0) return program;
+    state_.end(js, import_failure(js, program.module));
+  } catch (const JsThrew&) {
+    state_.end(js, syntax_failure(js, compiling));
+  }
+  return std::nullopt;
 }
 
 void Script::run_ready_work(const Js& js) const {
@@ -95,6 +105,10 @@ void Script::end_if_over(const Js& js, v8::Local<v8::Value> thrown) {
   if (thrown.IsEmpty() && evaluation->State() == v8::Promise::kRejected) {
     evaluation->MarkAsHandled();
     thrown = evaluation->Result();
+  }
+  if (thrown.IsEmpty() && runs_until_idle_) {
+    if (state_.can_be_woken()) return;
+    thrown = state_.take_unhandled_rejection();
   }
   if (!thrown.IsEmpty()) {
     state_.end(js, thrown_failure(js, state_.prelude(), thrown));

@@ -5,6 +5,7 @@
 #include <v8-script.h>
 
 #include "bindings/script_state.hpp"
+#include "engine/compile.hpp"
 
 namespace toolcell::engine {
 
@@ -23,6 +24,7 @@ class Script {
   template <class Action>
   void take_turn(const bindings::Js& js, Action action);
   void evaluate(const bindings::Js& js, const protocol::Start& start);
+  std::optional<Program> compile_or_end(const bindings::Js& js, std::string_view source);
   void run_ready_work(const bindings::Js& js) const;
   void end_if_over(const bindings::Js& js, v8::Local<v8::Value> thrown);
 
@@ -30,6 +32,8 @@ class Script {
   v8::Global<v8::Module> module_;
   /// Settles when the module's top level has finished.
   v8::Global<v8::Promise> evaluation_;
+  /// The script goes on after that, until no call or timer is pending.
+  bool runs_until_idle_ = false;
 };
 
 }  // namespace toolcell::engine

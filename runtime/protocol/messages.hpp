@@ -129,6 +129,8 @@ struct Finished {
   std::vector<std::string> unhandled_rejections{};
   /// A promise was given to `text()`.
   bool printed_promise = false;
+  /// Lenient mode ran the script as a function.
+  bool ran_as_function = false;
   std::uint64_t cpu_microseconds = 0;
 };
 
