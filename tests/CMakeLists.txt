@@ -2,6 +2,6 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 foreach(area IN ITEMS support base protocol engine worker cells conformance schema catalog policy patch image process
-                      shell dispatch mcp mcp_server containers responses cli codex)
+                      shell dispatch mcp mcp_server containers responses scripts cli codex bench)
   add_subdirectory(${area})
 endforeach()

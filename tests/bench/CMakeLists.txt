@@ -1,0 +1,1 @@
+toolcell_benchmark(cells SOURCES cells_bench.cpp USES toolcell::host)
