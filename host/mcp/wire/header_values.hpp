@@ -1,0 +1,18 @@
+#pragma once
+
+// How `Mcp-Name` and `Mcp-Param-…` carry text that a header cannot.
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace toolcell::mcp {
+
+/// `text` as it is, or as `=?base64?…?=` if it has more than printable ASCII, has a space at either end, or looks
+/// encoded already.
+std::string encode_header_value(std::string_view text);
+
+/// The reverse, or nothing if what is marked as Base64 is not.
+std::optional<std::string> decode_header_value(std::string_view value);
+
+}  // namespace toolcell::mcp

@@ -1,0 +1,60 @@
+#include "mcp_wire/messages.hpp"
+
+#include <utility>
+
+#include <nlohmann/json.hpp>
+
+namespace toolcell::mcp {
+namespace {
+
+Json envelope() {
+  Json message = Json::object();
+  // Growing copies the members, and one of them may be large.
+  message.get_ref<Json::object_t&>().reserve(4);
+  message["jsonrpc"] = "2.0";
+  return message;
+}
+
+}  // namespace
+
+MessageKind kind_of(const Json& message) {
+  const auto version = message.find("jsonrpc");
+  if (version == message.end() || *version != "2.0") return MessageKind::invalid;
+  const auto method = message.find("method");
+  if (method == message.end())
+    return message.contains("result") != message.contains("error") ? MessageKind::response : MessageKind::invalid;
+  if (!method->is_string()) return MessageKind::invalid;
+  const auto id = message.find("id");
+  if (id == message.end()) return MessageKind::notification;
+  return id->is_string() || id->is_number_integer() ? MessageKind::request : MessageKind::invalid;
+}
+
+Json request_message(Json id, std::string_view method, Json params) {
+  Json message = notification_message(method, std::move(params));
+  message["id"] = std::move(id);
+  return message;
+}
+
+Json notification_message(std::string_view method, Json params) {
+  Json message = envelope();
+  message["method"] = method;
+  if (!params.is_null()) message["params"] = std::move(params);
+  return message;
+}
+
+Json result_message(Json id, Json result) {
+  Json message = envelope();
+  message["id"] = std::move(id);
+  message["result"] = std::move(result);
+  return message;
+}
+
+Json error_message(Json id, int code, std::string_view text, Json data) {
+  Json message = envelope();
+  message["id"] = std::move(id);
+  Json& error = message["error"] = {{"code", code}, {"message", text}};
+  if (!data.is_null()) error["data"] = std::move(data);
+  return message;
+}
+
+}  // namespace toolcell::mcp

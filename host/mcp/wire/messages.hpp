@@ -1,0 +1,24 @@
+#pragma once
+
+// JSON-RPC 2.0 messages.
+
+#include <string_view>
+
+#include <toolcell/json.hpp>
+
+namespace toolcell::mcp {
+
+enum class MessageKind { request, notification, response, invalid };
+
+/// A request has a string `method` and an `id` that is a string or an integer; a notification has no `id`. A response
+/// has either `result` or `error`. Takes any value.
+MessageKind kind_of(const Json& message);
+
+// A null `params` or `data` is left out.
+
+Json request_message(Json id, std::string_view method, Json params);
+Json notification_message(std::string_view method, Json params);
+Json result_message(Json id, Json result);
+Json error_message(Json id, int code, std::string_view text, Json data);
+
+}  // namespace toolcell::mcp
