@@ -1,0 +1,12 @@
+# Static, so that users need no further shared library.
+find_library(YAML_CPP_STATIC_LIBRARY libyaml-cpp.a REQUIRED)
+find_path(YAML_CPP_INCLUDE_DIR yaml-cpp/yaml.h REQUIRED)
+
+toolcell_layer(containers
+  SOURCES container.cpp containers.cpp declarations.cpp files.cpp skill_file.cpp
+  USES toolcell_host_headers
+  PRIVATELY_USES toolcell_catalog toolcell_process toolcell_shell Threads::Threads "${YAML_CPP_STATIC_LIBRARY}")
+target_include_directories(toolcell_containers SYSTEM PRIVATE "${YAML_CPP_INCLUDE_DIR}")
+# Starting a process takes far longer than anything here.
+target_compile_options(toolcell_containers PRIVATE -O1)
+add_library(toolcell::containers ALIAS toolcell_containers)

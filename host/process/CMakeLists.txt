@@ -1,5 +1,5 @@
 toolcell_layer(process
-  SOURCES backend.cpp condition.cpp launch.cpp plan.cpp process.cpp sandbox.cpp variables.cpp
+  SOURCES backend.cpp condition.cpp enclosure.cpp launch.cpp plan.cpp process.cpp sandbox.cpp variables.cpp
   USES toolcell_host_headers)
 
 find_program(TOOLCELL_BUBBLEWRAP bwrap DOC "The bubblewrap that is tried before those on PATH")
@@ -9,7 +9,7 @@ endif()
 set_property(SOURCE backend.cpp PROPERTY COMPILE_DEFINITIONS "TOOLCELL_BUBBLEWRAP=\"${TOOLCELL_BUBBLEWRAP}\"")
 
 toolcell_program(toolcell-spawn
-  SOURCES spawn/descendants.cpp spawn/main.cpp spawn/restrict.cpp spawn/start.cpp
+  SOURCES spawn/descendants.cpp spawn/main.cpp spawn/resident.cpp spawn/restrict.cpp spawn/start.cpp
   USES toolcell_process)
 # It runs once per command, and loading libstdc++ would take longer than all the rest of its work.
 target_link_options(toolcell-spawn PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed)

@@ -88,8 +88,9 @@ Paths find_bubblewraps(const SandboxOptions& options, const Access& access, cons
   return found;
 }
 
+/// If none works, the error ends with `advice`.
 Awaitable<Backend> choose_backend(ProcessScope& scope, const SandboxOptions& options, const Access& access,
-                                  std::stop_token stop) {
+                                  const char* advice, std::stop_token stop) {
   Backend backend;
   Paths candidates;
   if (options.backend != SandboxBackend::landlock)
@@ -104,8 +105,7 @@ Awaitable<Backend> choose_backend(ProcessScope& scope, const SandboxOptions& opt
     }
     backend.passed_over.push_back(concat(candidate.empty() ? "Landlock: " : "bubblewrap: ", failure));
   }
-  throw std::runtime_error(concat("no sandbox works here (", join(backend.passed_over, "; "),
-                                  "); install bubblewrap, or choose danger-full-access to run commands unconfined"));
+  throw std::runtime_error(concat("no sandbox works here (", join(backend.passed_over, "; "), "); ", advice));
 }
 
 /// Another process removes the folder, so that it goes even if the harness is killed, and no strand waits for that.
@@ -131,9 +131,18 @@ Awaitable<Sandbox> open_sandbox(ProcessScope& scope, fs::path workspace, Sandbox
   Sandbox sandbox;
   sandbox.access = Access::from(workspace, options);
   sandbox.toolcell_spawn = scope.toolcell_spawn();
-  sandbox.backend = co_await choose_backend(scope, options, sandbox.access, stop);
+  constexpr const char* advice = "install bubblewrap, or choose danger-full-access to run commands unconfined";
+  sandbox.backend = co_await choose_backend(scope, options, sandbox.access, advice, stop);
   if (options.private_tmp || options.readable_roots) sandbox.access.private_tmp = co_await make_private_tmp(scope);
   co_return sandbox;
+}
+
+Awaitable<fs::path> find_bubblewrap(ProcessScope& scope, fs::path preferred, Paths projects, std::stop_token stop) {
+  const SandboxOptions options{.backend = SandboxBackend::bubblewrap, .bubblewrap = std::move(preferred)};
+  const Access access{.projects = std::move(projects)};
+  constexpr const char* advice = "containers need bubblewrap and user namespaces, and Landlock cannot stand in";
+  const Backend backend = co_await choose_backend(scope, options, access, advice, stop);
+  co_return backend.bubblewrap;
 }
 
 }  // namespace toolcell::process

@@ -15,4 +15,9 @@ namespace toolcell::process {
 Awaitable<Sandbox> open_sandbox(ProcessScope& scope, std::filesystem::path workspace, SandboxOptions options,
                                 std::stop_token stop);
 
+/// A bubblewrap that works and is not inside one of `projects`: `preferred` if that is given, else as for a sandbox.
+/// Throws std::runtime_error, saying why, if there is none.
+Awaitable<std::filesystem::path> find_bubblewrap(ProcessScope& scope, std::filesystem::path preferred, Paths projects,
+                                                 std::stop_token stop);
+
 }  // namespace toolcell::process

@@ -24,13 +24,6 @@ void open_pipe(Descriptor& read_end, Descriptor& write_end) {
   write_end.reset(ends[1]);
 }
 
-void open_socket_pair(Descriptor& ours, Descriptor& theirs) {
-  std::array<int, 2> ends{};
-  check(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket");
-  ours.reset(ends[0]);
-  theirs.reset(ends[1]);
-}
-
 void open_terminal(Descriptor& ours, Descriptor& theirs) {
   constexpr int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
   constexpr const char* failure = "cannot open a terminal";
@@ -105,16 +98,27 @@ pid_t spawn(std::vector<std::string> arguments, std::vector<int> descriptors) {
 
 }  // namespace
 
+void open_socket_pair(int type, Descriptor& ours, Descriptor& theirs) {
+  std::array<int, 2> ends{};
+  check(::socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket");
+  ours.reset(ends[0]);
+  theirs.reset(ends[1]);
+}
+
 Launched launch_supervisor(const Launch& launch, const std::filesystem::path& toolcell_spawn) {
   Launched ours;
   {
     Descriptor control;
-    open_socket_pair(ours.control, control);
+    open_socket_pair(SOCK_STREAM, ours.control, control);
     const ProgramStreams theirs = open_streams(launch.streams, ours);
     std::vector<int> descriptors(first_wrapper_fd, control.get());
-    descriptors[input_fd] = theirs.input.get();
+    descriptors[input_fd] = (launch.input ? launch.input : theirs.input).get();
     descriptors[output_fd] = theirs.output.get();
     descriptors[error_fd] = theirs.errors.get();
+    if (launch.entrance) {
+      send_descriptors(*launch.entrance, descriptors);
+      return ours;
+    }
     for (const auto& extra : launch.wrapper_descriptors) descriptors.push_back(extra.get());
     ours.pid = spawn(launch.wrapper.empty() ? std::vector{toolcell_spawn.string()} : launch.wrapper, descriptors);
   }

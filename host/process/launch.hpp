@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,10 +31,15 @@ struct Launch {
   std::vector<std::string> wrapper{};
   /// The wrapper gets these as `first_wrapper_fd` and up.
   std::vector<Descriptor> wrapper_descriptors{};
+  /// If set, this is the input, in place of none.
+  Descriptor input{};
+  /// If set, toolcell-spawn is forked by the resident behind this socket, and is no child of ours.
+  std::optional<int> entrance{};
 };
 
 /// The library's side of a toolcell-spawn that waits for its plan. Streams that the Launch has not asked for are empty.
 struct Launched {
+  /// 0, and no `pidfd`, behind an entrance.
   pid_t pid = 0;
   /// Becomes readable when `pid` can be collected.
   Descriptor pidfd{};
@@ -44,6 +50,8 @@ struct Launched {
   /// The program's end of `input`. While this is open, writing cannot raise SIGPIPE and a terminal cannot hang up.
   Descriptor input_peer{};
 };
+
+void open_socket_pair(int type, Descriptor& ours, Descriptor& theirs);
 
 /// Throws std::system_error.
 Launched launch_supervisor(const Launch& launch, const std::filesystem::path& toolcell_spawn);

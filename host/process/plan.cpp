@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <stdexcept>
@@ -45,6 +46,23 @@ void receive(int fd, void* into, std::size_t size) {
   }
 }
 
+/// One byte, since descriptors cannot travel alone, and room for them.
+struct Envelope {
+  Envelope() {
+    message.msg_iov = &payload;
+    message.msg_iovlen = 1;
+    message.msg_control = room.data();
+    message.msg_controllen = room.size();
+  }
+  Envelope(const Envelope&) = delete;
+  Envelope& operator=(const Envelope&) = delete;
+
+  char byte = 0;
+  iovec payload{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(first_wrapper_fd * sizeof(int))> room{};
+  msghdr message{};
+};
+
 }  // namespace
 
 std::string encode(const Plan& plan) {
@@ -81,6 +99,29 @@ Descriptor open_without_links(const std::filesystem::path& path) {
   Descriptor opened(static_cast<int>(::syscall(openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
   if (opened || errno == ENOENT) return opened;
   throw_errno(path.string() + (errno == ELOOP ? " has been replaced by a link" : " cannot be opened"));
+}
+
+void send_descriptors(int socket, std::span<const int> descriptors) {
+  Envelope envelope;
+  cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
+  header->cmsg_level = SOL_SOCKET;
+  header->cmsg_type = SCM_RIGHTS;
+  header->cmsg_len = CMSG_LEN(descriptors.size_bytes());
+  std::memcpy(CMSG_DATA(header), descriptors.data(), descriptors.size_bytes());
+  envelope.message.msg_controllen = header->cmsg_len;
+  check(::sendmsg(socket, &envelope.message, MSG_NOSIGNAL | MSG_DONTWAIT), "cannot reach the container");
+}
+
+std::vector<Descriptor> receive_descriptors(int socket) {
+  Envelope envelope;
+  std::vector<Descriptor> received;
+  if (::recvmsg(socket, &envelope.message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) <= 0) return received;
+  if (const cmsghdr* header = CMSG_FIRSTHDR(&envelope.message)) {
+    std::vector<int> numbers((header->cmsg_len - CMSG_LEN(0)) / sizeof(int));
+    std::memcpy(numbers.data(), CMSG_DATA(header), numbers.size() * sizeof(int));
+    for (const int fd : numbers) received.emplace_back(fd);
+  }
+  return received;
 }
 
 std::vector<char*> c_strings(std::vector<std::string>& strings) {

@@ -5,8 +5,12 @@
 // toolcell-spawn starts one program and stays as its parent. It talks to the library over a socket: first it reads a
 // Plan, then single bytes, each a signal for the program's group. The end of that stream, which also comes when the
 // harness dies, tells it to kill every descendant. It answers with the lines below, and exits when none is left.
+//
+// As the resident of a container it starts no program. Its input is a socket, the entrance, over which it first sends
+// the plan's directory. Each message that comes in holds the descriptors of a new toolcell-spawn, which it forks.
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +34,8 @@ enum class Sockets : char {
   any,
   /// Only those that a network namespace contains.
   namespaced,
+  /// Those and Unix sockets, for a file system that shows none of the host's. The harness's keyrings are refused too.
+  contained,
   none,
 };
 
@@ -39,6 +45,9 @@ struct Plan {
     bool terminal = false;
     /// When the program ends, so does its group. This ends the descendants that have left the group too.
     bool kill_daemons = false;
+    /// The program's group goes on when the program ends.
+    bool keep_jobs = false;
+    bool resident = false;
     /// Allows only `readable` and `writable`.
     bool landlock = false;
     Sockets sockets = Sockets::any;
@@ -66,6 +75,12 @@ Plan read_plan(int fd);
 /// Opens a path, to refer to it, or returns no descriptor if it does not exist. Throws std::system_error if it leads
 /// through a link: a command may have put that there to have the next command's sandbox follow it.
 Descriptor open_without_links(const std::filesystem::path& path);
+
+/// Sends at most `first_wrapper_fd` descriptors as one message, without waiting. Throws std::system_error.
+void send_descriptors(int socket, std::span<const int> descriptors);
+
+/// The descriptors of the next message, without waiting. There are none at the end of the stream.
+std::vector<Descriptor> receive_descriptors(int socket);
 
 /// The array that `exec` takes, pointing into `strings`.
 std::vector<char*> c_strings(std::vector<std::string>& strings);

@@ -39,7 +39,7 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
   ~Supervised() {
     if (gone) return;
     kill();
-    ::waitpid(pid_, nullptr, 0);
+    if (is_child()) ::waitpid(pid_, nullptr, 0);
   }
 
   void begin(std::string_view plan) {
@@ -66,7 +66,7 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
     ::shutdown(control_.channel.native_handle(), SHUT_WR);
     // An unconfined program can stop its parent.
     constexpr long pidfd_send_signal = 424;
-    ::syscall(pidfd_send_signal, pidfd_.native_handle(), SIGCONT, nullptr, 0);
+    if (is_child()) ::syscall(pidfd_send_signal, pidfd_.native_handle(), SIGCONT, nullptr, 0);
   }
 
   void discard_output() { on_output_ = nullptr; }
@@ -89,6 +89,9 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
     std::size_t sent = 0;
     bool close_when_sent = false;
   };
+
+  /// One that a container's resident has forked is known to have gone only by the end of its socket.
+  bool is_child() const { return pid_ != 0; }
 
   static Channel adopt(const asio::any_io_executor& executor, Descriptor& descriptor) {
     Channel channel(executor);
@@ -138,6 +141,7 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
     when_ready(channel, Channel::wait_read, [this, &channel] {
       read_some(channel);
       read_for_ever(channel);
+      if (!is_child() && !gone && !control_.channel.is_open()) finish();
     });
   }
 
@@ -195,7 +199,7 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
     drain(control_.channel);
     // There has been no report if toolcell-spawn was killed, and then the kernel has killed the program.
     end_with(128 + SIGKILL);
-    ::waitpid(pid_, nullptr, WNOHANG);
+    if (is_child()) ::waitpid(pid_, nullptr, WNOHANG);
     for (Channel* channel : {&pidfd_, &output_, &errors_, &control_.channel}) channel->close();
     gone = true;
     changed.notify();

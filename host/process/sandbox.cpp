@@ -15,23 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// What programs need in order to run, however narrow the readable roots are.
-constexpr std::array system_folders{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/nix/store"};
 /// Often a link into /run.
 constexpr const char* resolver_file = "/etc/resolv.conf";
-
-/// Empty if the path leads nowhere.
-fs::path resolved(const fs::path& path) {
-  std::error_code missing;
-  return fs::canonical(path, missing);
-}
-
-fs::path existing_root(const fs::path& path) {
-  std::error_code error;
-  fs::path root = fs::canonical(path, error);
-  if (error) throw std::runtime_error(concat("cannot use ", path.native(), " in the sandbox: ", error.message()));
-  return root;
-}
 
 /// In a linked worktree or a submodule, `.git` is a file that names the real folder.
 fs::path git_folder_named_by(const fs::path& file) {
@@ -49,7 +34,7 @@ fs::path git_folder_named_by(const fs::path& file) {
 
 /// What has to be mounted read-only over the writable roots, as things are now.
 Paths protected_paths(const Access& access) {
-  Paths paths;
+  Paths paths = access.read_only_roots;
   for (const auto& project : access.projects) {
     for (const auto& name : access.read_only_names) {
       paths.push_back(resolved(project / name));
@@ -61,28 +46,21 @@ Paths protected_paths(const Access& access) {
   return paths;
 }
 
-struct Mount {
-  fs::path source;
-  bool writable = false;
-};
-
 /// By target, which puts each folder before what is inside it.
 std::map<fs::path, Mount> mounts_for(const Access& access) {
   std::map<fs::path, Mount> mounts;
   if (!access.private_tmp.empty()) mounts["/tmp"] = {access.private_tmp, true};
   for (const auto& root : access.readable) mounts[root] = {root, false};
   for (const auto& root : access.writable) mounts[root] = {root, true};
-  for (const auto& path : protected_paths(access)) mounts[path] = {path, false};
+  const Paths read_only = protected_paths(access);
+  for (const auto& path : read_only) mounts[path] = {path, false};
+  // Renaming a folder above a root would free it from the next command's mount. A mount point cannot be renamed.
+  for (const auto& root : access.read_only_roots) {
+    for (fs::path above = root; above.has_relative_path(); above = above.parent_path()) {
+      if (is_within(above, access.writable) && !is_within(above, read_only)) mounts[above] = {above, true};
+    }
+  }
   return mounts;
-}
-
-/// By descriptor, so that a running command cannot swap a link in between our check and the mount.
-void add_mount(Launch& launch, const fs::path& target, const Mount& mount) {
-  Descriptor source = open_without_links(mount.source);
-  if (!source) return;
-  const auto number = std::to_string(first_wrapper_fd + launch.wrapper_descriptors.size());
-  launch.wrapper_descriptors.push_back(std::move(source));
-  launch.wrapper.insert(launch.wrapper.end(), {mount.writable ? "--bind-fd" : "--ro-bind-fd", number, target});
 }
 
 void confine_with_bubblewrap(const Sandbox& sandbox, Launch& launch) {
@@ -147,6 +125,26 @@ void confine_with_landlock(const Sandbox& sandbox, Plan& plan) {
 
 }  // namespace
 
+fs::path resolved(const fs::path& path) {
+  std::error_code missing;
+  return fs::canonical(path, missing);
+}
+
+fs::path existing_root(const fs::path& path) {
+  std::error_code error;
+  fs::path root = fs::canonical(path, error);
+  if (error) throw std::runtime_error(concat("cannot use ", path.native(), " in the sandbox: ", error.message()));
+  return root;
+}
+
+void add_mount(Launch& launch, const fs::path& target, const Mount& mount) {
+  Descriptor source = open_without_links(mount.source);
+  if (!source) return;
+  const auto number = std::to_string(first_wrapper_fd + launch.wrapper_descriptors.size());
+  launch.wrapper_descriptors.push_back(std::move(source));
+  launch.wrapper.insert(launch.wrapper.end(), {mount.writable ? "--bind-fd" : "--ro-bind-fd", number, target});
+}
+
 bool is_within(const fs::path& path, const Paths& roots) {
   return std::ranges::any_of(roots,
                              [&](const fs::path& root) { return std::ranges::mismatch(root, path).in1 == root.end(); });
@@ -155,7 +153,6 @@ bool is_within(const fs::path& path, const Paths& roots) {
 Access Access::from(const fs::path& workspace, const SandboxOptions& options) {
   Access access{.projects = {existing_root(workspace)},
                 .narrowed = options.readable_roots.has_value(),
-                .read_only_names = options.read_only_names,
                 .network = options.network};
   for (const auto& root : options.writable_roots) access.projects.push_back(existing_root(workspace / root));
 
@@ -169,6 +166,13 @@ Access Access::from(const fs::path& workspace, const SandboxOptions& options) {
   }
 
   access.readable = access.projects;
+  for (const auto& name : options.read_only_names) {
+    if (name.starts_with('/')) {
+      access.readable.push_back(access.read_only_roots.emplace_back(existing_root(name)));
+    } else {
+      access.read_only_names.push_back(name);
+    }
+  }
   for (const auto& root : options.readable_roots.value_or(Paths())) {
     access.readable.push_back(existing_root(workspace / root));
   }
@@ -203,8 +207,7 @@ void Sandbox::describe_in(Variables& variables) const {
 }
 
 fs::path Sandbox::toolcell_spawn_inside() const {
-  // Its own path may be hidden, and /dev is the one folder that bubblewrap always makes anew.
-  return backend.bubblewrap.empty() ? toolcell_spawn : "/dev/toolcell-spawn";
+  return backend.bubblewrap.empty() ? toolcell_spawn : toolcell_spawn_in_bubblewrap;
 }
 
 }  // namespace toolcell::process

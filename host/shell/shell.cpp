@@ -66,7 +66,8 @@ struct Shell::State {
   static Awaitable<Json> shell(std::shared_ptr<State> self, Json arguments, CallContext context) {
     const ActionRequest request = parse_shell_action(arguments);
     const Caller caller = caller_of(context);
-    co_return co_await run_shell_action(self->launcher, request, caller);
+    const StartCommand start = std::bind_front(&Launcher::start, &self->launcher);
+    co_return co_await run_shell_action(start, request, caller);
   }
 
   Intent exec_command_intent(const Json& arguments) {
@@ -96,11 +97,6 @@ struct Shell::State {
     return intent;
   }
 
-  static Intent shell_intent(const Json& arguments) {
-    const ActionRequest request = parse_shell_action(arguments);
-    return {.commands = request.commands, .answers_within = request.timeout * request.commands.size()};
-  }
-
   Launcher launcher;
   Sessions sessions;
 };
@@ -126,7 +122,7 @@ std::vector<Tool> Shell::tools() const {
        .intent = std::bind_front(&State::write_stdin_intent, state_)},
       {.spec = shell_spec(),
        .handler = CoroutineHandler(std::bind_front(&State::shell, state_)),
-       .intent = &State::shell_intent},
+       .intent = shell_action_intent},
   };
 }
 

@@ -17,14 +17,14 @@ struct Result {
   std::optional<int> exit_code{};
 };
 
-Awaitable<Result> run_one(Launcher& launcher, const Command& command, std::chrono::milliseconds timeout,
+Awaitable<Result> run_one(const StartCommand& start, const Command& command, std::chrono::milliseconds timeout,
                           const Caller& caller) {
   OutputBuffer output;
   OutputBuffer errors;
   const process::OutputHandler collect = [&](process::Stream stream, std::string_view bytes) {
     (stream == process::Stream::output ? output : errors).append(bytes);
   };
-  process::Process process = co_await launcher.start(command, collect, caller);
+  process::Process process = co_await start(command, collect, caller);
   Result result;
   result.exit_code = co_await process.wait(process::Clock::now() + timeout, caller.stop);
   if (!result.exit_code) {
@@ -48,14 +48,19 @@ Json as_entry(Result result, std::optional<std::size_t> max_length) {
 
 }  // namespace
 
-Awaitable<Json> run_shell_action(Launcher& launcher, const ActionRequest& request, const Caller& caller) {
+Intent shell_action_intent(const Json& arguments) {
+  const ActionRequest request = parse_shell_action(arguments);
+  return {.commands = request.commands, .answers_within = request.timeout * request.commands.size()};
+}
+
+Awaitable<Json> run_shell_action(const StartCommand& start, const ActionRequest& request, const Caller& caller) {
   Json entries = Json::array();
   Command command;
   command.separate_errors = true;
   try {
     for (const auto& script : request.commands) {
       command.script = script;
-      Result result = co_await run_one(launcher, command, request.timeout, caller);
+      Result result = co_await run_one(start, command, request.timeout, caller);
       const bool timed_out = !result.exit_code;
       entries.push_back(as_entry(std::move(result), request.max_output_length));
       if (timed_out) break;

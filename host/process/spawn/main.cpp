@@ -18,6 +18,7 @@
 #include "base/file.hpp"
 #include "process/plan.hpp"
 #include "process/spawn/descendants.hpp"
+#include "process/spawn/resident.hpp"
 #include "process/spawn/start.hpp"
 
 namespace toolcell::process {
@@ -55,7 +56,7 @@ class Supervisor {
 
     const auto deadline = Clock::now() + grace;
     while (!told_to_kill_ && descendants_.reap() && Clock::now() < deadline) wait(deadline - Clock::now());
-    if (descendants_.reap()) descendants_.signal_group(SIGKILL);
+    if (descendants_.reap() && !plan_.switches.keep_jobs) descendants_.signal_group(SIGKILL);
     if (told_to_kill_ || plan_.switches.kill_daemons) descendants_.kill_all();
     report(concat(exited_report, descendants_.exit_code().value_or(128 + SIGKILL)));
 
@@ -114,6 +115,10 @@ void supervise() {
   // Keeps the program, which has the same user, from tracing this process or taking its socket.
   check(::prctl(PR_SET_DUMPABLE, 0), "prctl");
   Plan plan = read_plan(control_fd);
+  if (plan.switches.resident) {
+    if (serve_as_resident(plan) == Role::supervisor) supervise();
+    return;
+  }
   Supervisor(plan).run();
   if (!plan.owned_folder.empty()) remove_folder(plan.owned_folder);
 }

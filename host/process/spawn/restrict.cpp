@@ -135,15 +135,21 @@ class Filter {
 
 void restrict_sockets(Sockets sockets) {
   Filter filter;
-  // A Unix socket is reached by its path, whatever the namespace and however the path is mounted.
-  if (sockets == Sockets::namespaced) {
-    filter.refuse(SYS_socket, 0, {AF_INET, AF_INET6, AF_NETLINK});
+  if (sockets == Sockets::contained) {
+    filter.refuse(SYS_socket, 0, {AF_INET, AF_INET6, AF_NETLINK, AF_UNIX});
+    // The session keyring is inherited across every namespace.
+    for (const int call : {SYS_add_key, SYS_request_key, SYS_keyctl}) filter.refuse(static_cast<std::uint32_t>(call));
   } else {
-    filter.refuse(SYS_socket);
+    // A Unix socket is reached by its path, whatever the namespace and however the path is mounted.
+    if (sockets == Sockets::namespaced) {
+      filter.refuse(SYS_socket, 0, {AF_INET, AF_INET6, AF_NETLINK});
+    } else {
+      filter.refuse(SYS_socket);
+    }
+    // One of a pair of datagram sockets could still send to any path.
+    constexpr std::uint32_t type_without_flags = 0xF;
+    filter.refuse(SYS_socketpair, 1, {SOCK_STREAM, SOCK_SEQPACKET}, type_without_flags);
   }
-  // One of a pair of datagram sockets could still send to any path.
-  constexpr std::uint32_t type_without_flags = 0xF;
-  filter.refuse(SYS_socketpair, 1, {SOCK_STREAM, SOCK_SEQPACKET}, type_without_flags);
   // A ring can make sockets without a system call.
   constexpr std::uint32_t io_uring_setup = 425;
   filter.refuse(io_uring_setup);

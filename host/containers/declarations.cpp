@@ -1,0 +1,167 @@
+// Between the JSON of the Responses API and our skills, containers and sessions.
+
+#include <algorithm>
+#include <charconv>
+#include <stdexcept>
+
+#include <toolcell/containers.hpp>
+#include <toolcell/session.hpp>
+
+#include "base/concat.hpp"
+#include "catalog/entry.hpp"
+#include "containers/skill_file.hpp"
+
+namespace toolcell {
+namespace {
+
+namespace fs = std::filesystem;
+using catalog::Entry;
+using catalog::shown;
+using containers::find_skill_file;
+using JsonType = Json::value_t;
+
+/// The whole number that `text` is, or 0.
+unsigned number_in(std::string_view text) {
+  unsigned number = 0;
+  return std::from_chars(text.begin(), text.end(), number).ptr == text.end() ? number : 0;
+}
+
+/// The numbered folder with the highest number, or else `skill` itself.
+fs::path latest_version(const fs::path& skill) {
+  fs::path latest = skill;
+  unsigned highest = 0;
+  std::error_code missing;
+  for (const auto& entry : fs::directory_iterator(skill, missing)) {
+    const unsigned version = number_in(entry.path().filename().native());
+    if (version <= highest || !find_skill_file(entry.path())) continue;
+    highest = version;
+    latest = entry.path();
+  }
+  return latest;
+}
+
+fs::path referenced_folder(Entry& reference, const fs::path& library) {
+  const std::string id = reference.take_required_text("skill_id");
+  if (library.empty()) reference.fail("skill_id", "cannot be looked up, since no folder of skills has been named");
+  if (!containers::is_plain_name(id)) reference.fail("skill_id", concat("must be a folder's name, not ", shown(id)));
+  fs::path skill = library / id;
+
+  const Json version = reference.take("version");
+  if (version.is_null() && find_skill_file(skill)) return skill;
+  if (version.is_null() || version == "latest") return latest_version(skill);
+  const unsigned number = number_in(version.is_string() ? version.get<std::string>() : shown(version));
+  if (number == 0) reference.fail("version", concat(R"(must be a number from 1 or "latest", not )", shown(version)));
+  return skill / std::to_string(number);
+}
+
+Skill read_skill(Entry entry, const SkillFolders& folders) {
+  const std::string type = entry.take_text("type");
+  if (type == "skill_reference") return load_skill(referenced_folder(entry, folders.library));
+  if (!type.empty()) entry.fail("type", concat("is ", shown(type), ", but a skill must be a folder or a reference"));
+
+  fs::path folder = folders.base / entry.take_required_text("path");
+  if (std::error_code missing; fs::is_regular_file(folder, missing)) folder = folder.parent_path();
+  Skill skill = load_skill(folder);
+  if (entry.has("name")) skill.name = entry.take_text("name");
+  if (entry.has("description")) skill.description = entry.take_text("description");
+  return skill;
+}
+
+std::chrono::minutes read_expiry(Entry expiry) {
+  if (expiry.has("anchor") && expiry.take("anchor") != "last_active_at") {
+    expiry.fail("anchor", R"(must be "last_active_at")");
+  }
+  const Json given = expiry.take("minutes");
+  const unsigned minutes = number_in(shown(given));
+  if (minutes == 0) expiry.fail("minutes", concat("must be a whole number from 1, not ", shown(given)));
+  return std::chrono::minutes(minutes);
+}
+
+std::size_t read_memory_limit(Entry& request) {
+  const std::string limit = request.take_text("memory_limit");
+  const std::size_t gib = limit.ends_with('g') ? number_in(limit.substr(0, limit.size() - 1)) : 0;
+  if (gib == 0) request.fail("memory_limit", concat(R"(must be a size such as "4g", not )", shown(limit)));
+  return gib << 30U;
+}
+
+}  // namespace
+
+std::vector<Skill> read_skills(const Json& skills, const SkillFolders& folders) {
+  if (!skills.is_null() && !skills.is_array()) {
+    throw std::invalid_argument(concat(R"("skills" must be an array, not )", shown(skills)));
+  }
+  std::vector<Skill> read;
+  for (const Json& skill : skills) read.push_back(read_skill({skill, concat("skill ", read.size() + 1)}, folders));
+  containers::check_skills(read);
+  return read;
+}
+
+std::string describe_skills(std::span<const Skill> skills) {
+  if (skills.empty()) return "";
+  std::string text =
+      "These skills are available. When a task fits one's description, read the file at its path with the shell and "
+      "follow it. Paths in that file start from its folder, which is read-only.\n";
+  // As JSON, so that no description can pass for another entry.
+  for (const Skill& skill : skills) {
+    const Json fields{{"name", skill.name}, {"description", skill.description}, {"path", skill.path.native()}};
+    text += concat(JsonText(fields).text(), '\n');
+  }
+  return text;
+}
+
+void add_skills(SessionOptions& options, std::span<const Skill> skills) {
+  std::error_code missing;
+  const fs::path workspace = fs::canonical(options.workspace, missing);
+  for (const Skill& skill : skills) {
+    const fs::path folder = skill.path.parent_path();
+    options.sandbox.read_only_names.push_back(folder);
+    // A rule names what is inside the workspace from there, and all else from the root.
+    const fs::path relative = folder.lexically_relative(workspace);
+    const bool inside = !relative.empty() && *relative.begin() != "..";
+    options.policy.rules.push_back({.decision = Decision::deny,
+                                    .path = inside ? "." / relative : folder,
+                                    .reason = concat("the skill ", skill.name, " is read-only")});
+  }
+}
+
+ContainerOptions read_container_options(const Json& request, const SkillFolders& folders) {
+  Entry fields(request, "the container");
+  if (!fields.take("file_ids", JsonType::array).empty()) {
+    fields.fail("file_ids", "name files that a service keeps; put the files into the container instead");
+  }
+  if (fields.has("network_policy")) {
+    Entry policy(fields.take("network_policy"), "network_policy");
+    if (policy.take("type") != "disabled") policy.fail("type", R"(must be "disabled": containers have no network)");
+  }
+  ContainerOptions options{.name = fields.take_text("name"), .skills = read_skills(fields.take("skills"), folders)};
+  if (fields.has("expires_after")) options.expires_after = read_expiry({fields.take("expires_after"), "expires_after"});
+  if (fields.has("memory_limit")) options.folder_bytes = read_memory_limit(fields);
+  return options;
+}
+
+ShellEnvironment open_shell_environment(const Json& environment, Containers& containers, SessionOptions& session,
+                                        const fs::path& skill_library) {
+  if (environment.is_null()) return {};
+  Entry fields(environment, "the shell's environment");
+  const SkillFolders folders{skill_library, session.workspace.empty() ? "." : session.workspace};
+  const std::string type = fields.take_required_text("type");
+  if (type == "local") {
+    ShellEnvironment local{.skills = read_skills(fields.take("skills"), folders)};
+    add_skills(session, local.skills);
+    return local;
+  }
+
+  ContainerInfo container;
+  if (type == "container_auto") {
+    ContainerOptions options = read_container_options(environment, folders);
+    options.workspace = session.workspace;
+    container = containers.create(options);
+  } else if (type == "container_reference") {
+    container = containers.get(fields.take_required_text("container_id"));
+  } else {
+    fields.fail("type", concat(R"(must be "local", "container_auto" or "container_reference", not )", shown(type)));
+  }
+  return {containers.shell_tool(container.id), container.id, type == "container_auto", container.skills};
+}
+
+}  // namespace toolcell
