@@ -7,9 +7,9 @@
 namespace toolcell::dispatch {
 
 Contract::Contract(const ToolSpec& spec, std::string name, Checks checks)
-    : name_(std::move(name)), mcp_(spec.returns_mcp_result) {
+    : name_(std::move(name)), mcp_(spec.returns_mcp_result), always_(checks == Checks::schemas_always) {
   if (checks != Checks::none) kind_ = spec.kind;
-  if (checks != Checks::schemas) return;
+  if (checks != Checks::schemas && !always_) return;
   if (spec.kind == ToolKind::function) arguments_ = compile(spec.parameters, "parameters");
   result_ = compile(spec.output_schema, "output_schema");
 }

@@ -15,7 +15,10 @@ namespace toolcell::dispatch {
 class Contract {
  public:
   enum class Checks {
+    /// Unless the session turns that off.
     schemas,
+    /// For the built-in tools that rely on it.
+    schemas_always,
     /// For the built-in tools, which check for themselves and take more than they declare.
     kind_only,
     /// The same, for a freeform tool that takes an object too.
@@ -26,7 +29,7 @@ class Contract {
   Contract(const ToolSpec& spec, std::string name, Checks checks);
 
   const std::vector<std::string>& warnings() const { return warnings_; }
-  bool has_argument_schema() const { return arguments_.has_value(); }
+  bool checks_arguments(bool session_checks) const { return arguments_ && (session_checks || always_); }
   bool has_result_schema() const { return result_.has_value(); }
 
   // The checks throw ToolError, with the code "invalid_arguments" or "invalid_result".
@@ -43,6 +46,7 @@ class Contract {
   std::string name_;
   std::optional<ToolKind> kind_;
   bool mcp_;
+  bool always_;
   std::vector<std::string> warnings_;
   std::optional<schema::Schema> arguments_;
   std::optional<schema::Schema> result_;

@@ -115,10 +115,10 @@ void Dispatcher::dispatch(ToolCall request, ToolPointer tool, Delivery deliver) 
 void Dispatcher::examine(const CallPointer& call) {
   const RegisteredTool& tool = *call->tool;
   tool.contract.check_kind(call->request.arguments);
-  const bool needs_value = !call->is_client_owned() || call->direct() || tool.tool.intent ||
-                           (check_arguments_ && tool.contract.has_argument_schema());
+  const bool check = tool.contract.checks_arguments(check_arguments_);
+  const bool needs_value = check || !call->is_client_owned() || call->direct() || tool.tool.intent;
   if (needs_value && call->request.arguments.text().size() > large_value_bytes) {
-    const auto read = [call, check = check_arguments_] {
+    const auto read = [call, check] {
       call->read_arguments(check);
       return ToolResult(JsonText());
     };
@@ -128,7 +128,7 @@ void Dispatcher::examine(const CallPointer& call) {
     });
     return;
   }
-  if (needs_value) call->read_arguments(check_arguments_);
+  if (needs_value) call->read_arguments(check);
   authorize(call);
 }
 

@@ -99,7 +99,8 @@ ToolPointer update_plan_tool(Emit emit) {
     emit(context.cell_id, context.call_id, read_plan(arguments));
     co_return context.direct() ? Json("Plan updated") : Json::object();
   };
-  return std::make_shared<RegisteredTool>(coroutine_tool(std::move(spec), std::move(update)));
+  return std::make_shared<RegisteredTool>(coroutine_tool(std::move(spec), std::move(update)),
+                                          Contract::Checks::schemas_always);
 }
 
 ToolPointer request_user_input_tool(Callers callers, Emit emit) {
@@ -109,10 +110,11 @@ ToolPointer request_user_input_tool(Callers callers, Emit emit) {
                     R"({"answers": {"<id>": {"answers": ["<label, or the user's own words>"]}}}.)",
                 .parameters = parse_json(question_parameters),
                 .callers = callers};
+  auto ask = [emit = std::move(emit)](const ToolCall& call) {
+    emit(call.cell_id, call.call_id, read_questions(call.arguments.parse()));
+  };
   auto tool =
-      std::make_shared<RegisteredTool>(client_tool(std::move(spec), [emit = std::move(emit)](const ToolCall& call) {
-        emit(call.cell_id, call.call_id, read_questions(call.arguments.parse()));
-      }));
+      std::make_shared<RegisteredTool>(client_tool(std::move(spec), std::move(ask)), Contract::Checks::schemas_always);
   tool->asks_person = true;
   return tool;
 }

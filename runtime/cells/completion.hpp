@@ -13,6 +13,8 @@
 
 #include <toolcell/async.hpp>
 
+#include "cells/linger.hpp"
+
 namespace toolcell::cells {
 
 /// A handler that waits for its result. Until then its executor is kept from running out of work.
@@ -56,6 +58,8 @@ Result block_on(Start start) {
       promise.set_value(std::get<sizeof...(Results) - 1>(std::forward_as_tuple(std::forward<Results>(results)...)));
     });
   }
+  linger(std::chrono::microseconds(500),
+         [&] { return future.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
   return future.get();
 }
 

@@ -86,7 +86,8 @@ JsonText Store::export_values() const {
   std::string object = "{";
   for (const auto& [key, json] : *values_) {
     if (object.size() > 1) object += ',';
-    object.append(JsonText(Json(key)).text()).append(":").append(*json);
+    // A cell wrote this text, and it is not trusted to be one whole value.
+    object.append(JsonText(Json(key)).text()).append(":").append(Json::accept(*json) ? *json : "null");
   }
   return JsonText::adopt(std::move(object) + '}');
 }

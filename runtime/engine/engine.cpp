@@ -4,6 +4,7 @@
 
 #include <toolcell/limits.hpp>
 
+#include "base/concat.hpp"
 #include "engine/locale.hpp"
 #include "engine/realm.hpp"
 #include "engine/script.hpp"
@@ -51,7 +52,8 @@ void Engine::configure(const protocol::CellProfile& profile) {
 
 void Engine::warm_up() {
   WarmUpPort port;
-  start({.source = std::string(warm_up_source), .limits = {mebibyte, 8, 1, mebibyte, 0}}, port);
+  // V8 would find the very same text in its cache, and leave the parser and the compiler cold.
+  start({.source = concat(warm_up_source, "// ", ++warm_ups_), .limits = {mebibyte, 8, 1, mebibyte, 0}}, port);
   deliver(protocol::Resolve{.call = 1, .json = R"({"name":"warm"})"});
   script_.reset();
   if (!port.completed()) throw std::runtime_error("V8 failed to run a script with a tool call");

@@ -37,6 +37,7 @@ class Engine {
   std::unique_ptr<Realm> realm_;
   std::unique_ptr<Script> script_;
   protocol::CellProfile profile_;
+  int warm_ups_ = 0;
 };
 
 }  // namespace toolcell::engine

@@ -24,6 +24,11 @@ void set_flags() {
       "--no-validate-asm",
       // It collects when the isolate is idle, but an idle cell is asleep in read().
       "--no-memory-reducer",
+      // It takes collections that free little of the heap for a sign of thrashing, but ours often free only ICU's
+      // memory.
+      "--no-detect-ineffective-gcs-near-heap-limit",
+      // Math.sumPrecise, which the V8 that models are trained on has by default.
+      "--js-sum-precise",
   };
   std::vector<char*> arguments;
   arguments.reserve(flags.size());

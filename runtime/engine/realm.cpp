@@ -21,7 +21,8 @@ v8::Isolate* new_isolate(v8::ArrayBuffer::Allocator& allocator) {
   parameters.allow_atomics_wait = false;
   // The most that any cell may ask for. Each lowers it to its own budget.
   parameters.constraints.set_max_old_generation_size_in_bytes(4096 * mebibyte);
-  parameters.constraints.set_initial_old_generation_size_in_bytes(16 * mebibyte);
+  // No full collection comes before this much is in use, so a script that only reads one large result needs none.
+  parameters.constraints.set_initial_old_generation_size_in_bytes(48 * mebibyte);
   // These two come on top of the budget. A script can fill the code range, and its default size is far larger.
   parameters.constraints.set_max_young_generation_size_in_bytes(12 * mebibyte);
   parameters.constraints.set_code_range_size_in_bytes(64 * mebibyte);

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include <cerrno>
 #include <ctime>
 #include <deque>
 #include <limits>
@@ -24,6 +25,8 @@ std::uint64_t cpu_microseconds() {
 class HostConnection final : public bindings::Port {
  public:
   protocol::Command next_command() {
+    // If the cell crashes, ENOMEM is taken for the reason, so it must not be left over from earlier.
+    errno = 0;
     if (postponed_.empty()) return receive();
     protocol::Command command = std::move(postponed_.front());
     postponed_.pop_front();
@@ -67,9 +70,11 @@ class HostConnection final : public bindings::Port {
   std::deque<protocol::Command> postponed_;
 };
 
-bool has_input(const Descriptor& socket) {
+/// When the host is busy a script comes this soon, and warming up for it would only double the work.
+bool script_comes_soon(const Descriptor& socket) {
+  constexpr int soon_ms = 3;
   pollfd input{socket.get(), POLLIN, 0};
-  return ::poll(&input, 1, 0) > 0;
+  return ::poll(&input, 1, soon_ms) > 0;
 }
 
 }  // namespace
@@ -77,7 +82,7 @@ bool has_input(const Descriptor& socket) {
 void run_cell(engine::Engine& engine, Confinement& confinement, const protocol::CellProfile& profile,
               Descriptor socket) {
   try {
-    const bool script_is_waiting = has_input(socket);
+    const bool script_is_waiting = script_comes_soon(socket);
     confinement.apply(std::move(socket), profile);
     engine.configure(profile);
     // A fork faults in each page that it touches. A spare does that now, before anyone is waiting.

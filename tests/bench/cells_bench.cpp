@@ -29,7 +29,8 @@ double warm_exec_ms(Session& session, const std::string& source, std::string_vie
 }
 
 double call_ms(Session& session, std::string_view tool) {
-  const std::string source = concat("let n = 0; for (let i = 0; i < 2000; i++) n += (await tools.", tool, "({ i })).i; text(n);");
+  const std::string source =
+      concat("let n = 0; for (let i = 0; i < 2000; i++) n += (await tools.", tool, "({ i })).i; text(n);");
   return median_of(5, [&] { return exec_ms(session, source, "1999000"); }) / 2000;
 }
 
@@ -52,7 +53,9 @@ void add_many_tools(Host& host) {
   const Json parameters = parse_json(R"({"type": "object", "required": ["id"], "properties": {
     "id": {"type": "string", "description": "The record's id."}, "fields": {"type": "array", "items": {"type": "string"}}}})");
   for (int i = 0; i < 10'000; ++i) {
-    host.add_function({.name = concat("get_record_", i), .description = concat("Looks up a record of kind ", i, '.'), .parameters = parameters},
+    host.add_function({.name = concat("get_record_", i),
+                       .description = concat("Looks up a record of kind ", i, '.'),
+                       .parameters = parameters},
                       [i](const Json&) { return i; });
   }
 }
@@ -64,7 +67,8 @@ void measure() {
   report("exec of text(1) on a warm spare", empty, "ms", "under 0.5");
 
   host.add_function({.name = "echo"}, [](const Json& arguments) { return arguments; });
-  host.add_client_tool({.name = "client_echo"}, [&](const ToolCall& call) { host.resume(call.call_id, call.arguments); });
+  host.add_client_tool({.name = "client_echo"},
+                       [&](const ToolCall& call) { host.resume(call.call_id, call.arguments); });
   report("one call to an echo tool, a plain function", call_ms(session, "echo"), "ms", "under 0.1");
   report("one call to an echo tool, client-owned", call_ms(session, "client_echo"), "ms", "under 0.1");
   report("cells a second, from 4 sessions", cells_per_second(host), "", "500 or more");
@@ -73,8 +77,10 @@ void measure() {
   const double calling = warm_exec_ms(session, one_call, "{}");
   report("warm exec with one call", calling, "ms");
   report("registering 10,000 tools, schemas compiled", time_ms([&] { add_many_tools(host); }), "ms", "under 1000");
-  report("warm text(1) with 10,000 tools, over that with none", warm_exec_ms(session, "text(1)", "1") / empty, "times", "at most 2");
-  report("warm call with 10,000 tools, over that with two", warm_exec_ms(session, one_call, "{}") / calling, "times", "at most 2");
+  report("warm text(1) with 10,000 tools, over that with none", warm_exec_ms(session, "text(1)", "1") / empty, "times",
+         "at most 2");
+  report("warm call with 10,000 tools, over that with two", warm_exec_ms(session, one_call, "{}") / calling, "times",
+         "at most 2");
 }
 
 }  // namespace

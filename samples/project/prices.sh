@@ -1,0 +1,6 @@
+#!/bin/sh
+# Prices are in cents.
+
+discounted() {
+  echo $(($1 + $1 * $2 / 100))
+}

@@ -1,0 +1,124 @@
+#include "fixture.hpp"
+
+namespace toolcell::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+using ::testing::ThrowsMessage;
+
+class Catalog : public HostTest {};
+
+const Json order_schema = parse_json(
+    R"({"type": "object", "required": ["id"], "properties": {"id": {"type": "integer"}, "note": {"type": "string"}}})");
+
+std::vector<std::string> names_in(const Json& declarations) {
+  std::vector<std::string> names;
+  for (const Json& tool : declarations) names.push_back(tool["name"]);
+  return names;
+}
+
+TEST_F(Catalog, NamesThatCollideAreRefused) {
+  host.add_function({.name = "read-file"}, echo);
+  const auto names_both =
+      ThrowsMessage<std::invalid_argument>(AllOf(HasSubstr("`read-file`"), HasSubstr("`read.file`")));
+  EXPECT_THAT([&] { host.add_function({.name = "read.file"}, echo); }, names_both);
+  EXPECT_THAT([&] { host.open_session({.tools = {function_tool({.name = "read.file"}, echo)}}); }, names_both);
+}
+
+TEST_F(Catalog, ABadSchemaIsRefusedAndAnUncheckablePartIsAWarning) {
+  EXPECT_THAT([&] { host.add_function({.name = "bad", .parameters = {{"type", "objekt"}}}, echo); },
+              ThrowsMessage<std::invalid_argument>(HasSubstr("tool `bad`, parameters")));
+  EXPECT_THAT(host.add_function({.name = "odd", .parameters = {{"pattern", "(?<"}}}, echo),
+              ElementsAre(HasSubstr("tool `odd`")));
+  EXPECT_EQ(rejection("tools.odd()"), "resolved");
+}
+
+TEST_F(Catalog, ArgumentsThatDoNotFitNeverReachTheTool) {
+  int runs = 0;
+  host.add_function({.name = "get", .parameters = order_schema}, [&](const Json&) { return ++runs; });
+  EXPECT_THAT(rejection("tools.get({ id: 'A7' })"),
+              AllOf(StartsWith("invalid_arguments: "), HasSubstr("id: "), HasSubstr("integer"), HasSubstr("A7")));
+  EXPECT_EQ(runs, 0);
+  EXPECT_EQ(rejection("tools.get({ id: 'A7' })", {.check_arguments = false}), "resolved");
+}
+
+TEST_F(Catalog, ResultsAreCheckedForEveryKindOfTool) {
+  host.add_function({.name = "function", .output_schema = order_schema}, echo);
+  host.add_client_tool({.name = "client", .output_schema = order_schema},
+                       [&](const ToolCall& call) { host.resume(call.call_id, call.arguments); });
+  for (const std::string tool : {"function", "client"}) {
+    EXPECT_EQ(rejection("tools." + tool + "({ id: 1 })"), "resolved");
+    EXPECT_THAT(rejection("tools." + tool + "({})"), StartsWith("invalid_result: "));
+    EXPECT_EQ(rejection("tools." + tool + "({})", {.check_results = false}), "resolved");
+  }
+}
+
+TEST_F(Catalog, TheNullsOfAStrictSchemaAreDroppedFromDirectCallsOnly) {
+  host.add_function({.name = "get", .parameters = order_schema}, echo);
+  Session session = host.open_session();
+  EXPECT_EQ(session.call("get", parse_json(R"({"id": 1, "note": null})")).value.text(), R"({"id":1})");
+  EXPECT_THAT(rejection("tools.get({ id: 1, note: null })"), StartsWith("invalid_arguments: "));
+  EXPECT_THAT(session.call("get", JsonText::adopt("{oops")).error->what(),
+              StartsWith("failed to parse function arguments"));
+}
+
+TEST_F(Catalog, AllowedCallersAreEnforced) {
+  host.add_function({.name = "direct", .callers = {.script = false}}, echo);
+  host.add_function({.name = "scripted", .callers = {.direct = false}}, echo);
+  Session session = host.open_session();
+  EXPECT_EQ(run(session, "text([Object.keys(tools), ALL_TOOLS.length, 'direct' in tools])").text(),
+            R"([["scripted"],1,false])");
+  EXPECT_EQ(session.call("scripted").error->code(), "caller_not_allowed");
+  EXPECT_THAT(names_in(session.model_tools()), ElementsAre("exec", "wait", "direct"));
+}
+
+TEST_F(Catalog, ASessionsToolsAreItsOwnAndACellKeepsThoseItStartedWith) {
+  Session session = host.open_session({.tools = {function_tool({.name = "own"}, echo)}});
+  host.add_client_tool({.name = "gate"}, [](const ToolCall&) {});
+  run(session, "yield_control(); await tools.gate(); text(Object.keys(tools))");
+  EXPECT_TRUE(session.remove("own"));
+  session.add(function_tool({.name = "later"}, echo));
+  EXPECT_EQ(run(session, "text(Object.keys(tools))").text(), R"(["gate","later"])");
+  EXPECT_EQ(run("text(Object.keys(tools))").text(), R"(["gate"])");
+  host.resume(awaited<CallStarted>().call_id, Json());
+  EXPECT_EQ(finish(session).text(), R"(["gate","own"])");
+}
+
+TEST_F(Catalog, WhatTheModelReadsOnlyEverGrows) {
+  host.add_function({.name = "get_order", .description = "Reads an order.", .parameters = order_schema}, echo);
+  host.add_function(
+      {.name = "refund", .description = "Pays money back.", .parameters = order_schema, .defer_loading = true}, echo);
+  Session session = host.open_session();
+  const Json first = session.model_tools();
+  EXPECT_THAT(names_in(first), ElementsAre("exec", "wait", "tool_search"));
+  EXPECT_THAT(
+      first[0]["description"].get<std::string>(),
+      AllOf(HasSubstr("get_order(args"), HasSubstr("Pays money back."), ::testing::Not(HasSubstr("refund(args"))));
+
+  host.add_function({.name = "added_later"}, echo);
+  EXPECT_THAT(run(session, "text((await tools.tool_search({ query: 'money' })).tools[0].signature)").text(),
+              HasSubstr("refund(args"));
+  EXPECT_EQ(session.model_tools(), first);
+
+  for (int twice = 0; twice < 2; ++twice) session.call("tool_search", Json{{"query", "money"}});
+  Json second = session.model_tools();
+  EXPECT_EQ(second.back()["name"], "refund");
+  second.erase(second.size() - 1);
+  EXPECT_EQ(second.dump(), first.dump());
+}
+
+TEST_F(Catalog, TheHarnessCanReplaceTheSearch) {
+  for (const char* name : {"first", "last"}) host.add_function({.name = name}, echo);
+  const ToolSearch always_the_last = [](std::span<const ToolSpec> tools, std::string_view, std::size_t) {
+    return std::vector{tools.size() - 1};
+  };
+  EXPECT_EQ(
+      run("text((await tools.tool_search({ query: 'first' })).tools[0].name)", {.search = always_the_last}).text(),
+      "last");
+}
+
+}  // namespace
+}  // namespace toolcell::testing
