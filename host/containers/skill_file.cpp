@@ -29,7 +29,8 @@ std::string_view trimmed(std::string_view text) { return text.substr(0, text.fin
 /// The YAML between the first two `---` lines, on the lines that it has in the file.
 std::string front_matter(std::string_view text) {
   if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark)) text.remove_prefix(mark.size());
-  if (text.find('\0') != std::string_view::npos) refuse("it is not UTF-8; save it as that");
+  if (text.find('\0') != std::string_view::npos) refuse("it has NUL bytes, as UTF-16 does; save it as UTF-8");
+  if (text.starts_with("---\r") && !text.starts_with("---\r\n")) refuse("its lines must end in LF or CRLF, not CR");
   std::istringstream lines{std::string(text)};
   std::string yaml;
   bool opened = false;
@@ -53,13 +54,20 @@ std::string text_of(const YAML::Node& fields, const char* name) {
   return std::string(trimmed(field.Scalar()));
 }
 
+/// What people most often need to change when YAML finds a colon where it expects none.
+const char* advice_on_colon(const std::string& yaml) {
+  return yaml.find(":\u00A0") == std::string::npos ? "; put a text that has `: ` in it in quotes"
+                                                   : "; a colon has a no-break space after it, and needs a plain one";
+}
+
 Skill parse(const fs::path& file) {
+  const std::string yaml = front_matter(read_file(file, max_file_bytes));
   try {
-    const YAML::Node fields = YAML::Load(front_matter(read_file(file, max_file_bytes)));
+    const YAML::Node fields = YAML::Load(yaml);
     return {text_of(fields, "name"), text_of(fields, "description"), file};
   } catch (const YAML::Exception& error) {
     refuse("line ", error.mark.line + 1, ": ", error.msg,
-           error.msg == YAML::ErrorMsg::MAP_VALUE ? "; put a text that has `: ` in it in quotes" : "");
+           error.msg == YAML::ErrorMsg::MAP_VALUE ? advice_on_colon(yaml) : "");
   }
 }
 

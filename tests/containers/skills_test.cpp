@@ -40,7 +40,9 @@ TEST(Skills, AFaultyFileIsNamedWithTheCause) {
            {manifest("a", "[x]"), "line 3: `description` must be text"},
            {manifest("a", std::string(100'000, '[')), "line "},
            {manifest("a", "caf\xE9"), "it is not UTF-8"},
-           {std::string("\xFF\xFE-\0-\0-\0", 8), "it is not UTF-8"},
+           {std::string("\xFF\xFE-\0-\0-\0", 8), "it has NUL bytes"},
+           {"---\rname: a\rdescription: b\r---\r", "its lines must end in LF or CRLF"},
+           {"---\nname:\u00A0a\ndescription: b\n---\n", "line 3: illegal map value; a colon has a no-break space"},
            {manifest("../a"), "a skill's name must be one that a folder could have"},
            {manifest("a", std::string(1025, 'x')), "a skill's description must have 1 to 1024 characters"}}) {
     folder.write("SKILL.md", fault.first);
