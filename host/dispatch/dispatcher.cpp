@@ -253,6 +253,7 @@ void Dispatcher::handler_returned(const CallPointer& call, ToolResult result) {
 void Dispatcher::end(const CallPointer& call, ToolResult result) {
   if (std::exchange(call->ended, true)) return;
   const ToolCall& request = call->request;
+  if (call->tool && call->tool->tool.spec.returns_mcp_result) result.mcp = true;
   calls_.erase(request.call_id);
   shared_->awaiting_result.take(request.call_id);
   if (call->awaiting_approval) {
