@@ -1,6 +1,6 @@
 toolcell_layer(cli
   SOURCES console.cpp doctor.cpp progress.cpp prompts.cpp report.cpp run.cpp setup.cpp signals.cpp tools.cpp
-  USES toolcell::host
+  USES toolcell::host toolcell::mcp
   PRIVATELY_USES toolcell_catalog toolcell::image toolcell_schema toolcell_shell)
 
 find_package(CLI11 REQUIRED)

@@ -26,6 +26,7 @@ struct SharedFlags {
   std::filesystem::path workspace = ".";
   bool no_builtin_tools = false;
   std::vector<std::filesystem::path> tool_files{};
+  std::vector<std::filesystem::path> mcp_configs{};
   SandboxOptions sandbox{};
   EnvironmentOptions environment{};
   /// "ask", "allow" or "deny", or empty for the subcommand's default.

@@ -78,6 +78,9 @@ std::string check_commands(const Host& host, const SharedFlags& flags) {
 
 std::string check_files(Host& host, const SharedFlags& flags) {
   const Declarations declared = add_declared_tools(host, flags, reject_client_call);
+  for (const McpListing& listing : declared.mcp_listings) {
+    if (!listing.error.empty()) throw std::runtime_error(listing.error);
+  }
   return concat(host.open_session(session_options(flags, declared, Approvals::deny)).tools().size(),
                 " tools are ready");
 }

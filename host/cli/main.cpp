@@ -53,6 +53,7 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   CLI::App& command = *app.add_subcommand(name, help);
   command.add_option("--workspace", flags.workspace, "Where commands and patches work (default: .)")->type_name("DIR");
   add_repeated(command, "--tools", flags.tool_files, "FILE", "A JSON list of tool declarations");
+  add_repeated(command, "--mcp-config", flags.mcp_configs, "FILE", "A JSON file of MCP servers, whose tools are added");
   command.add_flag("--no-builtin-tools", flags.no_builtin_tools,
                    "Leave out the command, patch, image, plan and question tools");
   add_sandbox_flags(command, flags);

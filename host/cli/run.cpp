@@ -78,6 +78,7 @@ class Run {
   Session open_session(const SharedFlags& shared) {
     const bool on_terminal = prompts_.has_terminal() && (::isatty(STDIN_FILENO) == 1 || ::isatty(STDERR_FILENO) == 1);
     const Declarations declared = add_declared_tools(host_, shared, reject_client_call);
+    mcp_client_ = declared.mcp_client;
     SessionOptions options = session_options(shared, declared, on_terminal ? Approvals::ask : Approvals::deny);
     asks_for_approval_ = options.approvals == Approvals::ask;
     if (asks_for_approval_ && !prompts_.has_terminal()) throw std::invalid_argument("--approvals ask needs a terminal");
@@ -158,6 +159,7 @@ class Run {
   std::optional<std::size_t> budget_;
   bool asks_for_approval_ = false;
   std::optional<int> stopped_with_;
+  std::shared_ptr<McpClient> mcp_client_;
   Session session_;
 };
 

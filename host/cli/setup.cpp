@@ -3,7 +3,9 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <csignal>
 #include <iostream>
+#include <set>
 #include <stdexcept>
 
 #include <toolcell/catalog.hpp>
@@ -12,6 +14,7 @@
 #include "base/concat.hpp"
 #include "base/descriptor.hpp"
 #include "base/file.hpp"
+#include "cli/console.hpp"
 #include "shell/command_tool.hpp"
 
 namespace toolcell::cli {
@@ -39,24 +42,75 @@ Approvals approvals_named(const std::string& name, Approvals otherwise) {
   return name == "allow" ? Approvals::allow : Approvals::deny;
 }
 
+void warn(const std::string& text) { std::cerr << "toolcell: warning: " << printable(text) << '\n'; }
+
+void add_declared_servers(const ToolList& list, std::vector<McpServer>& servers) {
+  for (const Json& entry : list.other_entries) {
+    if (entry.value("type", Json()) != "mcp") continue;
+    if (entry.contains("connector_id") || entry.contains("tunnel_id")) {
+      warn(concat("the mcp tool ", entry.value("server_label", Json()).dump(),
+                  " is left out: only its provider can reach it"));
+    } else {
+      servers.push_back(read_mcp_declaration(entry));
+    }
+  }
+}
+
+/// A subcommand may have blocked these signals to take them on its executor, which does not run yet. Until then they
+/// simply end the program, and the servers end with it.
+std::vector<McpListing> connect_interruptibly(McpClient& client, std::vector<McpServer> servers) {
+  sigset_t ending;
+  sigset_t before;
+  ::sigemptyset(&ending);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) ::sigaddset(&ending, signal);
+  ::pthread_sigmask(SIG_UNBLOCK, &ending, &before);
+  std::vector<McpListing> listings = client.connect(std::move(servers));
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return listings;
+}
+
+void connect_servers(Host& host, std::vector<McpServer> servers, McpOptions options, Declarations& all) {
+  std::set<std::string> names;
+  for (const McpServer& server : servers) {
+    if (!names.insert(server.name).second)
+      throw std::invalid_argument(concat("two MCP servers are named `", server.name, '`'));
+  }
+  all.mcp_client = std::make_shared<McpClient>(host, std::move(options));
+  all.mcp_listings = connect_interruptibly(*all.mcp_client, std::move(servers));
+  for (const McpListing& listing : all.mcp_listings) {
+    if (!listing.error.empty()) warn(listing.error);
+    std::ranges::for_each(listing.warnings, warn);
+    all.specs.insert(all.specs.end(), listing.tools.begin(), listing.tools.end());
+  }
+}
+
 }  // namespace
 
-Declarations add_declared_tools(Host& host, const SharedFlags& flags, const ClientHandler& on_client_call) {
+Declarations add_declared_tools(Host& host, const SharedFlags& flags, const ClientHandler& on_client_call,
+                                McpOptions mcp_options) {
   Declarations all;
+  std::vector<McpServer> servers;
   for (const std::filesystem::path& file : flags.tool_files) {
     ToolList list = read_tool_file(file);
     std::ranges::move(list.specs(), std::back_inserter(all.specs));
-    std::ranges::move(list.other_entries, std::back_inserter(all.other_entries));
+    std::ranges::copy(list.other_entries, std::back_inserter(all.other_entries));
     try {
+      add_declared_servers(list, servers);
       for (DeclaredTool& declared : list.tools) {
         for (const std::string& warning : host.add(make_tool(std::move(declared), flags, on_client_call))) {
-          std::cerr << "toolcell: warning: " << file.native() << ": " << warning << '\n';
+          warn(concat(file.native(), ": ", warning));
         }
       }
     } catch (const std::invalid_argument& error) {
       throw std::invalid_argument(concat(file.native(), ": ", error.what()));
     }
   }
+  for (const std::filesystem::path& file : flags.mcp_configs) {
+    McpConfig config = read_mcp_config(file);
+    std::ranges::for_each(config.warnings, warn);
+    std::ranges::move(config.servers, std::back_inserter(servers));
+  }
+  if (!servers.empty()) connect_servers(host, std::move(servers), std::move(mcp_options), all);
   return all;
 }
 

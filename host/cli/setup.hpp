@@ -1,24 +1,31 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include <toolcell/host.hpp>
+#include <toolcell/mcp.hpp>
 
 #include "cli/commands.hpp"
 
 namespace toolcell::cli {
 
-/// What the --tools files declare.
+/// What the --tools and --mcp-config files declare.
 struct Declarations {
   std::vector<ToolSpec> specs{};
   /// The entries that are not functions, as they were.
   std::vector<Json> other_entries{};
+  /// One for each MCP server. Their tools are among `specs` too.
+  std::vector<McpListing> mcp_listings{};
+  /// The host has the servers' tools only for as long as this is kept. Null if there are no servers.
+  std::shared_ptr<McpClient> mcp_client{};
 };
 
-/// Gives the host the tools of the --tools files. Those without a command go to `on_client_call`. Prints warnings, and
-/// throws for a file that cannot be used.
-Declarations add_declared_tools(Host& host, const SharedFlags& flags, const ClientHandler& on_client_call);
+/// Gives the host the tools of the --tools files, and waits for those of the MCP servers there and in the --mcp-config
+/// files. Tools without a command go to `on_client_call`. Prints warnings, and throws for a file that cannot be used.
+Declarations add_declared_tools(Host& host, const SharedFlags& flags, const ClientHandler& on_client_call,
+                                McpOptions mcp_options = {});
 
 /// Rejects a call of a tool without a command, for the subcommands that have no client to hand it to.
 void reject_client_call(const ToolCall& call);

@@ -64,6 +64,11 @@ std::string converted(const Declarations& declared, const std::string& format_na
   const ToolFormat format = formats.at(format_name);
   Json list = write_tool_list(declared.specs, format);
   for (const Json& entry : declared.other_entries) {
+    // A server that has answered is there as its tools.
+    const auto stands_for_entry = [&](const McpListing& listing) {
+      return listing.error.empty() && entry.value("server_label", Json()) == listing.server;
+    };
+    if (std::ranges::any_of(declared.mcp_listings, stands_for_entry)) continue;
     // Anthropic's built-in tools have a name, and those of the Responses API do not.
     if (format == (entry.contains("name") ? ToolFormat::anthropic : ToolFormat::responses)) {
       list.push_back(entry);
@@ -82,7 +87,8 @@ int tools(const SharedFlags& shared, const ToolsFlags& flags) {
   Host host({.spares = 0});
   Declarations declared = add_declared_tools(host, shared, reject_client_call);
   SessionOptions options = session_options(shared, declared, Approvals::deny);
-  if (flags.with_builtin || shared.tool_files.empty()) declared.specs = host.open_session(std::move(options)).tools();
+  const bool declares_nothing = shared.tool_files.empty() && shared.mcp_configs.empty();
+  if (flags.with_builtin || declares_nothing) declared.specs = host.open_session(std::move(options)).tools();
 
   if (flags.search) declared = {.specs = matching(declared.specs, *flags.search)};
   const bool succeeded = !flags.strict || make_strict(declared.specs);

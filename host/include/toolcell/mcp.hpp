@@ -1,0 +1,168 @@
+#pragma once
+
+// toolcell::mcp: the tools of MCP servers, over stdio or Streamable HTTP, as tools of a Host or a Session.
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <toolcell/host.hpp>
+
+namespace toolcell {
+
+/// A server that is run as a child program, without a shell or sandbox.
+struct McpProgram {
+  /// The program and its arguments.
+  std::vector<std::string> command{};
+  /// It gets these, and of the harness's variables only HOME, LANG, LOGNAME, PATH, SHELL, TERM, TMPDIR and USER.
+  std::map<std::string, std::string> variables{};
+  std::filesystem::path folder = ".";
+};
+
+/// A server that is reached over HTTP or HTTPS.
+struct McpEndpoint {
+  std::string url{};
+  std::map<std::string, std::string> headers{};
+};
+
+/// Picks among a server's tools. `name` is the server's own for the tool, and `other_fields` has its `annotations`.
+using McpToolFilter = std::function<bool(const ToolSpec& spec)>;
+
+struct McpServer {
+  /// Its tools are in the namespace `mcp__<name>`.
+  std::string name{};
+  std::variant<McpProgram, McpEndpoint> transport{};
+  /// What its tools are for. If this is empty, the server's own instructions say so.
+  std::string description{};
+  /// The tools that are offered. Without a filter, all are.
+  McpToolFilter allowed_tools{};
+  /// The tools whose calls someone must agree to. Without a filter, none.
+  McpToolFilter require_approval{};
+  Callers callers{};
+  bool defer_loading = false;
+  /// For starting and listing its tools.
+  std::chrono::milliseconds start_timeout = std::chrono::seconds(30);
+  /// For a call's result, or its next report of progress. Waiting for a person counts toward neither of these.
+  std::chrono::milliseconds call_timeout = std::chrono::seconds(60);
+  std::chrono::milliseconds max_call_time = std::chrono::hours(1);
+  /// Texts that are blanked in whatever the server says, beside the credentials among its headers and variables.
+  std::vector<std::string> secrets{};
+};
+
+struct McpConfig {
+  std::vector<McpServer> servers{};
+  /// One for each server that is left out because it cannot be used here, such as for want of a variable.
+  std::vector<std::string> warnings{};
+};
+
+/// Reads an `mcpServers` file. Throws std::system_error or std::invalid_argument, both naming the file.
+McpConfig read_mcp_config(const std::filesystem::path& path);
+
+/// Reads a Responses API tool of the type `mcp`. Throws std::invalid_argument, naming the field, if it is malformed
+/// or has no `server_url`.
+McpServer read_mcp_declaration(const Json& declaration);
+
+/// What came of asking a server for its tools.
+struct McpListing {
+  std::string server{};
+  /// Those that are offered now, in the server's order.
+  std::vector<ToolSpec> tools{};
+  /// Why the server could not be asked, or empty.
+  std::string error{};
+  /// About tools that were left out, and schemas that will not be checked.
+  std::vector<std::string> warnings{};
+};
+
+struct McpProgress {
+  std::string server{};
+  CallContext call{};
+  double progress = 0;
+  std::optional<double> total{};
+  std::string message{};
+};
+
+/// A server's question to the user, who must be shown which server asks.
+struct McpElicitation {
+  std::string server{};
+  /// The calls that wait for the answer. A legacy server does not always say which it means, and then these are all
+  /// its open calls, which may be none.
+  std::vector<CallContext> calls{};
+  std::string message{};
+  /// The JSON Schema of a form: a flat object of strings, numbers, booleans and choices. Null if there is a `url`.
+  Json form{};
+  /// A page that the user is asked to visit. Show it, and open it only with their consent.
+  std::string url{};
+  /// Is asked to stop when nobody waits for the answer any more.
+  std::stop_token stop{};
+};
+
+struct McpAnswer {
+  enum class Action { accept, decline, cancel };
+
+  Action action = Action::cancel;
+  /// The values of an accepted form. Those that are left out get their defaults.
+  Json content{};
+};
+
+/// The handlers run on the client's own thread. They must not block or throw, nor destroy the client.
+struct McpOptions {
+  /// `reply` may be called later, from any thread. Without this handler, servers are told that nobody can be asked.
+  std::function<void(McpElicitation question, std::function<void(McpAnswer)> reply)> on_elicitation{};
+  std::function<void(const McpProgress& progress)> on_progress{};
+  /// A server's tools have changed since connect(), or could not be listed again.
+  std::function<void(const McpListing& listing)> on_listing{};
+  /// As in RuntimeOptions.
+  std::filesystem::path helper_dir{};
+};
+
+/// Keeps servers connected, and their tools registered, on a thread of its own. It never waits for the host's executor,
+/// so that need not be running yet. Every member may be called from any thread but the client's.
+///
+/// A call gives the server's `CallToolResult` without its `_meta`, even if that has `isError`. Otherwise it fails with
+/// the code `mcp_unavailable`, `mcp_timeout`, `mcp_bad_response`, `mcp_protocol_error` or `mcp_http_error`. It is never
+/// sent twice. A server that has ended or hung is started again for the next call.
+class McpClient {
+ public:
+  /// Gives the tools to every session of `host`.
+  explicit McpClient(Host host, McpOptions options = {});
+  /// Gives them to one session of `host`, which must stay where it is for as long as the client lives.
+  McpClient(Host host, Session& session, McpOptions options = {});
+  McpClient(const McpClient&) = delete;
+  McpClient& operator=(const McpClient&) = delete;
+  /// Takes the tools away, fails their open calls, and waits until the servers have stopped: at most three seconds.
+  ~McpClient();
+
+  /// Starts servers side by side, and completes with a listing for each, in their order, when all have given their
+  /// tools or failed. What goes wrong is in the listings, and never thrown. A server replaces any of the same name.
+  std::vector<McpListing> connect(std::vector<McpServer> servers);
+  template <class Token = boost::asio::deferred_t>
+  auto async_connect(std::vector<McpServer> servers, Token&& token = {}) {
+    return detail::initiate<Connected>(get_executor(), token, &start_connect, this, std::move(servers));
+  }
+
+  /// Takes a server's tools away, fails its open calls, and has it stop. Returns whether there was one of that name.
+  bool disconnect(const std::string& name);
+
+  /// The host's executor.
+  boost::asio::any_io_executor get_executor() const;
+
+ private:
+  struct Core;
+  using Connected = void(std::vector<McpListing>);
+
+  static void start_connect(detail::Handler<Connected> handler, McpClient* client, std::vector<McpServer> servers);
+
+  std::unique_ptr<Core> core_;
+};
+
+/// The JSON-RPC code of an `mcp_protocol_error` or the status of an `mcp_http_error`, and 0 for any other error.
+int mcp_error_number(const ToolError& error);
+
+}  // namespace toolcell

@@ -1,0 +1,59 @@
+#include "mcp/event_stream.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <utility>
+
+namespace toolcell::mcp {
+
+std::vector<std::string> EventStream::read(std::string_view bytes) {
+  std::vector<std::string> messages;
+  while (!bytes.empty()) {
+    if (std::exchange(after_carriage_return_, false) && bytes.starts_with('\n')) bytes.remove_prefix(1);
+    const auto* const end = std::ranges::find_if(bytes, [](char each) { return each == '\r' || each == '\n'; });
+    line_.append(bytes.begin(), end);
+    if (end == bytes.end()) break;
+    after_carriage_return_ = *end == '\r';
+    bytes = {end + 1, bytes.end()};
+    take_line(std::exchange(line_, {}), messages);
+  }
+  return messages;
+}
+
+void EventStream::restart() {
+  line_.clear();
+  event_ = {.id = last_id_};
+  is_first_line_ = true;
+  after_carriage_return_ = false;
+}
+
+void EventStream::take_line(std::string_view line, std::vector<std::string>& messages) {
+  if (std::exchange(is_first_line_, false) && line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+  if (line.empty()) {
+    last_id_ = event_.id;
+    Event event = std::exchange(event_, {.id = last_id_});
+    const bool has_data = event.data.find_first_not_of('\n') != std::string::npos;
+    if (has_data && (event.type.empty() || event.type == "message")) {
+      event.data.pop_back();
+      messages.push_back(std::move(event.data));
+    }
+    return;
+  }
+  const std::string_view name = line.substr(0, line.find(':'));
+  std::string_view value = line.substr(std::min(name.size() + 1, line.size()));
+  if (value.starts_with(' ')) value.remove_prefix(1);
+  if (name == "data") {
+    event_.data.append(value).push_back('\n');
+  } else if (name == "event") {
+    event_.type = value;
+  } else if (name == "id" && value.find('\0') == std::string_view::npos) {
+    event_.id = value;
+  } else if (name == "retry") {
+    std::uint32_t milliseconds = 0;
+    const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), milliseconds);
+    if (error == std::errc() && end == value.data() + value.size()) retry_ = std::chrono::milliseconds(milliseconds);
+  }
+}
+
+}  // namespace toolcell::mcp

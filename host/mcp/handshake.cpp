@@ -1,0 +1,83 @@
+#include "mcp/handshake.hpp"
+
+#include "base/concat.hpp"
+#include "catalog/entry.hpp"
+#include "catalog/json_fields.hpp"
+
+namespace toolcell::mcp {
+namespace {
+
+using catalog::field;
+using catalog::text_field;
+
+Json client_info() { return {{"name", "toolcell"}, {"version", TOOLCELL_VERSION}}; }
+
+Greeting read_greeting(const Json& result) {
+  const Json& tools = field(field(result, "capabilities"), "tools");
+  return {.instructions = std::string(text_field(result, "instructions")),
+          .has_tools = !tools.is_null(),
+          .announces_changes = field(tools, "listChanged") == true};
+}
+
+bool lists_modern(const Json& versions) {
+  return std::ranges::count(catalog::elements_of(versions), modern_version, catalog::text_of) > 0;
+}
+
+bool lists_legacy(const Json& versions) {
+  return std::ranges::any_of(catalog::elements_of(versions), is_legacy_version, catalog::text_of);
+}
+
+Failure no_common_version(const Json& theirs) {
+  return unavailable(concat("speaks no version of the protocol that toolcell does, only ", catalog::shown(theirs)));
+}
+
+/// Whether `initialize` may fare better than a `server/discover` that failed so.
+bool may_be_legacy(const Failure& failure) {
+  if (failure.kind() == Failure::Kind::http_error) return failure.number() != 401 && failure.number() != 403;
+  return failure.kind() == Failure::Kind::timeout;
+}
+
+}  // namespace
+
+void describe_client(Json& meta, Json capabilities) {
+  meta[meta_key::protocol_version] = modern_version;
+  meta[meta_key::client_capabilities] = std::move(capabilities);
+  meta[meta_key::client_info] = client_info();
+}
+
+Awaitable<std::optional<Greeting>> discover(Connection& connection, ErrandPointer errand) {
+  connection.set_version(std::string(modern_version));
+  for (bool is_retry = false;; is_retry = true) {
+    Json response;
+    try {
+      response = co_await connection.request("server/discover", Json::object(), errand);
+    } catch (const Failure& failure) {
+      if (!may_be_legacy(failure)) throw;
+    }
+    const Json& result = field(response, "result");
+    const Json& error = field(response, "error");
+    const bool is_refused = field(error, "code") == error_code::unsupported_version;
+    const Json& versions = is_refused ? field(field(error, "data"), "supported") : field(result, "supportedVersions");
+    if (!lists_modern(versions)) {
+      if (versions.is_array() && !lists_legacy(versions)) throw no_common_version(versions);
+      co_return std::nullopt;
+    }
+    if (!is_refused || is_retry) co_return read_greeting(result_of(std::move(response)));
+  }
+}
+
+Awaitable<Greeting> initialize(Connection& connection, ErrandPointer errand) {
+  connection.set_version("");
+  Json params;
+  params["protocolVersion"] = legacy_versions.front();
+  params["capabilities"] = connection.audience().capabilities();
+  params["clientInfo"] = client_info();
+  const Json result = result_of(co_await connection.request("initialize", std::move(params), errand));
+  const std::string_view version = text_field(result, "protocolVersion");
+  if (!is_legacy_version(version)) throw no_common_version(field(result, "protocolVersion"));
+  connection.set_version(std::string(version));
+  connection.notify("notifications/initialized", nullptr);
+  co_return read_greeting(result);
+}
+
+}  // namespace toolcell::mcp

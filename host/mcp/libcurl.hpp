@@ -1,0 +1,48 @@
+#pragma once
+
+#include <curl/curl.h>
+
+namespace toolcell::mcp {
+
+/// The functions of libcurl. It is loaded when the first endpoint needs it: with OpenSSL, Kerberos and ICU behind it,
+/// linking it would add milliseconds to the start of every program.
+class Libcurl {
+ public:
+  /// Throws Failure if it cannot be loaded.
+  static const Libcurl& get();
+
+ private:
+  Libcurl();
+
+  /// Converts to any pointer to a function.
+  struct Symbol {
+    void* address;
+
+    template <class Function>
+    operator Function*() const {
+      return reinterpret_cast<Function*>(address);
+    }
+  };
+
+  Symbol find(const char* name) const;
+
+  void* library_;
+
+ public:
+  decltype(&curl_easy_init) easy_init = find("curl_easy_init");
+  decltype(&curl_easy_setopt) set_option = find("curl_easy_setopt");
+  decltype(&curl_easy_getinfo) get_info = find("curl_easy_getinfo");
+  decltype(&curl_easy_strerror) describe = find("curl_easy_strerror");
+  decltype(&curl_easy_cleanup) easy_cleanup = find("curl_easy_cleanup");
+  decltype(&curl_slist_append) list_append = find("curl_slist_append");
+  decltype(&curl_slist_free_all) list_free = find("curl_slist_free_all");
+  decltype(&curl_multi_init) multi_init = find("curl_multi_init");
+  decltype(&curl_multi_setopt) set_multi_option = find("curl_multi_setopt");
+  decltype(&curl_multi_add_handle) add_handle = find("curl_multi_add_handle");
+  decltype(&curl_multi_remove_handle) remove_handle = find("curl_multi_remove_handle");
+  decltype(&curl_multi_socket_action) socket_action = find("curl_multi_socket_action");
+  decltype(&curl_multi_info_read) read_info = find("curl_multi_info_read");
+  decltype(&curl_multi_cleanup) multi_cleanup = find("curl_multi_cleanup");
+};
+
+}  // namespace toolcell::mcp

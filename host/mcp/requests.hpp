@@ -1,0 +1,27 @@
+#pragma once
+
+// What takes more than one request: listing tools page by page, and calling one that asks for input.
+
+#include <chrono>
+#include <optional>
+#include <vector>
+
+#include "mcp/connection.hpp"
+#include "mcp/roster.hpp"
+
+namespace toolcell::mcp {
+
+struct ListedTools {
+  std::vector<Json> entries{};
+  /// For how long the list holds, if the server says.
+  std::optional<std::chrono::milliseconds> lifetime{};
+};
+
+// Both throw Failure, and can be cancelled as Condition::wait can.
+
+Awaitable<ListedTools> list_tools(Connection& connection, ErrandPointer errand);
+
+/// Gives the `CallToolResult`.
+Awaitable<Json> call_tool(Connection& connection, const RemoteTool& tool, Json arguments, ErrandPointer errand);
+
+}  // namespace toolcell::mcp

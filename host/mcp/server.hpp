@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "mcp/connection.hpp"
+#include "mcp/handshake.hpp"
+#include "mcp/roster.hpp"
+
+namespace toolcell::mcp {
+
+/// One configured server, through all its restarts. Whoever awaits a member must keep it alive.
+class Server : public std::enable_shared_from_this<Server> {
+ public:
+  Server(McpServer config, std::shared_ptr<const Harness> harness);
+
+  /// Starts the server and registers its tools.
+  Awaitable<McpListing> start(Registry registry);
+  /// Throws ToolError.
+  Awaitable<Json> call(const RemoteTool& tool, Json arguments, CallContext context);
+  /// Takes the tools away, and ends the server and all that waits for it.
+  void stop();
+
+ private:
+  using ConnectionPointer = std::shared_ptr<Connection>;
+
+  /// One try at having a connection that works, which all who need one then share.
+  struct Attempt {
+    bool ended = false;
+    std::optional<ToolError> error{};
+  };
+
+  ErrandPointer errand_of(std::chrono::milliseconds time) const;
+  /// What is being thrown, as scripts are to see it.
+  ToolError explain_thrown(const ConnectionPointer& connection) const;
+
+  Awaitable<> make_ready(std::stop_token stop);
+  static Awaitable<> attempt(std::shared_ptr<Server> self);
+  Awaitable<bool> answers_still();
+  Awaitable<> open(ErrandPointer errand);
+  Awaitable<Greeting> greet(ErrandPointer errand);
+
+  Awaitable<> list(ConnectionPointer connection, ErrandPointer errand);
+  void note_tools_changed();
+  static Awaitable<> list_again(std::shared_ptr<Server> self);
+  static Awaitable<> subscribe(ConnectionPointer connection);
+  McpListing listing(std::string error) const;
+  void announce(std::string error) const;
+
+  McpServer config_;
+  std::shared_ptr<const Audience> audience_;
+  std::optional<Roster> roster_;
+  ConnectionPointer connection_;
+  Greeting greeting_;
+  bool is_legacy_ = false;
+  bool has_started_ = false;
+  std::shared_ptr<Attempt> attempt_;
+  bool is_listing_ = false;
+  bool list_is_stale_ = false;
+  Clock::time_point list_expiry_ = never;
+  /// Is notified when an attempt or a listing ends.
+  Condition changed_;
+  std::stop_source stop_;
+};
+
+}  // namespace toolcell::mcp
