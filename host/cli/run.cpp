@@ -102,7 +102,8 @@ class Run {
       seen = co_await session_.async_wait(seen.cell_id, to_the_end);
       show_items(seen);
     }
-    report_->end(seen);
+    // When the reader has gone, as `head` does, there is nothing to tell.
+    if (console_.output_error() != EPIPE) report_->end(seen);
     check_output();
     co_return exit_code_for(seen);
   }
