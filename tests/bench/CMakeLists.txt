@@ -1,1 +1,2 @@
 toolcell_benchmark(cells SOURCES cells_bench.cpp USES toolcell::host)
+toolcell_benchmark(join SOURCES join_bench.cpp USES toolcell::host toolcell_catalog toolcell_shell)
