@@ -168,7 +168,8 @@ class ServerReader {
   void take_seconds(const char* name, std::chrono::milliseconds& target) {
     const Json given = entry_.take(name);
     if (given.is_null()) return;
-    if (!given.is_number() || given <= 0 || given > 1e9) entry_.fail(name, "must be a positive number of seconds");
+    if (!given.is_number() || given <= 0 || given > 1e9)
+      entry_.fail(name, concat("must be a positive number of seconds, not ", catalog::shown(given)));
     target = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(given.get<double>()));
   }
 
@@ -213,6 +214,8 @@ const Json& servers_in(const Json& file) {
 
 Json parse_file(const std::string& text, const std::filesystem::path& path) {
   if (path.extension() == ".toml") throw std::invalid_argument(R"(TOML is not read; write JSON with "mcpServers")");
+  if (text.starts_with("```"))
+    throw std::invalid_argument("the file starts with a Markdown fence; remove the ``` lines");
   // JSON starts with ASCII, which UTF-16 pads with a zero byte. The parser would only see a stray character.
   if (std::string_view(text).substr(0, 4).find('\0') != std::string_view::npos)
     throw std::invalid_argument("the file is in UTF-16; save it as UTF-8");

@@ -24,6 +24,8 @@ constexpr std::chrono::seconds time_to_finish{1};
 constexpr std::chrono::seconds time_to_accept{30};
 constexpr std::chrono::milliseconds shortest_pause{50};
 constexpr int max_redirections = 3;
+/// Each response takes a connection, so a server that floods the client with requests gets no more than this at once.
+constexpr std::size_t max_unaccepted = 256;
 
 std::string origin_of(const std::string& url) { return url.substr(0, url.find_first_of("/?#", url.find("://") + 3)); }
 
@@ -37,6 +39,14 @@ void check_endpoint(const McpEndpoint& endpoint) {
   for (const auto& [name, value] : endpoint.headers) {
     if (!is_token(name)) throw unavailable("has a header whose name is not valid");
     if (has_control(value)) throw unavailable(concat("has a line break or control character in its header ", name));
+  }
+}
+
+Json json_or_null(const std::string& body) {
+  try {
+    return parse_message(body);
+  } catch (const std::invalid_argument&) {
+    return nullptr;
   }
 }
 
@@ -88,6 +98,7 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
   }
 
   void send(const Json& message, Headers headers) override {
+    if (kind_of(message) == MessageKind::response && exchanges_.size() > requests_.size() + max_unaccepted) return;
     const auto exchange = std::make_shared<Exchange>();
     exchange->method = text_field(message, "method");
     exchange->body = JsonText(message).release();
@@ -216,7 +227,7 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
   }
 
   void conclude_refusal(Exchange& exchange, const Reply& reply) {
-    Json message = Json::accept(reply.body) ? parse_message(reply.body) : Json();
+    Json message = json_or_null(reply.body);
     // With these two statuses the protocol has its own errors, though not always under the request's id.
     if ((reply.status == 400 || reply.status == 404) && kind_of(message) == MessageKind::response) {
       message["id"] = exchange.id.value_or(0);

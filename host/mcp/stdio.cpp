@@ -133,9 +133,14 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
 }  // namespace
 
 Json parse_message(std::string text) {
-  text = repair_utf8(std::move(text));
-  replace_lone_surrogate_escapes(text);
-  return parse_json(text);
+  try {
+    return parse_json(text);
+  } catch (const std::invalid_argument&) {
+    // Servers in JavaScript that cut a string between two surrogates are common enough.
+    text = repair_utf8(std::move(text));
+    replace_lone_surrogate_escapes(text);
+    return parse_json(text);
+  }
 }
 
 std::shared_ptr<Transport> stdio_transport(McpProgram program, std::filesystem::path helper_dir) {

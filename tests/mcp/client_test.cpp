@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/use_future.hpp>
 
 #include "fixture.hpp"
 
@@ -71,6 +72,16 @@ TEST_P(AnyServer, HasItsQuestionAnsweredWithTheDefaultsFilledIn) {
   EXPECT_EQ(question.asked.calls.at(0).cell_id, cell);
   question.reply({McpAnswer::Action::accept, {{"colour", "red"}}});
   EXPECT_EQ(outcome_of(cell), R"({"action":"accept","content":{"colour":"red","count":3}})");
+}
+
+TEST_P(AnyServer, KeepsACellFromYieldingWhileItsQuestionIsOpen) {
+  connect(fake.config);
+  const std::string cell = begin("mcp__fake__ask()");
+  const Question question = questions.at(0);
+  std::future<Observation> seen = session.async_wait(cell, {.yield_time = 1ms}, boost::asio::use_future);
+  EXPECT_EQ(seen.wait_for(50ms), std::future_status::timeout);
+  question.reply({});
+  seen.wait();
 }
 
 TEST_P(AnyServer, HasItsQuestionWithdrawnWhenTheCallEnds) {

@@ -72,6 +72,7 @@ TEST(Config, NamesAMistakeWithoutShowingACredential) {
            {R"({"mcpServers": {"a": {"url": "x", "require_aproval": true}}})", R"(did you mean "require_approval")"},
            {"{\"mcpServers\": {\"a\": {\"url\": \"hunter2\n", "line 2"},
            {std::string("\xFF\xFE{\0}\0", 6), "UTF-16"},
+           {"```json\n{}\n```", "Markdown fence"},
            {"[]", "mcpServers"}}) {
     EXPECT_THAT([&] { read(text); }, ThrowsMessage<std::invalid_argument>(
                                          AllOf(HasSubstr("mcp.json: "), HasSubstr(cause), Not(HasSubstr("hunter2")))));

@@ -12,6 +12,8 @@ namespace {
 
 using toolcell::Json;
 
+constexpr int method_not_found = -32601;
+
 /// A value for each required argument. The scenario about schemas wants that of its first tool sent back.
 Json arguments_for(const toolcell::ToolSpec& spec, const toolcell::McpListing& listing) {
   Json arguments = Json::object();
@@ -52,7 +54,8 @@ int main(int count, char** arguments) {
   for (const Json& call : calls_for(listing)) {
     const ToolResult result =
         session.call(script_name("mcp__suite__" + call["name"].get<std::string>()), call["arguments"]);
-    if (result.error) {
+    // One scenario only lists its tool, and has no `tools/call`.
+    if (result.error && mcp_error_number(*result.error) != method_not_found) {
       std::cerr << result.error->what() << '\n';
       return 1;
     }
