@@ -7,7 +7,7 @@ function(bundle name)
 endfunction()
 
 bundle(prelude prelude/errors.js prelude/values.js prelude/output.js prelude/tools.js prelude/settled.js
-               prelude/random.js prelude/main.js)
+               prelude/random.js prelude/intl.js prelude/main.js)
 bundle(lenient lenient/inspect.js lenient/console.js lenient/encoding.js lenient/search_params.js lenient/url.js
                lenient/main.js)
 

@@ -1,6 +1,7 @@
 // Sets up the global object, once, in the template. What this exports by default is how C++ reaches the prelude.
 
 import { MessageError, define, giveMessage, isObject, limitError, orThrow } from "./errors.js";
+import { guardIntl } from "./intl.js";
 import { audio, content, generatedImage, image, notify, text } from "./output.js";
 import { random, randomState } from "./random.js";
 import { as_settled, stream_settled } from "./settled.js";
@@ -48,6 +49,7 @@ function clearTimeout(id) {
 for (const name of ["console", "Atomics", "SharedArrayBuffer", "WebAssembly"]) Reflect.deleteProperty(globalThis, name);
 
 Math.random = random;
+guardIntl();
 Object.assign(globalThis, {
   tools: undefined,
   ALL_TOOLS: undefined,

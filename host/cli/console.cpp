@@ -30,11 +30,11 @@ bool is_capable_terminal(int fd) {
 
 /// The C0 and C1 controls, and the marks that change the direction of text.
 bool is_control(std::string_view character) {
-  return character < " " || (character >= "\x7f" && character <= "\u009f") ||
-         (character >= "\xE2\x80\xAA" &&
-          character <= "\xE2\x80\xAE") ||  // NOLINT(misc-misleading-bidirectional): the point
-         (character >= "\xE2\x81\xA6" &&
-          character <= "\xE2\x81\xA9");  // NOLINT(misc-misleading-bidirectional): the point
+  const bool sets_direction =
+      character.size() == 3 &&
+      ((character.starts_with("\xE2\x80") && character[2] >= '\xAA' && character[2] <= '\xAE') ||
+       (character.starts_with("\xE2\x81") && character[2] >= '\xA6' && character[2] <= '\xA9'));
+  return sets_direction || character < " " || (character >= "\x7f" && character <= "\u009f");
 }
 
 }  // namespace

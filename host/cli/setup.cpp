@@ -152,7 +152,7 @@ void trace_if_asked(Host& host, const SharedFlags& flags) {
       if (*file) write_all(file->get(), event.to_json().release() + '\n');
     } catch (const std::system_error& error) {
       std::cerr << "toolcell: the trace " << name << " stops here: " << error.code().message() << '\n';
-      file->reset();
+      *file = Descriptor();
     }
   });
 }

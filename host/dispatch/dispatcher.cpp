@@ -14,7 +14,7 @@ namespace {
 namespace asio = boost::asio;
 
 /// Parsing and checking more than this would hold up the other sessions, so it is done on another thread.
-constexpr std::size_t large_value_bytes = 256 * 1024;
+constexpr std::size_t large_value_bytes = mebibyte / 4;
 
 ToolError cancellation() { return ToolError("the call was cancelled", "cancelled"); }
 
@@ -137,20 +137,20 @@ void Dispatcher::authorize(const CallPointer& call) {
     call->tool = std::move(other);
   const Tool& tool = call->tool->tool;
   if (tool.intent) call->intent = tool.intent(call->arguments);
-  policy::Verdict verdict = policy::judge(policy_, call->tool->key, tool.spec.require_approval, call->intent);
+  const policy::Verdict verdict = policy::judge(policy_, call->tool->key, tool.spec.require_approval, call->intent);
   switch (verdict.decision) {
     case Decision::allow:
       admit(call);
       break;
     case Decision::ask:
-      ask(call, std::move(verdict.reason));
+      ask(call, verdict.reason);
       break;
     case Decision::deny:
       throw ToolError(concat(call->tool->key, " was not run: ", verdict.reason), "denied");
   }
 }
 
-void Dispatcher::ask(const CallPointer& call, std::string reason) {
+void Dispatcher::ask(const CallPointer& call, const std::string& reason) {
   const ToolCall& request = call->request;
   call->awaiting_approval = true;
   call->offered_rule = policy::rule_to_offer(policy_, call->tool->key, call->intent);
@@ -168,7 +168,7 @@ void Dispatcher::ask(const CallPointer& call, std::string reason) {
   if (approvals_ == Approvals::deny) settle_approval(call, {.reason = concat(reason, ", and nobody can be asked")});
 }
 
-void Dispatcher::settle_approval(const CallPointer& call, Approval answer) {
+void Dispatcher::settle_approval(const CallPointer& call, const Approval& answer) {
   call->awaiting_approval = false;
   mark_waiting_for_person(*call, false);
   emit(call->request.cell_id, call->request.call_id, ApprovalAnswered{answer});

@@ -47,8 +47,8 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
 
   void examine(const CallPointer& call);
   void authorize(const CallPointer& call);
-  void ask(const CallPointer& call, std::string reason);
-  void settle_approval(const CallPointer& call, Approval answer);
+  void ask(const CallPointer& call, const std::string& reason);
+  void settle_approval(const CallPointer& call, const Approval& answer);
   void admit(const CallPointer& call);
   void advance_lane(const std::string& cell_id);
   void start(const CallPointer& call, const FunctionHandler& function);

@@ -23,10 +23,26 @@ std::string pointer_to(const protocol::Location& place) {
   return concat("At line ", place.line, ", column ", place.column, ":\n", place.before, place.after, '\n', indent, '^');
 }
 
-std::string missing_tool_note(const Postmortem& script) {
-  const std::vector<std::string> nearest = nearest_names(script.missing_tool, script.tools.keys());
+/// The name that the script took for a tool's, if it failed for want of one.
+std::optional<std::string> missing_tool_meant(const Postmortem& script) {
+  const std::string& error = script.end.error;
+  if (script.end.cause != Cause::script || script.missing_tool.empty()) return std::nullopt;
+  const auto says = [&](std::string_view words) { return error.find(words) != std::string::npos; };
+  if (says(" is not a function") && (says(script.missing_tool) || says("tools[")))
+    return std::string(script.missing_tool);
+
+  // A namespace was taken for an object, as in tools.crm.find_user().
+  constexpr std::string_view reading = "TypeError: Cannot read properties of undefined (reading '";
+  if (!error.starts_with(reading)) return std::nullopt;
+  const std::string dotted =
+      concat(script.missing_tool, '.', error.substr(reading.size(), error.find('\'', reading.size()) - reading.size()));
+  return script.source.find("tools." + dotted) != std::string_view::npos ? std::optional(dotted) : std::nullopt;
+}
+
+std::string missing_tool_note(const Postmortem& script, const std::string& name) {
+  const std::vector<std::string> nearest = nearest_names(name, script.tools.keys());
   return concat(
-      "There is no tool named ", script.missing_tool, ". ",
+      "There is no tool named ", name, ". ",
       nearest.empty() ? "ALL_TOOLS lists those that there are." : concat("Nearest: ", join(nearest, ", "), '.'));
 }
 
@@ -57,11 +73,8 @@ void add_failure_notes(std::vector<std::string>& notes, const Postmortem& script
   if (end.location) notes.push_back(pointer_to(*end.location));
   if (std::optional<std::string> hint = hint_on_failure(end, script.source)) notes.push_back(std::move(*hint));
   if (end.cause == Cause::syntax) notes.emplace_back("None of the script ran.");
-  if (end.cause == Cause::script && !script.missing_tool.empty() &&
-      end.error.find(" is not a function") != std::string::npos &&
-      (end.error.find(script.missing_tool) != std::string::npos || end.error.find("tools[") != std::string::npos)) {
-    notes.push_back(missing_tool_note(script));
-  }
+  if (const std::optional<std::string> meant = missing_tool_meant(script))
+    notes.push_back(missing_tool_note(script, *meant));
   if (!script.calls.latest.empty()) notes.push_back(calls_note(script.calls));
 }
 

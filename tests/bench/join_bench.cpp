@@ -51,7 +51,8 @@ void measure() {
 
   report("results read, by direct calls", result_bytes_by_direct_calls(session), "bytes");
   report("results read, by one script", result_bytes_by_script(session), "bytes");
-  report("declarations read, for direct calls", bytes_in(write_tool_list(list.specs(), ToolFormat::responses).dump()), "bytes");
+  report("declarations read, for direct calls", bytes_in(write_tool_list(list.specs(), ToolFormat::responses).dump()),
+         "bytes");
   report("declarations read, for scripts", bytes_in(session.model_tools().dump()), "bytes");
 }
 

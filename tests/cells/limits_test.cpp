@@ -179,6 +179,17 @@ TEST_F(Limit, MemoryJustUnderAndWellOver) {
   EXPECT_EQ(run(keep(80), {.memory_bytes = 64 * mebibyte}).cause, Cause::memory);
 }
 
+TEST_F(Limit, ASmallBudgetIsEnoughForManyDateFormatters) {
+  for (const char* format : {"new Date(i).toLocaleDateString('en', { dateStyle: 'long' })",
+                             "new Intl.DateTimeFormat('en', { dateStyle: 'long' }).format(i)"}) {
+    EXPECT_EQ(run(concat("for (let i = 0; i < 6000; i++) ", format), {.memory_bytes = 16 * mebibyte}).error, "");
+  }
+  EXPECT_EQ(run("class Own extends Intl.Collator {}; text([new Own() instanceof Own, new Intl.Collator().constructor "
+                "=== Intl.Collator])")
+                .text(),
+            "[true,true]");
+}
+
 class Runaway : public CellTest, public ::testing::WithParamInterface<const char*> {};
 
 TEST_P(Runaway, EndsForItsMemoryWithItsOutputKeptAndItsWritesDropped) {

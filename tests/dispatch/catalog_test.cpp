@@ -28,6 +28,11 @@ TEST_F(Catalog, NamesThatCollideAreRefused) {
   EXPECT_THAT([&] { host.open_session({.tools = {function_tool({.name = "read.file"}, echo)}}); }, names_both);
 }
 
+TEST_F(Catalog, ANamespaceTakenForAnObjectGetsTheRealName) {
+  host.add_function({.name = "find_user", .name_space = "crm"}, echo);
+  EXPECT_THAT(run("await tools.crm.find_user({})").notes_text(), HasSubstr("Nearest: crm__find_user"));
+}
+
 TEST_F(Catalog, ABadSchemaIsRefusedAndAnUncheckablePartIsAWarning) {
   EXPECT_THAT([&] { host.add_function({.name = "bad", .parameters = {{"type", "objekt"}}}, echo); },
               ThrowsMessage<std::invalid_argument>(HasSubstr("tool `bad`, parameters")));
