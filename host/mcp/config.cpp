@@ -150,7 +150,8 @@ class ServerReader {
   McpProgram read_program() {
     McpProgram program{.variables = take_pairs(entry_, spelling_in(entry_, {"env", "environment"}))};
     const Json command = entry_.take("command");
-    if (command.empty() || command == "") entry_.fail("command", "is missing or empty");
+    if (command.empty() || (command.is_string() && catalog::text_of(command).empty()))
+      entry_.fail("command", "is missing or empty");
     for (const Json& word : command.is_array() ? command : Json::array({command}))
       program.command.push_back(expand(as_text(word, entry_, "command")));
     for (const std::string& word : take_words(entry_, "args")) program.command.push_back(expand(word));
@@ -201,7 +202,7 @@ class ServerReader {
   McpServer server_;
 };
 
-const Json& servers_in(const Json& file) {
+Json servers_in(const Json& file) {
   const Json& settings = field(file, "mcp");
   for (const Json* servers : {&field(file, "mcpServers"), &field(file, "servers"), &field(file, "mcp_servers"),
                               &field(settings, "servers"), &settings}) {
@@ -234,8 +235,8 @@ McpConfig read_mcp_config(const std::filesystem::path& path) {
   const std::string text = read_file(path, max_file_bytes);
   McpConfig config;
   try {
-    const Json file = parse_file(text, path);
-    for (const auto& [name, fields] : catalog::members_of(servers_in(file))) {
+    const Json servers = servers_in(parse_file(text, path));
+    for (const auto& [name, fields] : catalog::members_of(servers)) {
       // People without comments in their JSON write them as members.
       if (fields.is_string() && (name.starts_with('_') || name.starts_with('$') || name.starts_with("//"))) continue;
       try {

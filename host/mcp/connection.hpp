@@ -17,13 +17,16 @@ namespace toolcell::mcp {
 Json result_of(Json response);
 
 /// JSON-RPC with one run of a server, in the terms of one version of the protocol. Once it has failed it stays so.
-class Connection final : public std::enable_shared_from_this<Connection>, private Receiver {
+class Connection final : public std::enable_shared_from_this<Connection>, public Receiver {
  public:
   Connection(std::shared_ptr<Transport> transport, std::shared_ptr<const Audience> audience, bool is_http,
              std::function<void()> on_tools_changed);
 
   /// Throws Failure.
   Awaitable<> open(std::stop_token stop);
+
+  void receive(Json message, std::optional<RequestId> stream) override;
+  void fail(RequestId id, const Failure& failure) override;
   /// Fails what is open and closes the transport, which keeps the thread's context busy until the server is gone.
   void fail_all(const Failure& failure) override;
 
@@ -57,9 +60,6 @@ class Connection final : public std::enable_shared_from_this<Connection>, privat
     std::set<RequestId> about{};
     std::stop_source stop{};
   };
-
-  void receive(Json message, std::optional<RequestId> stream) override;
-  void fail(RequestId id, const Failure& failure) override;
 
   static Awaitable<> close(std::shared_ptr<Connection> self);
   Pending* find(const Json& id) const;

@@ -93,7 +93,7 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
     check_endpoint(endpoint_);
     // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the analyser does not see the frame being set up.
     executor_ = co_await asio::this_coro::executor;
-    client_.emplace(executor_);
+    client_ = std::make_unique<HttpClient>(executor_);
     receiver_ = &receiver;
   }
 
@@ -220,18 +220,22 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
     if (exchange.answered) return;
     if (reply.status == 0) throw unavailable("gave no response: " + reply.error);
     if (notice_lost_session(reply)) return;
-    if (reply.status >= 300) return conclude_refusal(exchange, reply);
+    if (reply.status >= 300) {
+      deliver(exchange, protocol_error_in(reply, exchange));
+      return;
+    }
     if (!reply.error.empty()) throw unavailable("broke off its response: " + reply.error);
     if (!reply.body.empty()) deliver(exchange, parse_message(std::move(reply.body)));
     if (!exchange.answered) throw unavailable("ended its response without a result");
   }
 
-  void conclude_refusal(Exchange& exchange, const Reply& reply) {
+  /// Throws Failure if the refusal is HTTP's own.
+  static Json protocol_error_in(const Reply& reply, const Exchange& exchange) {
     Json message = json_or_null(reply.body);
     // With these two statuses the protocol has its own errors, though not always under the request's id.
     if ((reply.status == 400 || reply.status == 404) && kind_of(message) == MessageKind::response) {
       message["id"] = exchange.id.value_or(0);
-      return deliver(exchange, std::move(message));
+      return message;
     }
     const std::string text = reply.redirection.empty() ? reply.body : "it leads to " + origin_of(reply.redirection);
     throw Failure(Failure::Kind::http_error, text, reply.status);
@@ -288,7 +292,7 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
 
   /// Makes one HTTP request, and delivers the events that come back.
   Awaitable<Reply> transfer(const char* method, Exchange& exchange) {
-    Transfer transfer(client_.value(), request_for(method, exchange));
+    Transfer transfer(*client_, request_for(method, exchange));
     std::optional<std::string> bytes = co_await transfer.read(exchange.stop.get_token());
     Reply reply{.status = transfer.status()};
     reply.is_stream =
@@ -313,7 +317,7 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
 
   McpEndpoint endpoint_;
   asio::any_io_executor executor_;
-  std::optional<HttpClient> client_;
+  std::unique_ptr<HttpClient> client_;
   Receiver* receiver_ = nullptr;
   std::set<ExchangePointer> exchanges_;
   /// Those whose response someone waits for.

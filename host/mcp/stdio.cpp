@@ -12,7 +12,7 @@ namespace {
 
 namespace asio = boost::asio;
 
-constexpr std::size_t log_bytes = 16 * 1024;
+constexpr std::size_t log_bytes = 16U << 10U;
 constexpr std::size_t max_unread_bytes = 4 * max_message_bytes;
 constexpr std::chrono::milliseconds time_to_exit{1000};
 constexpr std::chrono::milliseconds time_after_sigterm{1500};
@@ -47,7 +47,7 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
     };
     try {
       process::Launch launch = launch_of(program_);
-      process_.emplace(co_await scope_.start(std::move(launch), on_output, stop));
+      process_ = std::make_unique<process::Process>(co_await scope_.start(std::move(launch), on_output, stop));
     } catch (const std::exception& error) {
       throw unavailable(concat("did not start: ", error.what()));
     }
@@ -58,8 +58,11 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
 
   void send(const Json& message, Headers) override {
     if (!process_) return;
-    if (process_->queued_input() > max_unread_bytes) return give_up(unavailable("has stopped reading its input"));
-    process_->write(JsonText(message).release() + '\n');
+    if (process_->queued_input() > max_unread_bytes) {
+      give_up(unavailable("has stopped reading its input"));
+    } else {
+      process_->write(JsonText(message).release() + '\n');
+    }
   }
 
   void release(RequestId, bool) override {}
@@ -100,7 +103,7 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
       const auto end = bytes.find('\n');
       line_ += bytes.substr(0, end);
       if (line_.size() > max_message_bytes)
-        return give_up(bad_response(concat("sent a message of over ", max_message_bytes / mebibyte, " MiB")));
+        give_up(bad_response(concat("sent a message of over ", max_message_bytes / mebibyte, " MiB")));
       if (end == std::string_view::npos) return;
       bytes.remove_prefix(end + 1);
       take_line();
@@ -114,7 +117,10 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
     if (line.empty() || receiver_ == nullptr) return;
     const std::string_view start = std::string_view(line).substr(line.starts_with("\xEF\xBB\xBF") ? 3 : 0);
     const bool is_json = start.starts_with('{') || start.starts_with("[{");
-    if (!is_json || line.find("\"jsonrpc\"") == std::string::npos) return add_to_log(line + '\n');
+    if (!is_json || line.find("\"jsonrpc\"") == std::string::npos) {
+      add_to_log(line + '\n');
+      return;
+    }
     try {
       receiver_->receive(parse_message(std::move(line)), std::nullopt);
     } catch (const std::invalid_argument& error) {
@@ -127,7 +133,7 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
   std::string line_;
   std::string log_;
   process::ProcessScope scope_;
-  std::optional<process::Process> process_;
+  std::unique_ptr<process::Process> process_;
 };
 
 }  // namespace

@@ -11,9 +11,17 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::Pair;
-using ::testing::ThrowsMessage;
 
 McpConfig read(std::string_view text) { return read_mcp_config(ScratchFolder().write("mcp.json", text)); }
+
+std::string refusal_of(std::string_view text) {
+  try {
+    read(text);
+    return "accepted";
+  } catch (const std::invalid_argument& error) {
+    return error.what();
+  }
+}
 
 McpServer declared(const std::string& fields) {
   return read_mcp_declaration(
@@ -74,8 +82,7 @@ TEST(Config, NamesAMistakeWithoutShowingACredential) {
            {std::string("\xFF\xFE{\0}\0", 6), "UTF-16"},
            {"```json\n{}\n```", "Markdown fence"},
            {"[]", "mcpServers"}}) {
-    EXPECT_THAT([&] { read(text); }, ThrowsMessage<std::invalid_argument>(
-                                         AllOf(HasSubstr("mcp.json: "), HasSubstr(cause), Not(HasSubstr("hunter2")))));
+    EXPECT_THAT(refusal_of(text), AllOf(HasSubstr("mcp.json: "), HasSubstr(cause), Not(HasSubstr("hunter2"))));
   }
 }
 

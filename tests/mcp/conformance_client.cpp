@@ -45,7 +45,8 @@ int main(int count, char** arguments) {
   const Host host({.spares = 0});
   // One scenario passes null for a boolean, to see that no header is made of it.
   Session session = host.open_session({.check_arguments = false});
-  McpClient client(host, {.on_elicitation = [](auto, const auto& reply) { reply({McpAnswer::Action::accept}); }});
+  McpClient client(host,
+                   {.on_elicitation = [](const auto&, const auto& reply) { reply({McpAnswer::Action::accept}); }});
   const McpListing listing = client.connect({{"suite", McpEndpoint{arguments[count - 1]}}}).front();
   if (!listing.error.empty()) {
     std::cerr << listing.error << '\n';

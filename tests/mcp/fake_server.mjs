@@ -1,7 +1,7 @@
 // An MCP server of either era that misbehaves on request. It is strict about what the client sends.
 //
 // usage: node fake_server.mjs (legacy | modern) (stdio | http | https) FOLDER [QUIRK]
-// It appends each message that it gets to FOLDER/heard. Over HTTP it writes its URL to FOLDER/url. It ends with its input.
+// It appends each message to FOLDER/heard, writes its URL, if it has one, to FOLDER/url, and ends with its input.
 
 import fs from "node:fs";
 import http from "node:http";
@@ -17,7 +17,10 @@ const say = (text) => ({ content: [{ type: "text", text }] });
 const record = (entry) => fs.appendFileSync(`${folder}/heard`, `${JSON.stringify(entry)}\n`);
 const question = {
   message: "Which colour?",
-  requestedSchema: { type: "object", properties: { colour: { type: "string" }, count: { type: "integer", default: 3 } } },
+  requestedSchema: {
+    type: "object",
+    properties: { colour: { type: "string" }, count: { type: "integer", default: 3 } },
+  },
 };
 
 /** Sends what the server says unasked, once the client listens. */
@@ -46,8 +49,8 @@ const tools = {
   raw: ({ text }, { id, write }) => (write(text.replace("ID", id)), never),
   progress(_, { params, send }) {
     for (const progress of [1, 2]) {
-      const { progressToken } = params._meta;
-      send({ method: "notifications/progress", params: { progressToken, progress, total: 2, message: `step ${progress}` } });
+      const step = { progressToken: params._meta.progressToken, progress, total: 2, message: `step ${progress}` };
+      send({ method: "notifications/progress", params: step });
     }
     return say("done");
   },
@@ -95,7 +98,10 @@ const details = {
   "read-only": { annotations: { readOnlyHint: true } },
   odd_schema: takes({ n: { type: "decimal" } }),
   wrong_shape: { outputSchema: { type: "object", properties: { count: { type: "integer" } } } },
-  routed: takes({ zone: { type: "string", "x-mcp-header": "Zone" }, size: { type: "integer", "x-mcp-header": "Size" } }),
+  routed: takes({
+    zone: { type: "string", "x-mcp-header": "Zone" },
+    size: { type: "integer", "x-mcp-header": "Size" },
+  }),
   bad_route: takes({ list: { type: "array", "x-mcp-header": "List" } }),
 };
 
@@ -147,9 +153,9 @@ let session = "first";
 let resumed = null;
 
 function wrongHeader(headers, { method, params }) {
-  if (!modern) return initialized && method !== "initialize" && method !== "server/discover" && headers["mcp-protocol-version"] !== "2025-06-18";
+  if (!modern) return method !== "initialize" && headers["mcp-protocol-version"] !== "2025-06-18";
   return (
-    headers["mcp-protocol-version"] !== params._meta[`${meta}protocolVersion`] ||
+    headers["mcp-protocol-version"] !== params._meta?.[`${meta}protocolVersion`] ||
     headers["mcp-method"] !== method ||
     headers["mcp-name"] !== params.name
   );

@@ -84,7 +84,7 @@ test("server-memory", () => {
     const entities = [{ name: "Ada", entityType: "person", observations: ["likes tea"] }];
     return (await tools.mcp__memory__create_entities({ entities })).structuredContent.entities;
   });
-  const found = run({ memory }, async () => (await tools.mcp__memory__search_nodes({ query: "tea" })).structuredContent);
+  const found = run({ memory }, () => tools.mcp__memory__search_nodes({ query: "tea" })).structuredContent;
   assert.equal(stored.length, 1);
   assert.deepEqual(found.entities, stored);
 });
