@@ -21,17 +21,8 @@ namespace asio = boost::asio;
 
 constexpr std::size_t argument_bytes_shown = 2000;
 
-std::string approval_text(const ApprovalRequested& request) {
-  const Intent& intent = request.intent;
-  std::string text = concat("\nA script wants to call ", request.tool, ", and ", printable(request.reason), ".\n");
-  for (const std::string& command : intent.commands) text += concat("  $ ", printable(command), '\n');
-  for (const auto& path : intent.paths) text += concat("  changes ", printable(path.native()), '\n');
-  const std::string& arguments = request.arguments.text();
-  const std::string_view shown = utf8_head(arguments, argument_bytes_shown);
-  text += concat("  with ", printable(shown));
-  if (shown.size() < arguments.size()) text += concat("… and ", arguments.size() - shown.size(), " bytes more");
-  if (!intent.justification.empty()) text += concat("\n  Its reason: ", printable(intent.justification));
-  text += "\nAllow? [y]es, [N]o";
+std::string approval_prompt(const ApprovalRequested& request) {
+  std::string text = '\n' + approval_text(request) + "\nAllow? [y]es, [N]o";
   if (request.offered_rule)
     text += concat(", [a]lways for `", printable(join(request.offered_rule->command, " ")), '`');
   return text + ": ";
@@ -54,6 +45,19 @@ std::string answer_meant_by(const std::string& reply, const Question& question) 
 }
 
 }  // namespace
+
+std::string approval_text(const ApprovalRequested& request) {
+  const Intent& intent = request.intent;
+  std::string text = concat("A script wants to call ", request.tool, ", and ", printable(request.reason), ".\n");
+  for (const std::string& command : intent.commands) text += concat("  $ ", printable(command), '\n');
+  for (const auto& path : intent.paths) text += concat("  changes ", printable(path.native()), '\n');
+  const std::string& arguments = request.arguments.text();
+  const std::string_view shown = utf8_head(arguments, argument_bytes_shown);
+  text += concat("  with ", printable(shown));
+  if (shown.size() < arguments.size()) text += concat("… and ", arguments.size() - shown.size(), " bytes more");
+  if (!intent.justification.empty()) text += concat("\n  Its reason: ", printable(intent.justification));
+  return text;
+}
 
 Prompts::Prompts(Host host, Console& console)
     : host_(std::move(host)), console_(&console), terminal_(host_.get_executor()) {
@@ -104,7 +108,7 @@ asio::awaitable<void> Prompts::ask_all() {
 }
 
 asio::awaitable<void> Prompts::ask_approval(std::string call_id, ApprovalRequested request) {
-  const std::string reply = boost::algorithm::to_lower_copy(co_await reply_to(approval_text(request)));
+  const std::string reply = boost::algorithm::to_lower_copy(co_await reply_to(approval_prompt(request)));
   const bool always = request.offered_rule && (reply == "a" || reply == "always");
   host_.answer_approval(call_id, {.approved = always || reply == "y" || reply == "yes", .remember = always});
 }

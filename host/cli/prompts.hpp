@@ -12,6 +12,9 @@
 
 namespace toolcell::cli {
 
+/// What a person needs to know to approve a call, in lines that a script cannot forge.
+std::string approval_text(const ApprovalRequested& request);
+
 /// Puts approvals and questions to the person at the terminal, one at a time, while the script goes on.
 class Prompts {
  public:
