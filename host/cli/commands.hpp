@@ -56,8 +56,21 @@ struct ToolsFlags {
   bool with_builtin = false;
 };
 
+struct McpFlags {
+  /// Where to listen. Without it, standard input and output are served.
+  std::optional<std::string> http{};
+  std::filesystem::path token_file{};
+  std::vector<std::string> allowed_hosts{};
+  std::vector<std::string> allowed_origins{};
+  std::size_t connections = 512;
+  std::size_t sessions = 1024;
+  double idle_seconds = 3600;
+  std::size_t message_mib = 16;
+};
+
 int run(const SharedFlags& shared, const RunFlags& flags);
 int tools(const SharedFlags& shared, const ToolsFlags& flags);
+int serve_mcp(const SharedFlags& shared, const McpFlags& flags);
 int doctor(const SharedFlags& shared, bool json);
 
 }  // namespace toolcell::cli

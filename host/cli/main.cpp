@@ -94,6 +94,28 @@ void add_tools_flags(CLI::App& command, ToolsFlags& flags) {
                    "Include the built-in tools, which are otherwise shown only alone");
 }
 
+void add_mcp_flags(CLI::App& command, McpFlags& flags) {
+  // Given an optional, CLI11 would take an empty address for none.
+  CLI::Option* http = command.add_option_function<std::string>(
+      "--http", [&flags](const std::string& address) { flags.http = address; },
+      "Listen here; a port alone is on 127.0.0.1");
+  http->type_name("[HOST:]PORT");
+  command.add_option("--token-file", flags.token_file, "Has the bearer token, in place of TOOLCELL_MCP_TOKEN")
+      ->type_name("FILE")
+      ->needs(http);
+  add_repeated(command, "--allow-host", flags.allowed_hosts, "NAME", "A name by which clients reach this server");
+  add_repeated(command, "--allow-origin", flags.allowed_origins, "ORIGIN", "Accept requests with this Origin");
+  const auto add_limit = [&](const std::string& name, auto& value, auto least, const std::string& help) {
+    const auto range = CLI::Range(least, static_cast<decltype(least)>(100'000'000)).description("");
+    command.add_option(name, value, help)->type_name("N")->capture_default_str()->check(range);
+  };
+  add_limit("--connections", flags.connections, 1, "HTTP connections at once");
+  add_limit("--sessions", flags.sessions, 1, "Sessions at once");
+  add_limit("--idle-seconds", flags.idle_seconds, 0.1, "How long an unused session or unanswered question is kept");
+  add_limit("--message-mib", flags.message_mib, 1, "Size of one message from a client");
+  command.footer("Unless --approvals says otherwise, the client's user is asked.");
+}
+
 int parse_and_run(int count, char** arguments) {
   CLI::App app("Runs JavaScript that calls tools, each script in a fresh and confined V8 isolate.", "toolcell");
   app.set_version_flag("--version", "toolcell " TOOLCELL_VERSION);
@@ -102,14 +124,17 @@ int parse_and_run(int count, char** arguments) {
   SharedFlags shared;
   RunFlags run_flags;
   ToolsFlags tools_flags;
+  McpFlags mcp_flags;
   bool doctor_json = false;
   CLI::App& run_command =
       add_command(app, "run", "Run scripts in order in one session, and stop at the first failure", shared);
   CLI::App& tools_command = add_command(app, "tools", "List, check, convert or search tools", shared);
+  CLI::App& mcp_command = add_command(app, "mcp", "Serve exec, wait and tool_search to MCP clients", shared);
   CLI::App& doctor_command =
       add_command(app, "doctor", "Run a real cell and a sandboxed command, and say what is wrong", shared);
   add_run_flags(run_command, run_flags);
   add_tools_flags(tools_command, tools_flags);
+  add_mcp_flags(mcp_command, mcp_flags);
   doctor_command.add_flag("--json", doctor_json, "Print the findings as one JSON object");
 
   try {
@@ -119,6 +144,7 @@ int parse_and_run(int count, char** arguments) {
   }
   if (run_command) return run(shared, run_flags);
   if (tools_command) return tools(shared, tools_flags);
+  if (mcp_command) return serve_mcp(shared, mcp_flags);
   return doctor(shared, doctor_json);
 }
 

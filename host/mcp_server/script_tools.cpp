@@ -1,0 +1,199 @@
+#include "mcp_server/script_tools.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <stdexcept>
+#include <utility>
+
+#include "base/concat.hpp"
+#include "base/script_name.hpp"
+#include "mcp_server/member.hpp"
+#include "mcp_server/results.hpp"
+
+namespace toolcell::mcp_server {
+namespace {
+
+constexpr std::string_view new_session = "new";
+
+SessionOptions without_questions(SessionOptions options) {
+  if (options.approvals == Approvals::ask) options.approvals = Approvals::deny;
+  return options;
+}
+
+ScriptToolsOptions with_search(ScriptToolsOptions options) {
+  options.session.tool_search = true;
+  return options;
+}
+
+Json session_property(std::string_view tool, bool has_default) {
+  std::string_view text = "The handle of the session in which the script was started.";
+  if (has_default) {
+    text = tool == "exec"
+               ? "Leave it out, unless the script must not share stored values and commands with the others: "
+                 "then pass \"new\", and later the handle that the result gives."
+               : "The session's handle, if `exec` was given one or gave one.";
+  } else if (tool == "exec") {
+    text =
+        "Leave it out the first time: the result gives a handle. Pass that from then on, to reach stored values, "
+        "running scripts and commands.";
+  }
+  return {{"type", "string"}, {"description", text}};
+}
+
+/// The schema has made sure that the member is absent or a whole number, but not of what size.
+std::optional<std::size_t> count_in(const Json& arguments, std::string_view key) {
+  const Json& value = member(arguments, key);
+  if (value.is_null()) return std::nullopt;
+  if (value < 0) throw std::invalid_argument(concat('`', key, "` must not be negative"));
+  return static_cast<std::size_t>(std::min(value.get<double>(), 1e15));
+}
+
+ObserveOptions wait_options(const Json& arguments) {
+  ObserveOptions options{.max_output_tokens = count_in(arguments, "max_tokens")};
+  if (const auto time = count_in(arguments, "yield_time_ms")) options.yield_time = std::chrono::milliseconds(*time);
+  return options;
+}
+
+/// A page to visit becomes a form without fields, since few clients can show anything else.
+Json form_of(const McpElicitation& question) {
+  std::string message = concat("The MCP server `", question.server, "` asks: ", question.message);
+  if (question.url.empty()) return {{"message", message}, {"requestedSchema", question.form}};
+  message += concat("\nAccept if you will open this page: ", question.url);
+  return {{"message", message}, {"requestedSchema", {{"type", "object"}, {"properties", Json::object()}}}};
+}
+
+McpAnswer answer_in(const Json& result) {
+  using enum McpAnswer::Action;
+  if (text_member(result, "action") == "accept") return {accept, member(result, "content")};
+  return {text_member(result, "action") == "decline" ? decline : cancel};
+}
+
+}  // namespace
+
+ScriptTools::ScriptTools(Host host, ScriptToolsOptions options)
+    : host_(std::move(host)),
+      options_(with_search(std::move(options))),
+      catalog_(host_.open_session(without_questions(options_.session))),
+      conversations_(options_.sessions) {
+  for (Json& tool : catalog_.model_tools({.format = ToolFormat::mcp})) {
+    const std::string name = tool["name"];
+    if (name == "tool_search") {
+      tool["annotations"] = {{"readOnlyHint", true}, {"openWorldHint", false}};
+    } else if (name == "exec" || name == "wait") {
+      tool["inputSchema"]["properties"]["session"] = session_property(name, options_.default_session);
+      if (name == "wait" && !options_.default_session) tool["inputSchema"]["required"].push_back("session");
+    } else {
+      continue;
+    }
+    if (schemas_.try_emplace(name, tool["inputSchema"]).second) declarations_.push_back(std::move(tool));
+  }
+  for (const ToolSpec& spec : catalog_.tools()) {
+    if (!spec.callers.script) not_for_scripts_.insert(script_name(qualified_name(spec.name_space, spec.name)));
+  }
+  if (options_.default_session) default_ = Conversation::open(host_, options_.session, options_.approval_text);
+}
+
+std::string ScriptTools::instructions() {
+  return "`exec` runs JavaScript that calls this server's tools and prints only what you need, so prefer one script to "
+         "many small calls. `tool_search` finds those tools and their declarations. `wait` follows a script that is "
+         "still running.";
+}
+
+void ScriptTools::start(const std::shared_ptr<Call>& call) {
+  try {
+    if (closed_) throw std::runtime_error("the server is shutting down");
+    const schema::Schema& schema = schemas_.at(call->name());
+    Json arguments = call->arguments();
+    schema.drop_added_nulls(arguments);
+    if (const auto failures = schema.check(arguments); !failures.empty())
+      throw std::invalid_argument(concat("invalid arguments for `", call->name(), "`: ", schema::describe(failures)));
+    if (call->name() == "tool_search") {
+      search(call, arguments);
+    } else {
+      observe(call, arguments);
+    }
+  } catch (const std::exception& error) {
+    call->finish(error_result(error.what()));
+  }
+}
+
+ScriptTools::Reached ScriptTools::reach(const std::string& handle, bool may_open) {
+  if (handle.empty() && default_) return {default_};
+  if (may_open && (handle.empty() || handle == new_session)) {
+    if (!conversations_.make_room([](Conversation& each) { return each.is_blank(); })) {
+      throw std::runtime_error(concat("the server has its limit of ", options_.sessions,
+                                      " sessions (--sessions): pass the `session` of an earlier script, or try later"));
+    }
+    const std::string opened = conversations_.add(Conversation::open(host_, options_.session, options_.approval_text));
+    return {conversations_.use(opened), opened, true};
+  }
+  if (auto found = conversations_.use(handle)) return {std::move(found), handle};
+  throw std::invalid_argument("this session is unknown or has expired: call `exec` without `session` to go on");
+}
+
+void ScriptTools::observe(const std::shared_ptr<Call>& call, const Json& arguments) {
+  const bool is_exec = call->name() == "exec";
+  const Reached reached = reach(std::string(text_member(arguments, "session")), is_exec);
+  // This keeps the session in use until the observation ends.
+  const auto done = [call, reached](const Observation& seen) {
+    Json result = observation_result(seen, call->version());
+    if (!reached.handle.empty()) result["_meta"]["toolcell/session"] = reached.handle;
+    if (reached.is_new) {
+      result["content"].push_back(text_block(
+          concat(R"([toolcell] Pass "session": ")", reached.handle, "\" to `exec` and `wait` from now on.")));
+    }
+    call->finish(std::move(result));
+  };
+  const std::string cell_id(text_member(arguments, "cell_id"));
+  if (is_exec) {
+    reached.conversation->exec(call, std::string(text_member(arguments, "code")), done);
+  } else if (member(arguments, "terminate") == true) {
+    reached.conversation->terminate(cell_id, wait_options(arguments), done);
+  } else {
+    reached.conversation->wait(call, cell_id, wait_options(arguments), done);
+  }
+}
+
+void ScriptTools::search(const std::shared_ptr<Call>& call, const Json& arguments) {
+  catalog_.async_call("tool_search", arguments, [this, call](const ToolResult& result) {
+    if (result.error) {
+      call->finish(error_result(result.error->what()));
+      return;
+    }
+    Json found = result.value.parse();
+    std::erase_if(found["tools"].get_ref<Json::array_t&>(),
+                  [this](const Json& tool) { return not_for_scripts_.contains(text_member(tool, "name")); });
+    call->finish({{"content", Json::array({text_block(JsonText(found).text())})}, {"structuredContent", found}});
+  });
+}
+
+void ScriptTools::relay(const McpElicitation& question, const std::function<void(McpAnswer)>& reply) {
+  const auto has_every_call = [&](const Conversation& conversation) {
+    const auto is_its_own = [&](const CallContext& call) { return call.session_id == conversation.session_id(); };
+    return !question.calls.empty() && std::ranges::all_of(question.calls, is_its_own);
+  };
+  const auto asker = default_ && has_every_call(*default_) ? default_ : conversations_.find_if(has_every_call);
+  if (!asker) {
+    reply({});
+    return;
+  }
+  const auto on_answer = [reply](const Json& result) { reply(answer_in(result)); };
+  asker->relay(question.calls.front().cell_id, {.params = form_of(question), .on_answer = on_answer}, question.stop);
+}
+
+void ScriptTools::expire(cells::Time time) {
+  for (const std::shared_ptr<Conversation>& each : conversations_.take_idle_since(time)) each->close([] {});
+}
+
+void ScriptTools::close(std::function<void()> done) {
+  closed_ = true;
+  std::vector<std::shared_ptr<Conversation>> all = conversations_.take_all();
+  if (default_) all.push_back(std::exchange(default_, nullptr));
+  const auto closed_one = [left = std::make_shared<std::size_t>(all.size() + 1), done = std::move(done)] {
+    if (--*left == 0) done();
+  };
+  for (const std::shared_ptr<Conversation>& each : all) each->close(closed_one);
+  catalog_.async_close(closed_one);
+}
+
+}  // namespace toolcell::mcp_server
