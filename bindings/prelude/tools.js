@@ -3,7 +3,7 @@
 import { MessageError, define, defineProperty } from "./errors.js";
 import { parse, serialize } from "./values.js";
 
-const { get, has } = Reflect;
+const { apply: applyOperation, get, has } = Reflect;
 
 /** @param {string} name */
 function makeTool(name) {
@@ -12,7 +12,8 @@ function makeTool(name) {
     // The error is made now, so that its stack shows the call and not the moment of the answer.
     return host.call(name, json, define(new MessageError("", "tool"), "tool", name));
   };
-  return defineProperty(tool, "name", { value: name });
+  const descriptor = { __proto__: null, value: name };
+  return defineProperty(tool, "name", descriptor);
 }
 
 /**
@@ -35,11 +36,13 @@ export function makeTools() {
   traps.get = (target, key, receiver) => lookUp(key) ?? get(target, key, receiver);
   traps.has = (target, key) => lookUp(key) !== null || has(target, key);
   for (const [trap, operation] of revealingOperations) {
-    traps[trap] = (/** @type {object} */ target, /** @type {unknown[]} */ ...rest) => {
-      for (const name of parse(host.toolNames())) define(target, name, known[name] ?? makeTool(name));
+    traps[trap] = (/** @type {[object, ...unknown[]]} */ ...operands) => {
+      // By index, since the script may have changed how arrays iterate.
+      const names = parse(host.toolNames());
+      for (let i = 0; i < names.length; i++) define(operands[0], names[i], known[names[i]] ?? makeTool(names[i]));
       // Without traps the proxy is the object that it stood for.
       for (const name in traps) delete traps[name];
-      return operation(target, ...rest);
+      return applyOperation(operation, undefined, operands);
     };
   }
   return new Proxy({}, traps);

@@ -171,7 +171,7 @@ GrpcConnection::Stream* GrpcConnection::find(std::int32_t id) {
 }
 
 void GrpcConnection::open(std::int32_t id) {
-  const auto rpc = std::make_shared<Rpc>(*load_, [this, id] {
+  const auto rpc = std::make_shared<Rpc>(*load_, unread_bytes_, [this, id] {
     stirred_.insert(id);
     on_output_();
   });

@@ -47,6 +47,7 @@ class GrpcConnection {
   void respond(std::int32_t id);
 
   Load* load_;
+  Meter unread_bytes_ = make_meter();
   RequestHandler on_request_;
   std::function<void()> on_output_;
   std::unique_ptr<nghttp2_session, void (*)(nghttp2_session*)> session_;

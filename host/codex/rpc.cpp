@@ -17,7 +17,9 @@ namespace {
 constexpr std::size_t prefix_bytes = 5;
 
 constexpr std::size_t max_arriving_bytes = 1024 * mebibyte;
-constexpr std::size_t max_unsent_bytes = 256 * mebibyte;
+/// For one connection, so that a client which stops reading holds up no other, and for all of them together.
+constexpr std::size_t max_unread_bytes = 256 * mebibyte;
+constexpr std::size_t max_unsent_bytes = 8 * max_unread_bytes;
 /// Clients refuse large header blocks, and encoding can triple this.
 constexpr std::size_t max_status_bytes = 2048;
 
@@ -37,7 +39,8 @@ std::string percent_encoded(std::string_view text) {
 
 }  // namespace
 
-Rpc::Rpc(Load& load, std::function<void()> on_reply) : load_(&load), on_reply_(std::move(on_reply)) {
+Rpc::Rpc(Load& load, Meter unread_bytes, std::function<void()> on_reply)
+    : load_(&load), unread_bytes_(std::move(unread_bytes)), on_reply_(std::move(on_reply)) {
   ++load_->requests;
 }
 
@@ -92,6 +95,7 @@ bool Rpc::send(const Message& message) {
   message.SerializeWithCachedSizesToArray(frame + prefix_bytes);
   queued_ += prefix_bytes + size;
   load_->unsent_bytes += prefix_bytes + size;
+  *unread_bytes_ += prefix_bytes + size;
   on_reply_();
   return true;
 }
@@ -111,7 +115,7 @@ void Rpc::reply(const Message& message) {
 
 void Rpc::on_reset(std::function<void()> handler) { on_reset_ = std::move(handler); }
 
-bool Rpc::is_congested() const { return load_->unsent_bytes > max_unsent_bytes; }
+bool Rpc::is_congested() const { return *unread_bytes_ > max_unread_bytes || load_->unsent_bytes > max_unsent_bytes; }
 
 std::size_t Rpc::take(std::span<std::uint8_t> buffer) {
   std::size_t filled = 0;
@@ -127,6 +131,7 @@ std::size_t Rpc::take(std::span<std::uint8_t> buffer) {
   }
   taken_ += filled;
   load_->unsent_bytes -= filled;
+  *unread_bytes_ -= filled;
   return filled;
 }
 
@@ -134,6 +139,7 @@ std::function<void()> Rpc::detach() {
   if (is_open()) status_ = {Code::cancelled, ""};
   release_body();
   replies_.clear();
+  *unread_bytes_ -= queued_ - taken_;
   load_->unsent_bytes -= queued_ - std::exchange(taken_, queued_);
   --load_->requests;
   return std::exchange(on_reset_, nullptr);

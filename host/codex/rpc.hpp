@@ -20,6 +20,8 @@ namespace google::protobuf {
 class MessageLite;
 }
 
+#include "base/charge.hpp"
+
 namespace toolcell::codex {
 
 using Message = google::protobuf::MessageLite;
@@ -39,7 +41,8 @@ struct Load {
 class Rpc {
  public:
   /// `on_reply` is called whenever there is more to send.
-  Rpc(Load& load, std::function<void()> on_reply);
+  /// `unread_bytes` is shared by the calls of one connection.
+  Rpc(Load& load, Meter unread_bytes, std::function<void()> on_reply);
   Rpc(const Rpc&) = delete;
   Rpc& operator=(const Rpc&) = delete;
 
@@ -85,6 +88,7 @@ class Rpc {
   std::string release_body();
 
   Load* load_;
+  Meter unread_bytes_;
   std::function<void()> on_reply_;
   std::function<void()> on_reset_;
   std::string prefix_;

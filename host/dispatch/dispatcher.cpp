@@ -5,8 +5,10 @@
 #include <boost/asio/post.hpp>
 
 #include "base/concat.hpp"
+#include "base/json_text_scan.hpp"
 #include "cells/clock.hpp"
 #include "policy/judge.hpp"
+#include "protocol/limit_text.hpp"
 
 namespace toolcell::dispatch {
 namespace {
@@ -14,7 +16,11 @@ namespace {
 namespace asio = boost::asio;
 
 /// Parsing and checking more than this would hold up the other sessions, so it is done on another thread.
-constexpr std::size_t large_value_bytes = mebibyte / 4;
+constexpr std::size_t large_argument_bytes = 8 * mebibyte;
+constexpr std::size_t large_argument_values = 50'000;
+
+/// What a parsed value takes beside its text. `[[],[],…]` is twenty times as large as a tree.
+constexpr std::size_t bytes_per_parsed_value = 64;
 
 ToolError cancellation() { return ToolError("the call was cancelled", "cancelled"); }
 
@@ -75,6 +81,7 @@ struct Dispatcher::Call {
   cells::Time made_at = cells::Clock::now();
   /// Null for a client-owned call that nothing here needs to look into.
   Json arguments;
+  std::optional<Charge> parsed_charge;
   Intent intent;
   std::optional<PolicyRule> offered_rule;
   bool awaiting_approval = false;
@@ -94,7 +101,8 @@ Dispatcher::Dispatcher(const std::shared_ptr<HostCore>& host, std::string sessio
       approvals_(options.approvals),
       check_arguments_(options.check_arguments),
       check_results_(options.check_results),
-      running_calls_(options.cells.limits.running_calls) {}
+      running_calls_(options.cells.limits.running_calls),
+      parsed_bytes_limit_(options.cells.limits.memory_bytes) {}
 
 void Dispatcher::dispatch(ToolCall request, ToolPointer tool, Delivery deliver) {
   const auto call = std::make_shared<Call>(std::move(request), std::move(tool), std::move(deliver), check_results_,
@@ -117,7 +125,19 @@ void Dispatcher::examine(const CallPointer& call) {
   tool.contract.check_kind(call->request.arguments);
   const bool check = tool.contract.checks_arguments(check_arguments_);
   const bool needs_value = check || !call->is_client_owned() || call->direct() || tool.tool.intent;
-  if (needs_value && call->request.arguments.text().size() > large_value_bytes) {
+  if (!needs_value) {
+    authorize(call);
+    return;
+  }
+  const std::string& text = call->request.arguments.text();
+  const std::size_t values = count_values(text);
+  if (*parsed_bytes_ + values * bytes_per_parsed_value > parsed_bytes_limit_) {
+    const std::string amount = protocol::bytes_text(parsed_bytes_limit_);
+    throw ToolError(protocol::over_limit("the arguments of running calls, once parsed,", amount, "memory_bytes"),
+                    "limit");
+  }
+  call->parsed_charge.emplace(parsed_bytes_, values * bytes_per_parsed_value);
+  if (text.size() > large_argument_bytes || values > large_argument_values) {
     const auto read = [call, check] {
       call->read_arguments(check);
       return ToolResult(JsonText());
@@ -128,7 +148,7 @@ void Dispatcher::examine(const CallPointer& call) {
     });
     return;
   }
-  if (needs_value) call->read_arguments(check);
+  call->read_arguments(check);
   authorize(call);
 }
 
@@ -239,12 +259,14 @@ void Dispatcher::start(const CallPointer& call, const ClientHandler& on_call) {
   });
   if (call->tool->asks_person) mark_waiting_for_person(*call, true);
   call->arguments = nullptr;
+  call->parsed_charge.reset();
   const ToolCall& request = call->request;
   on_call({request.call_id, request.session_id, request.cell_id, request.name, std::move(call->request.arguments),
            request.stop});
 }
 
 void Dispatcher::handler_returned(const CallPointer& call, ToolResult result) {
+  call->parsed_charge.reset();
   end(call, std::move(result));
   --lanes_[call->request.cell_id].running;
   advance_lane(call->request.cell_id);

@@ -11,6 +11,7 @@
 
 #include <toolcell/session.hpp>
 
+#include "base/charge.hpp"
 #include "dispatch/host_core.hpp"
 
 namespace toolcell::dispatch {
@@ -74,6 +75,8 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   bool check_arguments_;
   bool check_results_;
   std::size_t running_calls_;
+  std::size_t parsed_bytes_limit_;
+  Meter parsed_bytes_ = make_meter();
 
   std::unordered_map<std::string, CallPointer> calls_;
   std::unordered_map<std::string, Lane> lanes_;

@@ -38,6 +38,15 @@ bool is_nested_deeper_than(std::string_view json, std::size_t levels) {
   return false;
 }
 
+std::size_t count_values(std::string_view json) {
+  std::size_t count = 1;
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    if (json[at] == '"') at = closing_quote(json, at);
+    if (at < json.size() && (json[at] == ',' || json[at] == '[' || json[at] == '{')) ++count;
+  }
+  return count;
+}
+
 void replace_lone_surrogate_escapes(std::string& json) {
   // JSON.stringify writes a pair as the character itself, so every escape from \ud800 to \udfff is a lone one.
   for (std::size_t at = 0; (at = json.find('\\', at)) != npos; at += 2) {

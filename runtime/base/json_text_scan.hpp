@@ -11,6 +11,9 @@ namespace toolcell {
 /// Whether arrays and objects are nested more than `levels` deep. `[1]` has one level.
 bool is_nested_deeper_than(std::string_view json, std::size_t levels);
 
+/// About how many values the text has, and no fewer. Each takes tens of bytes once it is parsed.
+std::size_t count_values(std::string_view json);
+
 /// Turns the escapes that JSON.stringify writes for lone surrogates into U+FFFD, since most parsers refuse them.
 void replace_lone_surrogate_escapes(std::string& json);
 

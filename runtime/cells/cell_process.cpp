@@ -1,5 +1,7 @@
 #include "cells/cell_process.hpp"
 
+#include <toolcell/limits.hpp>
+
 #include "base/concat.hpp"
 #include "base/utf8.hpp"
 
@@ -27,8 +29,8 @@ void CellProcess::launch() {
   ++launches_;
   worker_ = pool_->take(profile_);
   if (channel_) channel_->close();
-  // A cell cannot honestly write a frame that is larger than its memory.
-  channel_ = std::make_shared<Channel>(executor_, worker_->take_socket(), profile_.memory_bytes);
+  // A cell cannot honestly write a frame that is larger than its memory, slack included.
+  channel_ = std::make_shared<Channel>(executor_, worker_->take_socket(), profile_.memory_bytes + 32 * mebibyte);
   channel_->send(start_frame_);
   channel_->listen(*this);
 }
@@ -36,7 +38,7 @@ void CellProcess::launch() {
 void CellProcess::on_event(protocol::Event event) {
   std::string().swap(start_frame_);
   if (auto* words = std::get_if<protocol::LastWords>(&event)) {
-    last_words_ = repair_utf8(std::string(utf8_head(words->text, 1024)));
+    last_words_ = {words->exit_code, repair_utf8(std::string(utf8_head(words->text, 1024)))};
   } else {
     report(std::move(event));
   }

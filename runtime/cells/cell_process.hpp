@@ -43,7 +43,7 @@ class CellProcess final : private Channel::Listener {
   EventHandler on_event_;
   std::unique_ptr<Worker> worker_;
   std::shared_ptr<Channel> channel_;
-  std::string last_words_;
+  protocol::LastWords last_words_;
 };
 
 }  // namespace toolcell::cells

@@ -52,14 +52,14 @@ Finished memory_failure(const protocol::CellProfile& profile) {
       .error = protocol::over_limit("The script's memory", protocol::bytes_text(profile.memory_bytes), "memory_bytes")};
 }
 
-Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profile, std::string_view last_words) {
+Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profile,
+                       const protocol::LastWords& last_words) {
+  // V8 frames its message with empty lines and number signs.
+  const std::string words = boost::algorithm::trim_copy_if(last_words.text, boost::algorithm::is_any_of("#\n "));
   return std::visit(
       Overloaded{
           [&](const protocol::Exited& exit) {
-            // V8 frames its message with empty lines and number signs.
-            const auto is_frame = boost::algorithm::is_any_of("#\n ");
-            Finished failure =
-                explain_exit(exit, profile, boost::algorithm::trim_copy_if(std::string(last_words), is_frame));
+            Finished failure = explain_exit(exit, profile, words);
             failure.cpu_microseconds = exit.cpu_microseconds;
             return failure;
           },
@@ -68,8 +68,13 @@ Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profi
                             .error = concat("The system has no room for another script's process: ",
                                             std::generic_category().message(failure.error_number))};
           },
-          [](const TemplateLost& lost) {
-            return Finished{.cause = Cause::crashed, .error = concat("The script's process ended, and ", lost.reason)};
+          [&](const TemplateLost& lost) {
+            if (last_words.exit_code != 0)
+              return explain_exit({.wait_status = W_EXITCODE(last_words.exit_code, 0)}, profile, words);
+            return Finished{
+                .cause = Cause::crashed,
+                .error = concat("The script's process ended, perhaps at its CPU limit. Its parent cannot tell: ",
+                                lost.reason)};
           },
       },
       end);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <variant>
 
 #include "protocol/messages.hpp"
@@ -20,7 +19,7 @@ std::string describe_wait_status(int status);
 
 /// The result of a cell whose process ended without giving one.
 protocol::Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profile,
-                                 std::string_view last_words);
+                                 const protocol::LastWords& last_words);
 
 protocol::Finished memory_failure(const protocol::CellProfile& profile);
 

@@ -116,6 +116,11 @@ void ScriptHost::serve(const protocol::ClearTimer& request) { timers_.clear(requ
 
 void ScriptHost::fire_due_timers() {
   const Time now = Clock::now();
+  // While the cell is not reading, its timers stay here, where they are counted, and do not pile up as frames.
+  if (process_.channel().backlog() > 0) {
+    timer_alarm_.set(now + std::chrono::milliseconds(2));
+    return;
+  }
   while (const std::optional<std::uint64_t> timer = timers_.take_due(now)) {
     process_.channel().send(protocol::to_frame<protocol::Command>(protocol::FireTimer{*timer}));
   }

@@ -1,6 +1,7 @@
 #include "cells/store.hpp"
 
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
 #include <nlohmann/json.hpp>
@@ -13,6 +14,17 @@ namespace {
 
 /// Without a charge for its bookkeeping, a store of tiny entries would take many times its limit.
 constexpr std::size_t entry_overhead = 64;
+
+/// How many full stores may be in memory at once.
+constexpr std::size_t versions_held = 4;
+
+/// Shares `value`, and counts `bytes` on the meter until the last of its holders lets go.
+template <class Value>
+std::shared_ptr<Value> charged(Value value, const Meter& meter, std::size_t bytes) {
+  const auto both = std::make_shared<std::pair<Value, Charge>>(
+      std::piecewise_construct, std::forward_as_tuple(std::move(value)), std::forward_as_tuple(meter, bytes));
+  return {both, &both->first};
+}
 
 std::size_t charge(const std::string& key, const std::string* json) {
   return json == nullptr ? 0 : key.size() + json->size() + entry_overhead;
@@ -39,7 +51,7 @@ Store::Transaction::~Transaction() {
 
 void Store::Transaction::release_claim() {
   store_->claimed_bytes_ -= growth(written_bytes_, replaced_bytes_);
-  store_->uncommitted_bytes_ -= std::exchange(written_bytes_, 0);
+  written_bytes_ = 0;
   snapshot_.reset();
 }
 
@@ -49,23 +61,26 @@ const std::string* Store::Transaction::load(const std::string& key) const {
 }
 
 std::optional<std::string> Store::Transaction::write(std::string key, std::string json) {
-  const std::string* own = find(writes_, key);
-  const std::size_t written = written_bytes_ + charge(key, &json) - charge(key, own);
-  const std::size_t replaced = replaced_bytes_ + (own != nullptr ? 0 : charge(key, find(*snapshot_, key)));
-
   const std::scoped_lock lock(store_->mutex_);
+  const std::string* own = find(writes_, key);
+  const std::size_t size = charge(key, &json);
+  const std::size_t written = written_bytes_ + size - charge(key, own);
+  const std::size_t replaced = replaced_bytes_ + (own != nullptr ? 0 : charge(key, find(*store_->values_, key)));
   const std::size_t claimed =
       store_->claimed_bytes_ + growth(written, replaced) - growth(written_bytes_, replaced_bytes_);
-  const std::size_t uncommitted = store_->uncommitted_bytes_ + written - written_bytes_;
+
   const std::size_t limit = store_->limits_.store_bytes;
-  if (uncommitted > limit || (claimed > store_->claimed_bytes_ && store_->committed_bytes_ + claimed > limit)) {
+  if (claimed > store_->claimed_bytes_ && store_->committed_bytes_ + claimed > limit) {
     return protocol::over_limit("the store", protocol::bytes_text(limit), "store_bytes");
   }
+  if ((*store_->held_bytes_ + size - charge(key, own)) / versions_held > limit) {
+    return protocol::over_limit("the versions of the store that running cells hold",
+                                concat(versions_held, " times ", protocol::bytes_text(limit)), "store_bytes");
+  }
   store_->claimed_bytes_ = claimed;
-  store_->uncommitted_bytes_ = uncommitted;
   written_bytes_ = written;
   replaced_bytes_ = replaced;
-  writes_[std::move(key)] = std::make_shared<const std::string>(std::move(json));
+  writes_[std::move(key)] = charged(std::move(json), store_->held_bytes_, size);
   return std::nullopt;
 }
 
@@ -73,7 +88,11 @@ void Store::Transaction::commit() {
   const std::scoped_lock lock(store_->mutex_);
   release_claim();
   if (writes_.empty()) return;
-  if (store_->values_.use_count() > 1) store_->values_ = std::make_shared<Values>(*store_->values_);
+  if (store_->values_.use_count() > 1) {
+    std::size_t table_bytes = 0;
+    for (const auto& [key, json] : *store_->values_) table_bytes += key.size() + entry_overhead;
+    store_->values_ = charged(Values(*store_->values_), store_->held_bytes_, table_bytes);
+  }
   for (const auto& [key, json] : writes_) {
     auto& stored = (*store_->values_)[key];
     store_->committed_bytes_ += charge(key, json.get()) - charge(key, stored.get());

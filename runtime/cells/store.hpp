@@ -10,6 +10,8 @@
 #include <toolcell/json.hpp>
 #include <toolcell/limits.hpp>
 
+#include "base/charge.hpp"
+
 namespace toolcell::cells {
 
 /// A session's stored values, as JSON text. May be used from any thread.
@@ -41,7 +43,7 @@ class Store {
     std::shared_ptr<const Values> snapshot_;
     Values writes_;
     std::size_t written_bytes_ = 0;
-    /// What the written keys take up in the snapshot.
+    /// What the written keys took up in the store when they were first written.
     std::size_t replaced_bytes_ = 0;
   };
 
@@ -59,8 +61,9 @@ class Store {
   std::size_t committed_bytes_ = 0;
   /// By how much the open transactions would grow the store. Replacing a value is possible even when it is full.
   std::size_t claimed_bytes_ = 0;
-  /// What they hold, which is bounded too: many cells could each be replacing the same large value.
-  std::size_t uncommitted_bytes_ = 0;
+  /// All that is in memory, which is bounded too: it includes the replacements that many cells may be holding for one
+  /// value, and the old values and tables that their snapshots keep alive.
+  Meter held_bytes_ = make_meter();
 };
 
 }  // namespace toolcell::cells

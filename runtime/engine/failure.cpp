@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -64,6 +65,7 @@ protocol::Finished import_failure(const Js& js, v8::Local<v8::Module> module) {
 }
 
 protocol::Finished thrown_failure(const Js& js, const bindings::Prelude& prelude, v8::Local<v8::Value> thrown) {
+  const bool kernel_refused_memory = errno == ENOMEM;
   protocol::Finished failure{.cause = Cause::script};
   // An error forgets where it was made once its stack has been turned into text, so the place is read first.
   if (thrown->IsNativeError()) failure.location = location_of(js, v8::Exception::CreateMessage(js.isolate(), thrown));
@@ -74,7 +76,7 @@ protocol::Finished thrown_failure(const Js& js, const bindings::Prelude& prelude
     failure.cause = Cause::tool;
   } else if (cause == "limit") {
     failure.cause = Cause::limit;
-  } else if (thrown->IsNativeError() && is_refused_allocation(failure.error)) {
+  } else if (kernel_refused_memory && is_refused_allocation(failure.error)) {
     failure.cause = Cause::memory;
   }
   return failure;

@@ -134,8 +134,9 @@ struct Finished {
   std::uint64_t cpu_microseconds = 0;
 };
 
-/// What V8 printed as it gave up.
+/// What V8 printed as it gave up, and the code that the cell is about to exit with.
 struct LastWords {
+  std::uint8_t exit_code = 0;
   std::string text{};
 };
 

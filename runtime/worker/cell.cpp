@@ -25,7 +25,7 @@ std::uint64_t cpu_microseconds() {
 class HostConnection final : public bindings::Port {
  public:
   protocol::Command next_command() {
-    // If the cell crashes, ENOMEM is taken for the reason, so it must not be left over from earlier.
+    // ENOMEM is taken for the reason of a failure, so it must not be left over from earlier.
     errno = 0;
     if (postponed_.empty()) return receive();
     protocol::Command command = std::move(postponed_.front());

@@ -81,6 +81,7 @@ void report_deaths_of_cells() {
 
 void die(int exit_code, std::string_view last_words) {
   remember(last_words);
+  std::get<protocol::LastWords>(last_event).exit_code = static_cast<std::uint8_t>(exit_code);
   protocol::append_frame(last_frame, last_event);
   std::ignore = ::write(cell_socket, last_frame.data(), last_frame.size());
   ::_exit(exit_code);

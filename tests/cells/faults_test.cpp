@@ -77,9 +77,17 @@ TEST_F(Fault, CellsOutliveTheirTemplateAndCanStillBeStopped) {
   wait_until([&] { return !is_running(spinner); });
 }
 
+TEST_F(Fault, ACellThatOutlivesItsTemplateStillReportsRunningOutOfMemory) {
+  RawSession session = runtime.open_session({.limits = {.memory_bytes = 16 * mebibyte}});
+  session.exec(request("yield_control(); await tools.hold(); for (const kept = []; ; ) kept.push({});"));
+  kill_and_wait({template_pid()});
+  runtime.resume(held_call().call_id, json("0"));
+  EXPECT_EQ(session.wait("1", {.yield_time = forever}).cause, Cause::memory);
+}
+
 TEST_F(Fault, RunningOutOfDescriptorsIsARefusalThatPasses) {
   RawSession session = runtime.open_session();
-  const std::string parked = park(session);
+  park(session);
   rlimit before{};
   ::getrlimit(RLIMIT_NOFILE, &before);
   const rlimit none{3, before.rlim_max};
@@ -100,7 +108,7 @@ TEST(FaultOfProcesses, RunningOutOfThemIsAClearFailure) {
     ::prlimit(template_pid(), RLIMIT_NPROC, &none, nullptr);
     return runtime.open_session().exec({.source = "1"});
   };
-  const protocol::Finished explained = cells::explain_death(protocol::ForkFailed{1, EAGAIN}, {}, "");
+  const protocol::Finished explained = cells::explain_death(protocol::ForkFailed{1, EAGAIN}, {}, {});
   EXPECT_EQ(explained.cause, Cause::limit);
   EXPECT_THAT(explained.error, HasSubstr("no room for another script's process"));
   // The limit does not bind root.

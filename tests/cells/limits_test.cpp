@@ -111,6 +111,35 @@ TEST_F(Limit, AFullStoreCanStillBeOverwritten) {
   }
 }
 
+TEST_F(Limit, OldVersionsOfTheStoreCountWhileCellsCanReadThem) {
+  RawSession session = runtime.open_session({.limits = {.store_bytes = 1000}});
+  const auto rewrite = [&] { return session.exec(request("store('a', 'x'.repeat(800))")); };
+  for (int version = 0; version < 4; ++version) {
+    EXPECT_EQ(rewrite().error, "");
+    park(session);
+  }
+  EXPECT_THAT(rewrite().error, HasSubstr("versions of the store"));
+  session.interrupt();
+  EXPECT_EQ(rewrite().error, "");
+}
+
+TEST_F(Limit, ReplacingAValueThatHasSinceShrunkEarnsNoRoom) {
+  RawSession session = runtime.open_session({.limits = {.store_bytes = 1000}});
+  session.exec(request("store('a', 'x'.repeat(700))"));
+  session.exec(request("yield_control(); await tools.hold(); store('a', 'y'.repeat(700))"));
+  session.exec(request("store('a', 0); store('b', 'x'.repeat(700))"));
+  runtime.resume(held_call().call_id, json("0"));
+  EXPECT_EQ(session.wait("2", {.yield_time = forever}).cause, Cause::limit);
+}
+
+TEST_F(Limit, OutputMayBeLargerInUtf8ThanTheCellsBudget) {
+  EXPECT_EQ(run("text('é'.repeat(4.5e6))", {.memory_bytes = 8 * mebibyte}).text().size(), 9'000'000);
+}
+
+TEST_F(Limit, AnErrorThatOnlySoundsLikeOneIsTheScripts) {
+  EXPECT_EQ(run("throw new RangeError('Array buffer allocation failed')").cause, Cause::script);
+}
+
 TEST_F(Limit, HeldOutput) {
   EXPECT_EQ(run("text('x'.repeat(2 ** 25))").items.size(), 1);
   EXPECT_THAT(run("text('x'.repeat(2 ** 25 + 1))").items.at(1).content, HasSubstr("omitted 1 text bytes"));

@@ -204,6 +204,11 @@ TEST_F(Cells, TimeZoneAndLocaleAreTheSessions) {
   EXPECT_THAT(unknown.error, HasSubstr("Mars/Olympus"));
 }
 
+TEST_F(Cells, ToolsWorkWhateverTheScriptDoesToPrototypes) {
+  EXPECT_EQ(run("Object.prototype.get = () => {}; text(await tools.echo(1))").text(), "1");
+  EXPECT_EQ(run("Array.prototype[Symbol.iterator] = null; text(Object.keys(tools).length)").text(), "2");
+}
+
 TEST_F(Cells, NothingThatOneCellDoesIsVisibleToTheNext) {
   RawSession session = runtime.open_session();
   std::set<std::string> numbers;

@@ -131,9 +131,26 @@ TEST_F(Handlers, AClientOwnedCallIsResumedOnceFromAnyThread) {
 TEST_F(Handlers, ALargeArgumentIsCheckedLikeASmallOne) {
   host.add_function({.name = "count", .parameters = parse_json(R"({"additionalProperties": {"type": "integer"}})")},
                     [](const Json& arguments) { return arguments.size(); });
-  const std::string many = "Object.fromEntries(Array.from({ length: 50000 }, (_, i) => ['k' + i, i]))";
-  EXPECT_EQ(run("text(await tools.count(" + many + "))").text(), "50000");
+  const std::string many = "Object.fromEntries(Array.from({ length: 60000 }, (_, i) => ['k' + i, i]))";
+  EXPECT_EQ(run("text(await tools.count(" + many + "))").text(), "60000");
   EXPECT_THAT(rejection("tools.count({ ..." + many + ", last: 'x' })"), HasSubstr("last: "));
+}
+
+TEST_F(Handlers, ArgumentsThatWouldSwellInTheHostAreRefused) {
+  host.add_function({.name = "count"}, [](const Json& arguments) { return arguments["x"].size(); });
+  const SessionOptions small{.cells = {.limits = {.memory_bytes = 16 * mebibyte}}};
+  EXPECT_EQ(run("for (let i = 0; i < 3; i++) text(await tools.count({ x: Array(260000).fill(0) }))", small).text(),
+            "260000\n260000\n260000");
+  EXPECT_THAT(rejection("tools.count({ x: Array(263000).fill(0) })", small),
+              HasSubstr("limit: the arguments of running calls"));
+}
+
+TEST_F(Handlers, ALongTextInTheLastStatementStillReachesItsTool) {
+  std::size_t received = 0;
+  host.add_function({.name = "save"},
+                    [&](const Json& arguments) { return received = arguments["text"].get<std::string>().size(); });
+  run("tools.save({ text: 'x'.repeat(3e6) })");
+  EXPECT_EQ(received, 3'000'000);
 }
 
 TEST_F(Handlers, ThePragmaSetsTheBudgetAndCountsAsALine) {
