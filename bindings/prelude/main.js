@@ -76,6 +76,13 @@ export default {
     define(globalThis, "tools", makeTools());
   },
 
+  /** Takes away what shows a script other cells, its observers or the collector, none of which a replay has. */
+  removeUnrepeatable() {
+    for (const name of ["store", "load", "notify", "yield_control", "WeakRef", "FinalizationRegistry"]) {
+      Reflect.deleteProperty(globalThis, name);
+    }
+  },
+
   /** @param {unknown} result */
   markMcpResult(result) {
     if (isObject(result)) mcpResults.add(result);

@@ -42,10 +42,10 @@ Cell::Cell(std::shared_ptr<SessionShared> session, std::string id, bool budgeted
       alarm_(session_->runtime->strand, [this] { shared_from_this()->perform(lifecycle_.tick(Clock::now())); }),
       output_(budgeted ? Retention::with_budget(settings_->limits) : Retention::without_budget(settings_->limits)) {}
 
-void Cell::start(std::string source, std::shared_ptr<const ToolDirectory> tools) {
+void Cell::start(std::string source, std::shared_ptr<const ToolDirectory> tools, std::optional<Steering> steering) {
   script_ = std::make_unique<ScriptHost>(
       *session_, ScriptHost::Owner{weak_from_this(), id_, hooks_, notifications_}, std::move(source), std::move(tools),
-      [this](protocol::Event event) { shared_from_this()->handle(std::move(event)); });
+      std::move(steering), [this](protocol::Event event) { shared_from_this()->handle(std::move(event)); });
   if (hooks_.on_start) hooks_.on_start(id_);
 }
 
@@ -97,6 +97,12 @@ void Cell::discard() {
 void Cell::deliver(std::uint64_t call, ToolResult result) {
   if (!script_) return;
   script_->deliver(call, std::move(result));
+  follow_calls();
+}
+
+void Cell::deliver(Delivery delivery) {
+  if (!script_) return;
+  script_->deliver(std::move(delivery));
   follow_calls();
 }
 

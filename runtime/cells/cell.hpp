@@ -23,7 +23,7 @@ class Cell : public std::enable_shared_from_this<Cell> {
   Cell(std::shared_ptr<SessionShared> session, std::string id, bool budgeted, CellHooks hooks, CloseHandler on_close);
 
   /// Throws std::system_error if the system has no room for the script's process.
-  void start(std::string source, std::shared_ptr<const ToolDirectory> tools);
+  void start(std::string source, std::shared_ptr<const ToolDirectory> tools, std::optional<Steering> steering);
 
   void observe_first(Observer observer);
   void observe_again(Observer observer);
@@ -40,6 +40,9 @@ class Cell : public std::enable_shared_from_this<Cell> {
   void deliver(std::uint64_t call, ToolResult result);
   void set_waiting_for_person(std::uint64_t call, bool waiting);
   void set_deadline(std::uint64_t call, Time deadline);
+
+  /// Does nothing unless the script is running, and steered.
+  void deliver(Delivery delivery);
 
   CellInfo info();
 

@@ -176,6 +176,12 @@ void RawSession::yield_now(std::string cell_id) {
   post_to(state_, [id = std::move(cell_id)](SessionState& session) { session.yield_now(id); });
 }
 
+void RawSession::deliver(std::string cell_id, std::vector<Delivery> deliveries) {
+  post_to(state_, [id = std::move(cell_id), deliveries = std::move(deliveries)](SessionState& session) mutable {
+    session.deliver(id, std::move(deliveries));
+  });
+}
+
 void RawSession::interrupt() {
   post_to(state_, [](SessionState& session) { session.interrupt(); });
 }

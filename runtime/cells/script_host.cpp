@@ -22,11 +22,19 @@ protocol::ScriptLimits script_limits(const Limits& limits) {
   return {limits.value_bytes, limits.value_depth, limits.calls, limits.unanswered_bytes, limits.timers};
 }
 
-protocol::Start start_message(std::string source, const Limits& limits) {
+protocol::Start start_message(std::string source, const Limits& limits, const std::optional<Steering>& steering) {
   protocol::Start start{.source = std::move(source), .limits = script_limits(limits)};
-  fill_random(std::as_writable_bytes(std::span(start.random_seed)));
+  if (steering) {
+    start.random_seed = steering->random_seed;
+    start.clock = steering->start_time.time_since_epoch().count();
+  } else {
+    fill_random(std::as_writable_bytes(std::span(start.random_seed)));
+  }
   return start;
 }
+
+/// A call whose result is refused has taken effect all the same.
+CallOutcome outcome_of(const ToolResult& result) { return result.error ? CallOutcome::failed : CallOutcome::succeeded; }
 
 std::string all_tools_json(const ToolDirectory& tools) {
   Json list = Json::array();
@@ -42,17 +50,21 @@ std::string all_tools_json(const ToolDirectory& tools) {
 }  // namespace
 
 ScriptHost::ScriptHost(SessionShared& session, Owner owner, std::string source,
-                       std::shared_ptr<const ToolDirectory> tools, CellProcess::EventHandler on_event)
+                       std::shared_ptr<const ToolDirectory> tools, std::optional<Steering> steering,
+                       CellProcess::EventHandler on_event)
     : session_(&session),
       limits_(&session.settings.limits),
       owner_(std::move(owner)),
       source_(std::move(source)),
       tools_(tools ? std::move(tools) : tool_directory({})),
+      steering_(std::move(steering)),
       calls_(*limits_),
       timer_alarm_(session.runtime->strand, [this] { fire_due_timers(); }),
       store_(session.store),
-      process_(session.runtime->strand, *session.runtime->workers, session.profile(), start_message(source_, *limits_),
-               std::move(on_event)) {}
+      process_(session.runtime->strand, *session.runtime->workers, session.profile(),
+               start_message(source_, *limits_, steering_), std::move(on_event)) {
+  if (steering_) turns_.push_back({.time = steering_->start_time});
+}
 
 void ScriptHost::check_value(std::string_view json) const {
   if (!is_valid_utf8(json) || protocol::value_refusal("", json, script_limits(*limits_))) {
@@ -84,30 +96,74 @@ std::optional<ToolError> ScriptHost::refusal_of(const ToolResult& result) {
   if (auto refusal = protocol::value_refusal("the tool's result", json, script_limits(*limits_))) {
     return ToolError(*refusal, "limit");
   }
-  if (process_.channel().backlog() > limits_->memory_bytes) {
+  // How far a script lags behind would differ in a replay.
+  if (!steering_ && process_.channel().backlog() > limits_->memory_bytes) {
     const std::string amount = protocol::bytes_text(limits_->memory_bytes);
     return ToolError(protocol::over_limit("results that the script has not read yet", amount, "memory_bytes"), "limit");
   }
   return result.error;
 }
 
-void ScriptHost::deliver(std::uint64_t call, ToolResult result) {
-  // A call whose result is refused has taken effect all the same.
-  auto pending = calls_.close(call, result.error ? CallOutcome::failed : CallOutcome::succeeded);
-  if (!pending) return;
-  protocol::Command delivery;
+protocol::Command ScriptHost::command_for(std::uint64_t call, ToolResult result, std::string call_id) {
   if (const std::optional<ToolError> error = refusal_of(result)) {
     const std::string_view message = utf8_head(error->what(), limits_->value_bytes);
-    delivery = protocol::Reject{call, std::string(message), error->code(), std::move(pending->call_id)};
-  } else {
-    delivery = protocol::Resolve{call, result.value.empty() ? "null" : std::move(result.value).release(), result.mcp};
+    return protocol::Reject{call, std::string(message), error->code(), std::move(call_id)};
   }
-  process_.channel().send(protocol::to_frame(delivery));
+  return protocol::Resolve{call, result.value.empty() ? "null" : std::move(result.value).release(), result.mcp};
+}
+
+void ScriptHost::deliver(std::uint64_t call, ToolResult result) {
+  if (steering_) return;
+  auto pending = calls_.close(call, outcome_of(result));
+  if (!pending) return;
+  process_.channel().send(protocol::to_frame(command_for(call, std::move(result), std::move(pending->call_id))));
+}
+
+void ScriptHost::deliver(Delivery delivery) {
+  if (!steering_) return;
+  auto& [time, number, result, call_id] = delivery;
+  turns_.push_back({time, number, result ? std::optional(outcome_of(*result)) : std::nullopt});
+  ++deliveries_;
+  if (turns_.size() == 1) begin_turn();
+  std::string frames = protocol::to_frame<protocol::Command>(protocol::SetClock{time.time_since_epoch().count()});
+  protocol::append_frame(frames, result ? command_for(number, std::move(*result), std::move(call_id))
+                                        : protocol::Command(protocol::FireTimer{number}));
+  process_.channel().send(std::move(frames));
+}
+
+/// The accounts change when the script's do, since a replay is sent ahead of the calls and timers that it answers.
+void ScriptHost::begin_turn() {
+  const Turn& turn = turns_.front();
+  if (!turn.outcome) {
+    timers_.clear(turn.number);
+  } else if (const auto pending = calls_.close(turn.number, *turn.outcome)) {
+    session_->runtime->calls.take(pending->call_id);
+  }
+}
+
+void ScriptHost::serve(protocol::Idle) {
+  if (!steering_ || turns_.empty()) throw Violation("the end of a turn that it was not given");
+  turns_.pop_front();
+  if (!turns_.empty()) {
+    begin_turn();
+    return;
+  }
+  std::optional<PendingTimer> earliest;
+  if (const std::optional<Time> due = timers_.next_due()) {
+    earliest = {timers_.next(), steering_->start_time + std::chrono::floor<std::chrono::milliseconds>(*due - Time())};
+  }
+  if (steering_->on_idle) steering_->on_idle(deliveries_, earliest);
 }
 
 void ScriptHost::serve(const protocol::SetTimer& request) {
   if (timers_.size() >= limits_->timers) throw Violation("more timers than its limits allow");
   const auto delay = bounded(std::chrono::milliseconds(static_cast<std::int64_t>(request.delay_ms)));
+  if (steering_) {
+    if (turns_.empty()) throw Violation("a timer between its turns");
+    // Here the queue counts from the start of the script's own clock.
+    timers_.set(request.timer, Time(turns_.front().time - steering_->start_time) + delay);
+    return;
+  }
   timers_.set(request.timer, Clock::now() + delay);
   timer_alarm_.set(timers_.next_due());
 }
@@ -128,6 +184,9 @@ void ScriptHost::fire_due_timers() {
 }
 
 void ScriptHost::serve(protocol::Question question) {
+  if (steering_ && (question.topic == Topic::load || question.topic == Topic::store)) {
+    throw Violation("a request for a store that it was not given");
+  }
   // An honest cell reads each answer before it asks again.
   if (process_.channel().urgent_frame_is_queued()) throw Violation("a question before it had read the last answer");
   process_.channel().send_urgently(protocol::to_frame<protocol::Command>(answer(std::move(question))));

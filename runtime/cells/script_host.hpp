@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <string>
 #include <vector>
@@ -27,15 +28,17 @@ class ScriptHost {
 
   /// Starts the script. Throws std::system_error if the system has no room for its process.
   ScriptHost(SessionShared& session, Owner owner, std::string source, std::shared_ptr<const ToolDirectory> tools,
-             CellProcess::EventHandler on_event);
+             std::optional<Steering> steering, CellProcess::EventHandler on_event);
 
   // Requests from the script. Each throws protocol::Violation for one that no honest cell makes.
   void serve(protocol::Call call);
   void serve(const protocol::SetTimer& request);
   void serve(const protocol::ClearTimer& request);
   void serve(protocol::Question question);
+  void serve(protocol::Idle idle);
 
   void deliver(std::uint64_t call, ToolResult result);
+  void deliver(Delivery delivery);
   /// The owner has handed on the notifications that were waiting.
   void notifications_collected() { notification_bytes_ = 0; }
 
@@ -46,6 +49,16 @@ class ScriptHost {
   std::vector<std::string> conclude(const protocol::Finished& end, bool commit, bool printed);
 
  private:
+  /// What a steered script has been sent, and has not finished with.
+  struct Turn {
+    ClockReading time{};
+    std::uint64_t number = 0;
+    /// None for a timer.
+    std::optional<CallOutcome> outcome{};
+  };
+
+  void begin_turn();
+  protocol::Command command_for(std::uint64_t call, ToolResult result, std::string call_id);
   protocol::Answer answer(protocol::Question question);
   protocol::Answer notify(std::string text);
   void check_value(std::string_view json) const;
@@ -58,6 +71,10 @@ class ScriptHost {
   Owner owner_;
   std::string source_;
   std::shared_ptr<const ToolDirectory> tools_;
+  std::optional<Steering> steering_;
+  /// The first is under way.
+  std::list<Turn> turns_;
+  std::uint64_t deliveries_ = 0;
   CallLedger calls_;
   TimerQueue timers_;
   Alarm timer_alarm_;

@@ -62,7 +62,7 @@ void SessionState::exec(CellRequest request, Observer observer) {
                                            request.observe.max_output_tokens.has_value(), std::move(request.hooks),
                                            [this, number](std::string how) { forget(number, std::move(how)); });
   try {
-    cell->start(std::move(request.source), std::move(request.tools));
+    cell->start(std::move(request.source), std::move(request.tools), std::move(request.steering));
   } catch (const std::exception& shortage) {
     std::move(observer).answer(refusal(Cause::limit, concat("the system has no room for another cell (",
                                                             shortage.what(), "). This session has: ", live_ids())));
@@ -128,6 +128,12 @@ void SessionState::abandon(std::uint64_t ticket) {
 
 void SessionState::yield_now(const std::string& cell_id) {
   if (const std::shared_ptr<Cell> cell = find(cell_id)) cell->yield_now();
+}
+
+void SessionState::deliver(const std::string& cell_id, std::vector<Delivery> deliveries) {
+  const std::shared_ptr<Cell> cell = find(cell_id);
+  if (!cell) return;
+  for (Delivery& delivery : deliveries) cell->deliver(std::move(delivery));
 }
 
 std::vector<CellInfo> SessionState::list() const {

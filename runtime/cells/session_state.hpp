@@ -26,6 +26,7 @@ class SessionState {
   void terminate(const std::string& cell_id, Observer observer);
   void abandon(std::uint64_t ticket);
   void yield_now(const std::string& cell_id);
+  void deliver(const std::string& cell_id, std::vector<Delivery> deliveries);
   std::vector<CellInfo> list() const;
   void interrupt();
   void close();

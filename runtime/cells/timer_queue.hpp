@@ -25,6 +25,9 @@ class TimerQueue {
 
   std::optional<Time> next_due() const { return order_.empty() ? std::nullopt : std::optional(order_.begin()->first); }
 
+  /// There must be one.
+  std::uint64_t next() const { return order_.begin()->second; }
+
   std::optional<std::uint64_t> take_due(Time now) {
     if (order_.empty() || order_.begin()->first > now) return std::nullopt;
     const std::uint64_t timer = order_.begin()->second;

@@ -10,6 +10,7 @@
 #include "base/concat.hpp"
 #include "base/random.hpp"
 #include "bindings/prelude.hpp"
+#include "engine/clock.hpp"
 #include "engine/icu_memory.hpp"
 
 namespace toolcell::engine {
@@ -47,7 +48,7 @@ v8::Platform* start_v8() {
   });
   // V8 cannot be restarted, so it is never shut down.
   v8::Platform* started = v8::platform::NewSingleThreadedDefaultPlatform().release();
-  v8::V8::InitializePlatform(started);
+  v8::V8::InitializePlatform(with_stoppable_clock(*started).release());
   v8::V8::Initialize();
   bindings::Prelude::register_source();
   return started;

@@ -4,6 +4,7 @@
 #include <v8-exception.h>
 
 #include "base/overloaded.hpp"
+#include "engine/clock.hpp"
 #include "engine/failure.hpp"
 #include "engine/platform.hpp"
 #include "engine/unwrap.hpp"
@@ -25,13 +26,19 @@ v8::MaybeLocal<v8::Module> no_imports(v8::Local<v8::Context>, v8::Local<v8::Stri
 }  // namespace
 
 Script::Script(const Js& js, const bindings::Prelude& prelude, bindings::Port& port, const protocol::Start& start)
-    : state_(js, prelude, port, start.limits) {
+    : state_(js, prelude, port, start.limits), steered_(start.clock.has_value()) {
+  stop_clock_at(start.clock);
   take_turn(js, [&] { evaluate(js, start); });
 }
 
 void Script::deliver(const Js& js, const protocol::Command& command) {
+  if (const auto* clock = std::get_if<protocol::SetClock>(&command)) {
+    stop_clock_at(clock->milliseconds);
+    return;
+  }
   take_turn(js, [&] {
     std::visit(Overloaded{
+                   [](const protocol::SetClock&) {},
                    [](const protocol::Start&) { throw protocol::Violation("a second script"); },
                    [](const protocol::Answer&) { throw protocol::Violation("an answer to no question"); },
                    [&](const auto& delivery) { state_.deliver(js, delivery); },
@@ -58,11 +65,13 @@ void Script::take_turn(const Js& js, Action action) {
     // Either exit() was called while the error was being described, or describing it threw as well.
     state_.end(js, {.cause = Cause::script});
   }
+  if (steered_ && !ended()) state_.emit(protocol::Idle{});
 }
 
 void Script::evaluate(const Js& js, const protocol::Start& start) {
   const auto& [a, b, c, d] = start.random_seed;
   state_.prelude().call(js, "begin", {js.number(a), js.number(b), js.number(c), js.number(d)});
+  if (steered_) state_.prelude().call(js, "removeUnrepeatable", {});
 
   const std::optional<Program> program = compile_or_end(js, start.source);
   if (!program) return;

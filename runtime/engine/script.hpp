@@ -15,7 +15,7 @@ class Script {
   /// Compiles the source and takes the first turn.
   Script(const bindings::Js& js, const bindings::Prelude& prelude, bindings::Port& port, const protocol::Start& start);
 
-  /// Takes a turn for a Resolve, Reject or FireTimer.
+  /// Takes a turn for a Resolve, Reject or FireTimer, or obeys a SetClock.
   void deliver(const bindings::Js& js, const protocol::Command& command);
 
   bool ended() const { return state_.ended(); }
@@ -29,6 +29,7 @@ class Script {
   void end_if_over(const bindings::Js& js, v8::Local<v8::Value> thrown);
 
   bindings::ScriptState state_;
+  bool steered_;
   v8::Global<v8::Module> module_;
   /// Settles when the module's top level has finished.
   v8::Global<v8::Promise> evaluation_;

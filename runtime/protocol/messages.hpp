@@ -14,7 +14,7 @@
 namespace toolcell::protocol {
 
 /// Host and worker must agree on this. Raise the number with any change to the messages.
-inline constexpr std::string_view version = TOOLCELL_VERSION "/1";
+inline constexpr std::string_view version = TOOLCELL_VERSION "/2";
 
 // Host to cell.
 
@@ -31,6 +31,8 @@ struct Start {
   std::string source{};
   ScriptLimits limits{};
   std::array<std::uint32_t, 4> random_seed{};
+  /// Makes the cell a steered one, whose clock stands at so many milliseconds after 1970.
+  std::optional<std::int64_t> clock{};
 };
 
 struct Resolve {
@@ -57,7 +59,12 @@ struct Answer {
   std::optional<std::string> refusal{};
 };
 
-using Command = std::variant<Start, Resolve, Reject, FireTimer, Answer>;
+/// Comes before each delivery to a steered cell.
+struct SetClock {
+  std::int64_t milliseconds = 0;
+};
+
+using Command = std::variant<Start, Resolve, Reject, FireTimer, Answer, SetClock>;
 
 // Cell to host.
 
@@ -140,7 +147,10 @@ struct LastWords {
   std::string text{};
 };
 
-using Event = std::variant<Output, Yield, Call, SetTimer, ClearTimer, Question, Finished, LastWords>;
+/// Ends each turn of a steered cell but its last.
+struct Idle {};
+
+using Event = std::variant<Output, Yield, Call, SetTimer, ClearTimer, Question, Finished, LastWords, Idle>;
 
 // Host to template.
 

@@ -15,6 +15,7 @@
 #include <toolcell/call.hpp>
 #include <toolcell/limits.hpp>
 #include <toolcell/observation.hpp>
+#include <toolcell/steering.hpp>
 
 namespace toolcell {
 
@@ -109,6 +110,8 @@ struct CellRequest {
   std::shared_ptr<const ToolDirectory> tools{};
   ObserveOptions observe{};
   CellHooks hooks{};
+  /// With this, calls and timers are answered through RawSession::deliver alone.
+  std::optional<Steering> steering{};
 };
 
 /// A live cell.

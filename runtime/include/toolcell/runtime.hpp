@@ -90,6 +90,9 @@ class RawSession {
   /// Makes the cell's observer, if it has one, answer `yielded` now.
   void yield_now(std::string cell_id);
 
+  /// Gives a steered cell its next turns. A replay may deliver results before the script has made their calls.
+  void deliver(std::string cell_id, std::vector<Delivery> deliveries);
+
   /// Terminates every running cell. Their results can still be collected, and the session goes on.
   void interrupt();
 
