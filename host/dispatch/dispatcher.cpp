@@ -77,6 +77,7 @@ struct Dispatcher::Call {
   ToolCall request;
   ToolPointer tool;
   Delivery deliver;
+  std::function<void()> before_start;
   bool checks_result;
   cells::Time made_at = cells::Clock::now();
   /// Null for a client-owned call that nothing here needs to look into.
@@ -96,6 +97,7 @@ Dispatcher::Dispatcher(const std::shared_ptr<HostCore>& host, std::string sessio
       host_(host),
       shared_(host->shared),
       session_id_(std::move(session_id)),
+      on_client_call_(options.on_client_call),
       on_event_(options.on_event),
       policy_(options.policy),
       approvals_(options.approvals),
@@ -104,9 +106,10 @@ Dispatcher::Dispatcher(const std::shared_ptr<HostCore>& host, std::string sessio
       running_calls_(options.cells.limits.running_calls),
       parsed_bytes_limit_(options.cells.limits.memory_bytes) {}
 
-void Dispatcher::dispatch(ToolCall request, ToolPointer tool, Delivery deliver) {
+void Dispatcher::dispatch(ToolCall request, ToolPointer tool, Delivery deliver, std::function<void()> before_start) {
   const auto call = std::make_shared<Call>(std::move(request), std::move(tool), std::move(deliver), check_results_,
                                            stop_.get_token());
+  call->before_start = std::move(before_start);
   const ToolCall& made = call->request;
   calls_.emplace(made.call_id, call);
   if (has_listeners()) emit(made.cell_id, made.call_id, CallStarted{made.name, made.arguments});
@@ -175,7 +178,7 @@ void Dispatcher::ask(const CallPointer& call, const std::string& reason) {
   call->awaiting_approval = true;
   call->offered_rule = policy::rule_to_offer(policy_, call->tool->key, call->intent);
   if (approvals_ == Approvals::ask) {
-    mark_waiting_for_person(*call, true);
+    mark_waiting_for_person(call->request.call_id, true);
     shared_->awaiting_approval.add(request.call_id, [self = shared_from_this(), call](Approval answer) {
       asio::post(self->strand_, [self, call, answer = std::move(answer)] {
         self->attempt(call, [&] { self->settle_approval(call, answer); });
@@ -190,7 +193,7 @@ void Dispatcher::ask(const CallPointer& call, const std::string& reason) {
 
 void Dispatcher::settle_approval(const CallPointer& call, const Approval& answer) {
   call->awaiting_approval = false;
-  mark_waiting_for_person(*call, false);
+  mark_waiting_for_person(call->request.call_id, false);
   emit(call->request.cell_id, call->request.call_id, ApprovalAnswered{answer});
   if (!answer.approved) {
     throw ToolError(
@@ -203,7 +206,13 @@ void Dispatcher::settle_approval(const CallPointer& call, const Approval& answer
 
 void Dispatcher::admit(const CallPointer& call) {
   if (call->is_client_owned()) {
-    start(call, std::get<ClientHandler>(call->tool->tool.handler));
+    const auto& own_handler = std::get<ClientHandler>(call->tool->tool.handler);
+    if (!own_handler && !on_client_call_) {
+      throw ToolError(concat("tool `", call->tool->key, "` has no handler, and there is no client here to run it"),
+                      "not_runnable");
+    }
+    if (call->before_start) call->before_start();
+    start(call, own_handler ? own_handler : on_client_call_);
     return;
   }
   // Direct calls share the lane that has no cell id.
@@ -217,6 +226,7 @@ void Dispatcher::advance_lane(const std::string& cell_id) {
     const CallPointer call = std::move(lane.queued.front());
     lane.queued.pop_front();
     attempt(call, [&] {
+      if (call->before_start) call->before_start();
       std::visit([&](const auto& handler) { start(call, handler); }, call->tool->tool.handler);
       ++lane.running;
       const auto host = call->intent.answers_within ? host_.lock() : nullptr;
@@ -257,7 +267,7 @@ void Dispatcher::start(const CallPointer& call, const ClientHandler& on_call) {
     asio::post(self->strand_,
                [self, call, result = std::move(result)]() mutable { self->end(call, std::move(result)); });
   });
-  if (call->tool->asks_person) mark_waiting_for_person(*call, true);
+  if (call->tool->asks_person) mark_waiting_for_person(call->request.call_id, true);
   call->arguments = nullptr;
   call->parsed_charge.reset();
   const ToolCall& request = call->request;
@@ -337,8 +347,8 @@ void Dispatcher::work_done() {
   for (const auto& closer : std::exchange(closers_, {})) closer();
 }
 
-void Dispatcher::mark_waiting_for_person(const Call& call, bool waiting) const {
-  if (const auto host = host_.lock()) host->runtime.set_waiting_for_person(call.request.call_id, waiting);
+void Dispatcher::mark_waiting_for_person(const std::string& call_id, bool waiting) const {
+  if (const auto host = host_.lock()) host->runtime.set_waiting_for_person(call_id, waiting);
 }
 
 bool Dispatcher::has_listeners() const { return on_event_ || !shared_->subscribers.snapshot()->empty(); }

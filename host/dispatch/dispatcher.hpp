@@ -25,7 +25,8 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   Dispatcher(const std::shared_ptr<HostCore>& host, std::string session_id, const SessionOptions& options);
 
   /// `deliver` gets the call's result, even if that is its cancellation. A null `tool` is an unknown one.
-  void dispatch(ToolCall request, ToolPointer tool, Delivery deliver);
+  /// `before_start` is called just before the handler, and fails the call in its place by throwing.
+  void dispatch(ToolCall request, ToolPointer tool, Delivery deliver, std::function<void()> before_start = {});
   void cancel(const std::string& call_id);
   void cancel_all();
   /// Cancels every call and refuses new ones. Calls back once no handler is running.
@@ -33,6 +34,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   /// Asks every handler to stop. Unlike the rest, this may be called from any thread.
   void request_stop() { stop_.request_stop(); }
 
+  void mark_waiting_for_person(const std::string& call_id, bool waiting) const;
   bool has_listeners() const;
   void emit(const std::string& cell_id, const std::string& call_id, Event::Body body) const;
 
@@ -57,7 +59,6 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   void start(const CallPointer& call, const ClientHandler& on_call);
   void handler_returned(const CallPointer& call, ToolResult result);
   void end(const CallPointer& call, ToolResult result);
-  void mark_waiting_for_person(const Call& call, bool waiting) const;
 
   /// Runs a step, and fails the call if that throws. Does nothing if the call has ended.
   void attempt(const CallPointer& call, const std::function<void()>& step);
@@ -69,6 +70,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   std::weak_ptr<HostCore> host_;
   std::shared_ptr<HostShared> shared_;
   std::string session_id_;
+  ClientHandler on_client_call_;
   EventHandler on_event_;
   Policy policy_;
   Approvals approvals_;

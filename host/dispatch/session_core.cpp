@@ -65,7 +65,8 @@ ObserveOptions SessionCore::with_defaults(ObserveOptions options) const {
   return options;
 }
 
-void SessionCore::exec(std::string text, ObserveOptions options, detail::Handler<Observed> handler) {
+void SessionCore::exec(std::string text, ObserveOptions options, detail::Handler<Observed> handler,
+                       decltype(CellHooks::on_start) on_start) {
   ExecInput input;
   try {
     // A source over the limit is for the runtime to refuse, unread.
@@ -84,6 +85,13 @@ void SessionCore::exec(std::string text, ObserveOptions options, detail::Handler
   const auto view = std::make_shared<const ToolView>(tools());
   CellRequest request{.tools = view, .observe = with_defaults(options), .hooks = hooks_for(input.source, view)};
   request.source = std::move(input.source);
+  if (on_start) {
+    request.hooks.on_start = [first = std::move(on_start),
+                              then = std::move(request.hooks.on_start)](const std::string& cell_id) {
+      first(cell_id);
+      then(cell_id);
+    };
+  }
   // A budget needs the whole output before it can say what to keep.
   if (!request.observe.max_output_tokens) request.hooks.on_output = on_output_;
   cells_.async_exec(std::move(request), std::move(handler));

@@ -8,6 +8,7 @@
 #include <toolcell/runtime.hpp>
 #include <toolcell/session.hpp>
 
+#include "cells/service.hpp"
 #include "dispatch/discovery.hpp"
 #include "dispatch/dispatcher.hpp"
 #include "dispatch/workspace_tools.hpp"
@@ -19,16 +20,25 @@ class SessionCore {
  public:
   SessionCore(const std::shared_ptr<HostCore>& host, SessionOptions options);
 
+  static const std::shared_ptr<SessionCore>& of(const Session& session) { return session.core_; }
+
+  /// Only while the Session lives.
+  const cells::Service& service() const { return cells::Service::of(host_.lock()->runtime); }
+  HostShared& shared() { return *shared_; }
+  Dispatcher& dispatcher() { return *dispatcher_; }
   RawSession& cells() { return cells_; }
   Discovery& discovery() { return *discovery_; }
   ToolView tools() const;
   std::vector<std::string> add(Tool tool);
   bool remove(const std::string& key) { return own_tools_->remove(key); }
 
-  void exec(std::string text, ObserveOptions options, detail::Handler<Observed> handler);
+  void exec(std::string text, ObserveOptions options, detail::Handler<Observed> handler,
+            decltype(CellHooks::on_start) on_start = {});
   void call(std::string name, JsonText arguments, detail::Handler<void(ToolResult)> handler);
   /// Fills in the session's output budget.
   ObserveOptions with_defaults(ObserveOptions options) const;
+  /// What joins a cell to the dispatcher and to those who watch the session.
+  CellHooks hooks_for(const std::string& source, const std::shared_ptr<const ToolView>& view) const;
   void interrupt();
   void close(detail::Handler<void()> handler);
   /// Asks the running tools to stop now, even if the executor never runs again.
@@ -37,7 +47,6 @@ class SessionCore {
  private:
   void add_built_in_tools(const SessionOptions& options);
   void add(ToolPointer tool);
-  CellHooks hooks_for(const std::string& source, const std::shared_ptr<const ToolView>& view) const;
 
   std::weak_ptr<HostCore> host_;
   std::shared_ptr<HostShared> shared_;

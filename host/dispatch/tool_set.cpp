@@ -25,9 +25,15 @@ std::string declared_name(const ToolPointer& tool) {
 RegisteredTool::RegisteredTool(Tool definition, Contract::Checks checks)
     : tool(std::move(definition)), key(catalog::name_in_scripts(tool.spec)), contract(tool.spec, key, checks) {
   if (tool.spec.name.empty()) throw std::invalid_argument("a tool needs a name");
-  if (std::visit([](const auto& handler) { return !handler; }, tool.handler)) {
+  const bool has_handler = std::visit([](const auto& handler) { return handler != nullptr; }, tool.handler);
+  if (!has_handler && !std::holds_alternative<ClientHandler>(tool.handler)) {
     throw std::invalid_argument(concat("tool `", key, "` has no handler"));
   }
+}
+
+bool RegisteredTool::goes_to_session_client() const {
+  const auto* on_call = std::get_if<ClientHandler>(&tool.handler);
+  return on_call != nullptr && !*on_call;
 }
 
 const std::string& RegisteredTool::description() const {

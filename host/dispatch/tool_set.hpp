@@ -24,6 +24,8 @@ class RegisteredTool {
 
   /// For ALL_TOOLS: the tool's own description, and its declaration. It is written when it is first needed.
   const std::string& description() const;
+  /// Whether its calls are for SessionOptions::on_client_call.
+  bool goes_to_session_client() const;
 
   Tool tool;
   /// The name as scripts spell it.

@@ -67,6 +67,8 @@ struct SessionOptions {
   /// Replaces the built-in BM25 search.
   ToolSearch search{};
 
+  /// Is told of the calls of client-owned tools that have no handler of their own. Without it they are rejected.
+  ClientHandler on_client_call{};
   EventHandler on_event{};
   /// As in CellHooks. Without them, output and notifications come with the observations, as does the output of a
   /// cell that has a budget.
@@ -168,6 +170,7 @@ class Session {
 
  private:
   friend class Host;
+  friend class dispatch::SessionCore;
   using Core = std::shared_ptr<dispatch::SessionCore>;
 
   Session(std::shared_ptr<dispatch::HostCore> host, SessionOptions options);

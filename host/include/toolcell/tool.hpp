@@ -38,6 +38,7 @@ using FunctionHandler = std::function<Json(const Json& arguments, const CallCont
 using CoroutineHandler = std::function<boost::asio::awaitable<Json>(Json arguments, CallContext context)>;
 
 /// Is told of a call on the host's executor and must not block. The harness answers later, with Host::resume.
+/// A tool whose handler is empty has its calls sent to SessionOptions::on_client_call.
 using ClientHandler = std::function<void(ToolCall call)>;
 
 /// What a call is about to do, as far as its arguments tell. Policy is applied to this before the handler runs.
