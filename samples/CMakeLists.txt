@@ -5,3 +5,5 @@ foreach(harness IN ITEMS function_tools own_calls)
   set_target_properties(sample_${harness} PROPERTIES OUTPUT_NAME ${harness}
                         RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/samples")
 endforeach()
+
+add_subdirectory(agent)

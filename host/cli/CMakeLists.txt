@@ -1,7 +1,10 @@
 toolcell_layer(cli
   SOURCES console.cpp doctor.cpp mcp.cpp progress.cpp prompts.cpp report.cpp run.cpp setup.cpp signals.cpp tools.cpp
+          container_lines.cpp elicitations.cpp items.cpp line_reader.cpp
   USES toolcell::host toolcell::mcp
-  PRIVATELY_USES toolcell_catalog toolcell::image toolcell_mcp_server toolcell_schema toolcell_shell)
+  PRIVATELY_USES toolcell_catalog toolcell::containers toolcell::image toolcell::items toolcell_mcp_server
+                 toolcell_schema toolcell_shell)
+set_property(SOURCE container_lines.cpp elicitations.cpp items.cpp line_reader.cpp PROPERTY COMPILE_OPTIONS -O1)
 
 find_package(CLI11 REQUIRED)
 toolcell_program(toolcell SOURCES main.cpp USES toolcell_cli toolcell_flags CLI11::CLI11)

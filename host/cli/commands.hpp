@@ -56,6 +56,12 @@ struct ToolsFlags {
   bool with_builtin = false;
 };
 
+struct ItemsFlags {
+  bool events = false;
+  bool run_programs = false;
+  std::filesystem::path skill_library{};
+};
+
 struct McpFlags {
   /// Where to listen. Without it, standard input and output are served.
   std::optional<std::string> http{};
@@ -70,6 +76,7 @@ struct McpFlags {
 
 int run(const SharedFlags& shared, const RunFlags& flags);
 int tools(const SharedFlags& shared, const ToolsFlags& flags);
+int items(const SharedFlags& shared, const ItemsFlags& flags);
 int serve_mcp(const SharedFlags& shared, const McpFlags& flags);
 int doctor(const SharedFlags& shared, bool json);
 

@@ -94,6 +94,14 @@ void add_tools_flags(CLI::App& command, ToolsFlags& flags) {
                    "Include the built-in tools, which are otherwise shown only alone");
 }
 
+void add_items_flags(CLI::App& command, ItemsFlags& flags) {
+  command.add_flag("--events", flags.events, "Also write every event, as a toolcell.event line");
+  command.add_flag("--run-programs", flags.run_programs,
+                   "Also run the programs and container commands that a service is taken to be running");
+  command.add_option("--skill-library", flags.skill_library, "Where a skill_reference is looked up")->type_name("DIR");
+  command.footer("Approvals and questions go to the client, unless --approvals says otherwise.");
+}
+
 void add_mcp_flags(CLI::App& command, McpFlags& flags) {
   // Given an optional, CLI11 would take an empty address for none.
   CLI::Option* http = command.add_option_function<std::string>(
@@ -124,16 +132,20 @@ int parse_and_run(int count, char** arguments) {
   SharedFlags shared;
   RunFlags run_flags;
   ToolsFlags tools_flags;
+  ItemsFlags items_flags;
   McpFlags mcp_flags;
   bool doctor_json = false;
   CLI::App& run_command =
       add_command(app, "run", "Run scripts in order in one session, and stop at the first failure", shared);
   CLI::App& tools_command = add_command(app, "tools", "List, check, convert or search tools", shared);
+  CLI::App& items_command =
+      add_command(app, "items", "Take and give Responses API items, one JSON object a line", shared);
   CLI::App& mcp_command = add_command(app, "mcp", "Serve exec, wait and tool_search to MCP clients", shared);
   CLI::App& doctor_command =
       add_command(app, "doctor", "Run a real cell and a sandboxed command, and say what is wrong", shared);
   add_run_flags(run_command, run_flags);
   add_tools_flags(tools_command, tools_flags);
+  add_items_flags(items_command, items_flags);
   add_mcp_flags(mcp_command, mcp_flags);
   doctor_command.add_flag("--json", doctor_json, "Print the findings as one JSON object");
 
@@ -144,6 +156,7 @@ int parse_and_run(int count, char** arguments) {
   }
   if (run_command) return run(shared, run_flags);
   if (tools_command) return tools(shared, tools_flags);
+  if (items_command) return items(shared, items_flags);
   if (mcp_command) return serve_mcp(shared, mcp_flags);
   return doctor(shared, doctor_json);
 }

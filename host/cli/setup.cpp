@@ -20,13 +20,6 @@
 namespace toolcell::cli {
 namespace {
 
-Tool make_tool(DeclaredTool declared, const SharedFlags& flags, const ClientHandler& on_client_call) {
-  if (!declared.command) return client_tool(std::move(declared.spec), on_client_call);
-  return shell::command_tool(std::move(declared.spec), {.command = std::move(declared.command->argv),
-                                                        .folder = std::move(declared.command->folder),
-                                                        .max_output_bytes = flags.cells.limits.value_bytes});
-}
-
 Tool image_tool(const SharedFlags& flags) {
   ViewImageOptions options{.workspace = flags.workspace};
   if (flags.sandbox.readable_roots && flags.sandbox.mode != SandboxMode::danger_full_access) {
@@ -43,18 +36,6 @@ Approvals approvals_named(const std::string& name, Approvals otherwise) {
 }
 
 void warn(const std::string& text) { std::cerr << "toolcell: warning: " << printable(text) << '\n'; }
-
-void add_declared_servers(const ToolList& list, std::vector<McpServer>& servers) {
-  for (const Json& entry : list.other_entries) {
-    if (entry.value("type", Json()) != "mcp") continue;
-    if (entry.contains("connector_id") || entry.contains("tunnel_id")) {
-      warn(concat("the mcp tool ", entry.value("server_label", Json()).dump(),
-                  " is left out: only its provider can reach it"));
-    } else {
-      servers.push_back(read_mcp_declaration(entry));
-    }
-  }
-}
 
 /// A subcommand may have blocked these signals to take them on its executor, which does not run yet. Until then they
 /// simply end the program, and the servers end with it.
@@ -85,6 +66,25 @@ void connect_servers(Host& host, std::vector<McpServer> servers, McpOptions opti
 }
 
 }  // namespace
+
+Tool make_tool(DeclaredTool declared, const SharedFlags& flags, const ClientHandler& on_client_call) {
+  if (!declared.command) return client_tool(std::move(declared.spec), on_client_call);
+  return shell::command_tool(std::move(declared.spec), {.command = std::move(declared.command->argv),
+                                                        .folder = std::move(declared.command->folder),
+                                                        .max_output_bytes = flags.cells.limits.value_bytes});
+}
+
+void add_declared_servers(const ToolList& list, std::vector<McpServer>& servers) {
+  for (const Json& entry : list.other_entries) {
+    if (entry.value("type", Json()) != "mcp") continue;
+    if (entry.contains("connector_id") || entry.contains("tunnel_id")) {
+      warn(concat("the mcp tool ", entry.value("server_label", Json()).dump(),
+                  " is left out: only its provider can reach it"));
+    } else {
+      servers.push_back(read_mcp_declaration(entry));
+    }
+  }
+}
 
 Declarations add_declared_tools(Host& host, const SharedFlags& flags, const ClientHandler& on_client_call,
                                 McpOptions mcp_options) {

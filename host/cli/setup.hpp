@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <toolcell/catalog.hpp>
 #include <toolcell/host.hpp>
 #include <toolcell/mcp.hpp>
 
@@ -21,6 +22,12 @@ struct Declarations {
   /// The host has the servers' tools only for as long as this is kept. Null if there are no servers.
   std::shared_ptr<McpClient> mcp_client{};
 };
+
+/// A tool that runs its command, or else goes to `on_client_call`.
+Tool make_tool(DeclaredTool declared, const SharedFlags& flags, const ClientHandler& on_client_call);
+
+/// Appends the servers of the `mcp` declarations, but for those that only a provider can reach.
+void add_declared_servers(const ToolList& list, std::vector<McpServer>& servers);
 
 /// Gives the host the tools of the --tools files, and waits for those of the MCP servers there and in the --mcp-config
 /// files. Tools without a command go to `on_client_call`. Prints warnings, and throws for a file that cannot be used.

@@ -1,0 +1,114 @@
+#include "cli/container_lines.hpp"
+
+#include <stdexcept>
+
+#include <boost/beast/core/detail/base64.hpp>
+
+#include "base/concat.hpp"
+#include "catalog/json_fields.hpp"
+
+namespace toolcell::cli {
+namespace {
+
+namespace base64 = boost::beast::detail::base64;
+using catalog::field;
+using catalog::text_field;
+
+std::string required_text(const Json& line, const char* name) {
+  if (!field(line, name).is_string()) throw std::invalid_argument(concat('`', name, "` must be a string"));
+  return line[name];
+}
+
+std::string encoded(std::string_view bytes) {
+  std::string text(base64::encoded_size(bytes.size()), '\0');
+  base64::encode(text.data(), bytes.data(), bytes.size());
+  return text;
+}
+
+std::string content_of(const Json& line) {
+  if (!line.contains("base64")) return required_text(line, "text");
+  const std::string text = required_text(line, "base64");
+  std::string bytes(text.size(), '\0');
+  const auto [written, read] = base64::decode(bytes.data(), text.data(), text.size());
+  if (text.find_first_not_of('=', read) != std::string::npos) {
+    throw std::invalid_argument(concat("`base64` has a stray character at position ", read));
+  }
+  bytes.resize(written);
+  return bytes;
+}
+
+Json described(const ContainerFile& file) { return {{"path", file.path.native()}, {"bytes", file.bytes}}; }
+
+}  // namespace
+
+ContainerLines::ContainerLines(const SandboxOptions& sandbox, std::filesystem::path workspace,
+                               std::filesystem::path skill_library)
+    : workspace_(std::move(workspace)),
+      skill_library_(std::move(skill_library)),
+      containers_({.readable_roots = sandbox.readable_roots.value_or(std::vector<std::filesystem::path>())}) {}
+
+ContainerInfo ContainerLines::create(const Json& request) {
+  ContainerOptions options = read_container_options(request, {skill_library_, workspace_});
+  options.workspace = workspace_;
+  ContainerInfo made = containers_.create(options);
+  made_.insert(made.id);
+  return made;
+}
+
+Json ContainerLines::obey(const Json& line) {
+  const std::string_view verb = text_field(line, "type").substr(std::string_view("toolcell.container.").size());
+  if (verb == "create") {
+    const ContainerInfo made = create(line);
+    return {{"type", "toolcell.container.created"},
+            {"container_id", made.id},
+            {"name", made.name},
+            {"skills", describe_skills(made.skills)}};
+  }
+  const std::string id = required_text(line, "container_id");
+  Json answer = {{"type", "toolcell.container.file"}, {"container_id", id}};
+  if (verb == "delete") {
+    containers_.remove(id);
+    answer["type"] = "toolcell.container.deleted";
+  } else if (verb == "put") {
+    answer.update(described(containers_.put_file(id, required_text(line, "path"), content_of(line))));
+  } else if (verb == "fetch") {
+    const std::string path = required_text(line, "path");
+    const std::string bytes = containers_.fetch_file(id, path);
+    answer.update(described({std::filesystem::path("/mnt/data") / path, bytes.size()}));
+    answer["base64"] = encoded(bytes);
+  } else if (verb == "list") {
+    answer["type"] = "toolcell.container.files";
+    Json& files = answer["files"] = Json::array();
+    for (const ContainerFile& file : containers_.list_files(id, text_field(line, "path")))
+      files.push_back(described(file));
+  } else {
+    throw std::invalid_argument(concat("a container can create, delete, put, fetch and list, but not ", verb));
+  }
+  return answer;
+}
+
+ShellEnvironment ContainerLines::open(const Json& environment, SessionOptions& session) {
+  ShellEnvironment opened = open_shell_environment(environment, containers_, session, skill_library_);
+  if (opened.created) made_.insert(opened.container_id);
+  return opened;
+}
+
+void ContainerLines::close(const ShellEnvironment& session) {
+  try {
+    if (session.created) containers_.remove(session.container_id);
+  } catch (const ToolError&) {  // NOLINT(bugprone-empty-catch): it has expired or been deleted, which is as good.
+  }
+}
+
+std::optional<Tool> ContainerLines::shell_for(const Json& environment, ShellEnvironment& session, bool run_hosted) {
+  const std::string id(text_field(environment, "container_id"));
+  if (made_.contains(id)) return containers_.shell_tool(id);
+  if (text_field(environment, "type") != "container_auto" && !run_hosted) return std::nullopt;
+  if (!session.tool) {
+    const ContainerInfo made = create(id.empty() ? environment : Json::object());
+    session = {containers_.shell_tool(made.id), made.id, true};
+  }
+  return session.tool;
+}
+
+}  // namespace toolcell::cli

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace toolcell::responses {
+
+/// What is wrong with an item that the harness sent. It becomes a `toolcell.error` item.
+class ItemError : public std::runtime_error {
+ public:
+  ItemError(const char* code, const std::string& message) : std::runtime_error(message), code_(code) {}
+
+  const char* code() const { return code_; }
+
+ private:
+  const char* code_;
+};
+
+}  // namespace toolcell::responses
