@@ -126,8 +126,9 @@ void ScriptHost::deliver(Delivery delivery) {
   ++deliveries_;
   if (turns_.size() == 1) begin_turn();
   std::string frames = protocol::to_frame<protocol::Command>(protocol::SetClock{time.time_since_epoch().count()});
-  protocol::append_frame(frames, result ? command_for(number, std::move(*result), std::move(call_id))
-                                        : protocol::Command(protocol::FireTimer{number}));
+  protocol::Command command = protocol::FireTimer{number};
+  if (result) command = command_for(number, std::move(*result), std::move(call_id));
+  protocol::append_frame(frames, command);
   process_.channel().send(std::move(frames));
 }
 
