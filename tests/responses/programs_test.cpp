@@ -229,7 +229,7 @@ TEST(Programs, AnInterruptionEndsAPause) {
 TEST(Programs, AStoredVersionOneCheckpointStillResumes) {
   const Json stored = parse_json(read_file(TOOLCELL_SOURCE_DIR "/tests/responses/checkpoint_v1.json", 1 << 20));
   const Harness harness;
-  EXPECT_EQ(result_in(harness.open().run(stored["items"])), stored["result"]);
+  EXPECT_EQ(result_in(harness.open().run(stored["items"])), stored["result"].get<std::string>());
   EXPECT_THAT(harness.notes(), IsEmpty());
 }
 
