@@ -11,10 +11,27 @@ namespace {
 using Kind = Type::Kind;
 
 /// The compiler obeys `@ts-ignore` and its like even in a comment.
-std::vector<std::string> comment_lines(std::string_view text) { return lines_of(replaced(text, "@ts-", "\\@ts-")); }
+std::string without_directives(std::string_view text) { return replaced(text, "@ts-", "\\@ts-"); }
 
-std::string block_comment_text(std::string_view text, std::string_view line_break) {
-  return replaced(join(comment_lines(text), line_break), "*/", "*\\/");
+std::vector<std::string> comment_lines(std::string_view text) { return lines_of(without_directives(text)); }
+
+/// As lines_of, but each keeps what it is indented by beyond the least indented.
+std::vector<std::string> indented_lines(std::string_view text) {
+  std::vector<std::string> lines = lines_of(text);
+  std::size_t margin = text.size();
+  for (std::string& line : lines) {
+    const std::string_view gap = text.substr(0, text.find(line));
+    const std::string_view indent = gap.substr(gap.find_last_not_of(" \t") + 1);
+    text.remove_prefix(gap.size() + line.size());
+    margin = std::min(margin, indent.size());
+    line.insert(0, indent);
+  }
+  for (std::string& line : lines) line.erase(0, margin);
+  return lines;
+}
+
+std::string block_comment_text(const std::vector<std::string>& lines, std::string_view line_break) {
+  return replaced(join(lines, line_break), "*/", "*\\/");
 }
 
 std::string print_without_notes(const Type& type);
@@ -84,7 +101,7 @@ void Type::add_note(std::string_view note) {
 
 std::string print(const Type& type) {
   if (type.notes.empty()) return print_without_notes(type);
-  return concat("/* ", block_comment_text(type.notes, " "), " */ ", print_without_notes(type));
+  return concat("/* ", block_comment_text(comment_lines(type.notes), " "), " */ ", print_without_notes(type));
 }
 
 std::string line_comments(std::string_view text, std::string_view indent) {
@@ -94,7 +111,7 @@ std::string line_comments(std::string_view text, std::string_view indent) {
 }
 
 std::string doc_comment(std::string_view text, std::string_view indent) {
-  const std::string body = block_comment_text(text, concat('\n', indent, " * "));
+  const std::string body = block_comment_text(indented_lines(without_directives(text)), concat('\n', indent, " * "));
   return body.empty() ? "" : concat(indent, "/** ", body, " */\n");
 }
 

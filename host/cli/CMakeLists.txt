@@ -3,7 +3,7 @@ toolcell_layer(cli
           container_lines.cpp elicitations.cpp items.cpp line_reader.cpp
   USES toolcell::host toolcell::mcp
   PRIVATELY_USES toolcell_catalog toolcell::containers toolcell::image toolcell::items toolcell_mcp_server
-                 toolcell_schema toolcell_shell)
+                 toolcell_policy toolcell_schema toolcell_shell)
 set_property(SOURCE container_lines.cpp elicitations.cpp items.cpp line_reader.cpp PROPERTY COMPILE_OPTIONS -O1)
 
 find_package(CLI11 REQUIRED)

@@ -69,7 +69,7 @@ std::string check_limit(const Host& host, const Limits& limits, const std::strin
 }
 
 std::string check_commands(const Host& host, const SharedFlags& flags) {
-  const shell::Options options{flags.workspace, flags.sandbox, flags.environment};
+  const shell::Options options{flags.workspace, sandbox_options(flags), flags.environment};
   const auto report =
       boost::asio::co_spawn(host.get_executor(), shell::check_sandbox(options), boost::asio::use_future).get();
   if (!report.works) throw std::runtime_error(report.text);
@@ -81,8 +81,10 @@ std::string check_files(Host& host, const SharedFlags& flags) {
   for (const McpListing& listing : declared.mcp_listings) {
     if (!listing.error.empty()) throw std::runtime_error(listing.error);
   }
-  return concat(host.open_session(session_options(flags, declared, Approvals::deny)).tools().size(),
-                " tools are ready");
+  SessionOptions options = session_options(flags, declared, Approvals::deny);
+  if (const auto idle = idle_rules(options.policy, flags, declared); !idle.empty())
+    throw std::runtime_error(idle.front());
+  return concat(host.open_session(std::move(options)).tools().size(), " tools are ready");
 }
 
 std::string descriptor_room() {

@@ -14,19 +14,29 @@
 #include "base/concat.hpp"
 #include "base/descriptor.hpp"
 #include "base/file.hpp"
+#include "base/script_name.hpp"
+#include "catalog/script_tools.hpp"
+#include "cells/nearest_names.hpp"
 #include "cli/console.hpp"
+#include "policy/glob.hpp"
 #include "shell/command_tool.hpp"
 
 namespace toolcell::cli {
 namespace {
 
-Tool image_tool(const SharedFlags& flags) {
-  ViewImageOptions options{.workspace = flags.workspace};
-  if (flags.sandbox.readable_roots && flags.sandbox.mode != SandboxMode::danger_full_access) {
-    options.readable_roots = flags.sandbox.writable_roots;
-    std::ranges::copy(*flags.sandbox.readable_roots, std::back_inserter(*options.readable_roots));
+/// The tools that --no-builtin-tools leaves out.
+std::vector<std::string> built_in_names(const SharedFlags& flags) {
+  if (flags.no_builtin_tools) return {};
+  return {"exec_command", "write_stdin", "shell", "apply_patch", "view_image", "update_plan", "request_user_input"};
+}
+
+void make_absolute(std::vector<std::filesystem::path>& roots, std::string_view flag) {
+  for (std::filesystem::path& root : roots) {
+    std::error_code error;
+    std::filesystem::path real = std::filesystem::canonical(root, error);
+    if (error) throw std::invalid_argument(concat(flag, ' ', root.native(), ": ", error.message()));
+    root = std::move(real);
   }
-  return view_image_tool(options);
 }
 
 Approvals approvals_named(const std::string& name, Approvals otherwise) {
@@ -90,6 +100,7 @@ Declarations add_declared_tools(Host& host, const SharedFlags& flags, const Clie
                                 McpOptions mcp_options) {
   Declarations all;
   std::vector<McpServer> servers;
+  const std::vector<std::string> built_in = built_in_names(flags);
   for (const std::filesystem::path& file : flags.tool_files) {
     ToolList list = read_tool_file(file);
     std::ranges::move(list.specs(), std::back_inserter(all.specs));
@@ -97,6 +108,10 @@ Declarations add_declared_tools(Host& host, const SharedFlags& flags, const Clie
     try {
       add_declared_servers(list, servers);
       for (DeclaredTool& declared : list.tools) {
+        if (const std::string name = catalog::name_in_scripts(declared.spec); std::ranges::count(built_in, name) > 0) {
+          all.collisions.push_back(concat(file.native(), ": `", name,
+                                          "` is the name of a built-in tool; rename it, or pass --no-builtin-tools"));
+        }
         for (const std::string& warning : host.add(make_tool(std::move(declared), flags, on_client_call))) {
           warn(concat(file.native(), ": ", warning));
         }
@@ -120,10 +135,33 @@ void reject_client_call(const ToolCall& call) {
       "not_runnable");
 }
 
+SandboxOptions sandbox_options(const SharedFlags& flags) {
+  SandboxOptions sandbox = flags.sandbox;
+  make_absolute(sandbox.writable_roots, "--writable-root");
+  if (sandbox.readable_roots) make_absolute(*sandbox.readable_roots, "--readable-root");
+  return sandbox;
+}
+
+std::vector<std::string> idle_rules(const Policy& policy, const SharedFlags& flags, const Declarations& declared) {
+  std::vector<std::string> names = built_in_names(flags);
+  names.emplace_back("tool_search");
+  for (const ToolSpec& spec : declared.specs) names.push_back(catalog::name_in_scripts(spec));
+  std::vector<std::string> complaints;
+  for (const PolicyRule& rule : policy.rules) {
+    const auto matches = [&](const std::string& name) { return policy::tool_matches(rule.tool, name); };
+    if (rule.tool.empty() || std::ranges::any_of(names, matches)) continue;
+    const std::vector<std::string> nearest = cells::nearest_names(script_name(rule.tool), names);
+    complaints.push_back(concat(flags.policy_file.native(), ": the rule for `", rule.tool, "` matches no tool",
+                                nearest.empty() ? "" : concat("; did you mean `", nearest.front(), "`?")));
+  }
+  return complaints;
+}
+
 SessionOptions session_options(const SharedFlags& flags, const Declarations& declared, Approvals default_approvals) {
+  if (!declared.collisions.empty()) throw std::invalid_argument(declared.collisions.front());
   SessionOptions options{
       .cells = flags.cells,
-      .sandbox = flags.sandbox,
+      .sandbox = sandbox_options(flags),
       .environment = flags.environment,
       .approvals = approvals_named(flags.approvals, default_approvals),
       .tool_search = std::ranges::any_of(
@@ -131,13 +169,14 @@ SessionOptions session_options(const SharedFlags& flags, const Declarations& dec
   };
   if (flags.max_output_tokens) options.max_output_tokens = flags.max_output_tokens;
   if (!flags.policy_file.empty()) options.policy = read_policy_file(flags.policy_file);
+  std::ranges::for_each(idle_rules(options.policy, flags, declared), warn);
   if (flags.no_builtin_tools) return options;
 
   if (!std::filesystem::is_directory(flags.workspace)) {
     throw std::invalid_argument(concat("the workspace ", flags.workspace.native(), " is not a folder"));
   }
   options.workspace = flags.workspace;
-  options.tools.push_back(image_tool(flags));
+  options.tools.push_back(view_image_tool(options.workspace, options.sandbox));
   options.plan_tool = true;
   return options;
 }

@@ -21,6 +21,8 @@ struct Declarations {
   std::vector<McpListing> mcp_listings{};
   /// The host has the servers' tools only for as long as this is kept. Null if there are no servers.
   std::shared_ptr<McpClient> mcp_client{};
+  /// What to say of each declared tool that has the name of a built-in one.
+  std::vector<std::string> collisions{};
 };
 
 /// A tool that runs its command, or else goes to `on_client_call`.
@@ -37,7 +39,14 @@ Declarations add_declared_tools(Host& host, const SharedFlags& flags, const Clie
 /// Rejects a call of a tool without a command, for the subcommands that have no client to hand it to.
 void reject_client_call(const ToolCall& call);
 
-/// The session that the flags ask for. Throws for a policy file that cannot be used.
+/// The sandbox that the flags ask for, whose roots start from the current folder. Throws for one that is missing.
+SandboxOptions sandbox_options(const SharedFlags& flags);
+
+/// What to say of each rule whose `tool` matches no tool, and which therefore does nothing.
+std::vector<std::string> idle_rules(const Policy& policy, const SharedFlags& flags, const Declarations& declared);
+
+/// The session that the flags ask for. Warns of idle rules, and throws for a collision, a missing root or a policy file
+/// that cannot be used.
 SessionOptions session_options(const SharedFlags& flags, const Declarations& declared, Approvals default_approvals);
 
 /// Has the host write its events to the --trace file, if there is one. Throws if that cannot be opened.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <iostream>
 #include <map>
+#include <utility>
 
 #include <toolcell/catalog.hpp>
 
@@ -86,6 +87,10 @@ int tools(const SharedFlags& shared, const ToolsFlags& flags) {
   // Registering the tools is what checks them.
   Host host({.spares = 0});
   Declarations declared = add_declared_tools(host, shared, reject_client_call);
+  if (!flags.with_builtin) {
+    for (const std::string& collision : std::exchange(declared.collisions, {}))
+      std::cerr << "toolcell: warning: " << printable(collision) << '\n';
+  }
   SessionOptions options = session_options(shared, declared, Approvals::deny);
   const bool declares_nothing = shared.tool_files.empty() && shared.mcp_configs.empty();
   if (flags.with_builtin || declares_nothing) declared.specs = host.open_session(std::move(options)).tools();

@@ -110,17 +110,11 @@ std::string describe_skills(std::span<const Skill> skills) {
 }
 
 void add_skills(SessionOptions& options, std::span<const Skill> skills) {
-  std::error_code missing;
-  const fs::path workspace = fs::canonical(options.workspace, missing);
   for (const Skill& skill : skills) {
     const fs::path folder = skill.path.parent_path();
     options.sandbox.read_only_names.push_back(folder);
-    // A rule names what is inside the workspace from there, and all else from the root.
-    const fs::path relative = folder.lexically_relative(workspace);
-    const bool inside = !relative.empty() && *relative.begin() != "..";
-    options.policy.rules.push_back({.decision = Decision::deny,
-                                    .path = inside ? "." / relative : folder,
-                                    .reason = concat("the skill ", skill.name, " is read-only")});
+    options.policy.rules.push_back(
+        {.decision = Decision::deny, .path = folder, .reason = concat("the skill ", skill.name, " is read-only")});
   }
 }
 

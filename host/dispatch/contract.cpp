@@ -7,8 +7,15 @@
 namespace toolcell::dispatch {
 
 Contract::Contract(const ToolSpec& spec, std::string name, Checks checks)
-    : name_(std::move(name)), mcp_(spec.returns_mcp_result), always_(checks == Checks::schemas_always) {
+    : name_(std::move(name)),
+      freeform_(spec.kind == ToolKind::freeform),
+      mcp_(spec.returns_mcp_result),
+      always_(checks == Checks::schemas_always) {
   if (checks != Checks::none) kind_ = spec.kind;
+  if (checks == Checks::kind_only && spec.parameters.contains("properties")) {
+    for (const auto& parameter : spec.parameters["properties"].items())
+      unchecked_parameters_.push_back(parameter.key());
+  }
   if (checks != Checks::schemas && !always_) return;
   if (spec.kind == ToolKind::function) arguments_ = compile(spec.parameters, "parameters");
   result_ = compile(spec.output_schema, "output_schema");
@@ -29,14 +36,27 @@ std::optional<schema::Schema> Contract::compile(const Json& source, std::string_
   }
 }
 
-void Contract::check_kind(JsonText& arguments) const {
+void Contract::check_kind(JsonText& arguments, bool direct) const {
   if (kind_ == ToolKind::function && arguments.empty()) arguments = JsonText::adopt("{}");
   const std::string& text = arguments.text();
   const char first = text[std::min(text.find_first_not_of(" \t\r\n"), text.size())];
   if (kind_ == ToolKind::function && first != '{') {
     throw ToolError(concat("tool `", name_, "` expects a JSON object for arguments"), "invalid_arguments");
   }
-  if (kind_ == ToolKind::freeform && first != '"') {
+  if (kind_ == ToolKind::freeform && first != '"' && !(direct && first == '{')) {
+    throw ToolError(concat("tool `", name_, "` expects a string input"), "invalid_arguments");
+  }
+}
+
+void Contract::undo_declared_form(Json& arguments) const {
+  if (!arguments.is_object()) return;
+  for (const std::string& name : unchecked_parameters_) {
+    if (arguments.contains(name) && arguments[name].is_null()) arguments.erase(name);
+  }
+  if (!freeform_) return;
+  if (const auto input = arguments.find("input"); input != arguments.end() && input->is_string()) {
+    arguments = Json(std::move(*input));
+  } else if (kind_) {
     throw ToolError(concat("tool `", name_, "` expects a string input"), "invalid_arguments");
   }
 }

@@ -35,7 +35,11 @@ class Contract {
   // The checks throw ToolError, with the code "invalid_arguments" or "invalid_result".
 
   /// That a function is given an object, and a freeform tool a string. A function that is given nothing gets `{}`.
-  void check_kind(JsonText& arguments) const;
+  /// A direct call may give a freeform tool an object, which undo_declared_form() then looks into.
+  void check_kind(JsonText& arguments, bool direct) const;
+  /// For a direct call: unwraps `{input}`, as which some formats declare a freeform tool, and removes a strict schema's
+  /// nulls for a tool that checks for itself.
+  void undo_declared_form(Json& arguments) const;
   /// A strict schema makes a model write null for what it leaves out, so a direct call's such nulls are removed.
   void check_arguments(Json& arguments, bool direct) const;
   void check_result(const Json& result) const;
@@ -45,8 +49,11 @@ class Contract {
 
   std::string name_;
   std::optional<ToolKind> kind_;
+  bool freeform_;
   bool mcp_;
   bool always_;
+  /// The parameters of a tool that checks for itself.
+  std::vector<std::string> unchecked_parameters_;
   std::vector<std::string> warnings_;
   std::optional<schema::Schema> arguments_;
   std::optional<schema::Schema> result_;

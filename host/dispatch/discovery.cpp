@@ -1,7 +1,9 @@
 #include "dispatch/discovery.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
+#include "base/concat.hpp"
 #include "cells/pacing.hpp"
 
 namespace toolcell::dispatch {
@@ -36,30 +38,36 @@ Discovery::Discovery(const SessionOptions& options)
                                             options.cells.pacing.max_output_tokens)},
       custom_search_(options.search) {}
 
-Json Discovery::first_declarations(const ToolView& tools, const ModelToolOptions& options) const {
+Json Discovery::model_tools(const ToolView& tools, const ModelToolOptions& options) {
   PromptOptions prompt = prompt_;
   prompt.tool_search = tools.find(std::string(search_key)) != nullptr;
-  std::vector<ToolSpec> specs = tools.specs();
-  Json declarations = exec_and_wait(specs, prompt, options.format);
-
+  std::vector<ToolPointer> direct = tools.all();
   // A deferred tool waits for a search, if there is one to wait for.
-  std::erase_if(specs, [&](const ToolSpec& spec) {
+  std::erase_if(direct, [&](const ToolPointer& tool) {
+    const ToolSpec& spec = tool->tool.spec;
     const bool wanted = options.mixed || !spec.callers.script || spec.name == search_key;
     return !wanted || !spec.callers.direct || (spec.defer_loading && prompt.tool_search);
   });
-  std::ranges::sort(specs, {}, [](const ToolSpec& spec) { return std::tie(spec.name_space, spec.name); });
-  declare(declarations, std::move(specs), options.format);
-  return declarations;
-}
+  for (const ToolPointer& tool : direct) {
+    if (!is_cell_tool(tool->key)) continue;
+    throw std::invalid_argument(
+        concat("the tool `", tool->key, "` cannot be declared for direct calls: the model has one already"));
+  }
+  std::ranges::sort(direct, {},
+                    [](const ToolPointer& tool) { return std::tie(tool->tool.spec.name_space, tool->tool.spec.name); });
 
-Json Discovery::model_tools(const ToolView& tools, const ModelToolOptions& options) {
   const std::scoped_lock lock(mutex_);
-  Json& first = declared_[{options.format, options.mixed}];
-  if (first.is_null()) first = first_declarations(tools, options);
-  Json declarations = first;
-  // One at a time, since tools that share a namespace would otherwise be merged into an earlier entry.
-  for (const ToolPointer& tool : loaded_) declare(declarations, {tool->tool.spec}, options.format);
-  return declarations;
+  Declared& declared = declared_[{options.format, options.mixed}];
+  if (declared.list.is_null()) declared.list = exec_and_wait(tools.specs(), prompt, options.format);
+  std::vector<ToolSpec> fresh;
+  for (const ToolPointer& tool : direct) {
+    if (declared.keys.insert(tool->key).second) fresh.push_back(tool->tool.spec);
+  }
+  declare(declared.list, std::move(fresh), options.format);
+  for (const ToolPointer& tool : loaded_) {
+    if (declared.keys.insert(tool->key).second) declare(declared.list, {tool->tool.spec}, options.format);
+  }
+  return declared.list;
 }
 
 std::shared_ptr<const Discovery::Searchable> Discovery::searchable(const ToolView& tools, bool direct) {
@@ -94,7 +102,8 @@ Json Discovery::search(const ToolView& tools, const Json& arguments, bool direct
     const ToolSpec& spec = tool->tool.spec;
     found.push_back({{"name", tool->key}, {"description", spec.description}, {"signature", tool_signature(spec)}});
     const std::scoped_lock lock(mutex_);
-    if (direct && spec.defer_loading && spec.callers.direct && loaded_keys_.insert(tool->key).second)
+    if (direct && spec.defer_loading && spec.callers.direct && !is_cell_tool(tool->key) &&
+        loaded_keys_.insert(tool->key).second)
       loaded_.push_back(tool);
   }
   return {{"tools", std::move(found)}};

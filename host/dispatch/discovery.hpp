@@ -28,16 +28,20 @@ class Discovery {
 
  private:
   struct Searchable;
+  /// What a model has been told so far.
+  struct Declared {
+    Json list{};
+    std::set<std::string> keys{};
+  };
 
   std::shared_ptr<const Searchable> searchable(const ToolView& tools, bool direct);
-  Json first_declarations(const ToolView& tools, const ModelToolOptions& options) const;
 
   PromptOptions prompt_;
   ToolSearch custom_search_;
 
   std::mutex mutex_;
   /// By format, and whether mixed.
-  std::map<std::pair<ToolFormat, bool>, Json> declared_;
+  std::map<std::pair<ToolFormat, bool>, Declared> declared_;
   /// In the order in which searches found them.
   std::vector<ToolPointer> loaded_;
   std::set<std::string> loaded_keys_;

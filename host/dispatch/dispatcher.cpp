@@ -45,6 +45,14 @@ Json parse(const JsonText& text, std::string_view what, const char* code) {
   }
 }
 
+policy::Verdict verdict_on(const Policy& policy, const RegisteredTool& tool, const Json& arguments,
+                           const Intent& intent) {
+  const Exemption exemption = tool.exemption ? tool.exemption(arguments, intent) : Exemption::none;
+  if (exemption == Exemption::from_policy) return {};
+  if (exemption == Exemption::from_default) return policy::judge({.rules = policy.rules}, tool.key, false, intent);
+  return policy::judge(policy, tool.key, tool.tool.spec.require_approval, intent);
+}
+
 }  // namespace
 
 struct Dispatcher::Call {
@@ -64,6 +72,7 @@ struct Dispatcher::Call {
   /// May run on any thread, while nothing else uses the arguments.
   void read_arguments(bool check) {
     arguments = parse(request.arguments, "function arguments", "invalid_arguments");
+    if (direct()) tool->contract.undo_declared_form(arguments);
     if (check) tool->contract.check_arguments(arguments, direct());
     if (direct()) request.arguments = arguments;
   }
@@ -99,7 +108,7 @@ Dispatcher::Dispatcher(const std::shared_ptr<HostCore>& host, std::string sessio
       session_id_(std::move(session_id)),
       on_client_call_(options.on_client_call),
       on_event_(options.on_event),
-      policy_(options.policy),
+      policy_(policy::in_workspace(options.policy, options.workspace)),
       approvals_(options.approvals),
       check_arguments_(options.check_arguments),
       check_results_(options.check_results),
@@ -125,7 +134,7 @@ void Dispatcher::dispatch(ToolCall request, ToolPointer tool, Delivery deliver, 
 
 void Dispatcher::examine(const CallPointer& call) {
   const RegisteredTool& tool = *call->tool;
-  tool.contract.check_kind(call->request.arguments);
+  tool.contract.check_kind(call->request.arguments, call->direct());
   const bool check = tool.contract.checks_arguments(check_arguments_);
   const bool needs_value = check || !call->is_client_owned() || call->direct() || tool.tool.intent;
   if (!needs_value) {
@@ -160,7 +169,7 @@ void Dispatcher::authorize(const CallPointer& call) {
     call->tool = std::move(other);
   const Tool& tool = call->tool->tool;
   if (tool.intent) call->intent = tool.intent(call->arguments);
-  const policy::Verdict verdict = policy::judge(policy_, call->tool->key, tool.spec.require_approval, call->intent);
+  const policy::Verdict verdict = verdict_on(policy_, *call->tool, call->arguments, call->intent);
   switch (verdict.decision) {
     case Decision::allow:
       admit(call);

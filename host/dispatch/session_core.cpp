@@ -4,6 +4,7 @@
 
 #include <boost/asio/post.hpp>
 
+#include "base/script_name.hpp"
 #include "cells/completion.hpp"
 #include "dispatch/person_tools.hpp"
 #include "dispatch/pragma.hpp"
@@ -42,12 +43,14 @@ void SessionCore::add_built_in_tools(const SessionOptions& options) {
   const bool search_is_needed = tools().has_deferred() && !tools().tool("tool_search");
   if (!options.tool_search && !options.search && !search_is_needed) return;
   // The registry holds this tool, so the tool must not hold the registry.
-  add(function_tool(tool_search_spec(),
-                    [shared = shared_, weak = std::weak_ptr(own_tools_), discovery = std::weak_ptr(discovery_)](
-                        const Json& arguments, const CallContext& context) {
-                      const ToolView now(shared->tools.snapshot(), std::shared_ptr(weak)->snapshot());
-                      return std::shared_ptr(discovery)->search(now, arguments, context.direct());
-                    }));
+  auto search = std::make_shared<RegisteredTool>(function_tool(
+      tool_search_spec(), [shared = shared_, weak = std::weak_ptr(own_tools_), discovery = std::weak_ptr(discovery_)](
+                              const Json& arguments, const CallContext& context) {
+        const ToolView now(shared->tools.snapshot(), std::shared_ptr(weak)->snapshot());
+        return std::shared_ptr(discovery)->search(now, arguments, context.direct());
+      }));
+  search->exemption = [](const Json&, const Intent&) { return Exemption::from_default; };
+  add(std::move(search));
 }
 
 ToolView SessionCore::tools() const { return {shared_->tools.snapshot(), own_tools_->snapshot()}; }
@@ -120,6 +123,7 @@ CellHooks SessionCore::hooks_for(const std::string& source, const std::shared_pt
 
 void SessionCore::call(std::string name, JsonText arguments, detail::Handler<void(ToolResult)> handler) {
   const asio::any_io_executor strand = cells_.get_executor();
+  name = script_name(name);
   ToolCall request{.call_id = cells::new_call_id(),
                    .session_id = cells_.id(),
                    .name = std::move(name),

@@ -25,6 +25,10 @@ std::string declared_name(const ToolPointer& tool) {
 RegisteredTool::RegisteredTool(Tool definition, Contract::Checks checks)
     : tool(std::move(definition)), key(catalog::name_in_scripts(tool.spec)), contract(tool.spec, key, checks) {
   if (tool.spec.name.empty()) throw std::invalid_argument("a tool needs a name");
+  if (is_cell_tool(key) && tool.spec.callers.direct && !tool.spec.callers.script) {
+    throw std::invalid_argument(
+        concat("a tool for direct calls cannot be named `", key, "`: the model has one already"));
+  }
   const bool has_handler = std::visit([](const auto& handler) { return handler != nullptr; }, tool.handler);
   if (!has_handler && !std::holds_alternative<ClientHandler>(tool.handler)) {
     throw std::invalid_argument(concat("tool `", key, "` has no handler"));
@@ -59,7 +63,8 @@ void ToolRegistry::add(ToolPointer tool, const ToolSet& others) {
   tools.in_order.push_back(std::move(tool));
 }
 
-bool ToolRegistry::remove(const std::string& key) {
+bool ToolRegistry::remove(const std::string& name) {
+  const std::string key = script_name(name);
   const std::scoped_lock lock(mutex_);
   const ToolPointer tool = find_in(*tools_, key);
   if (!tool) return false;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -16,6 +17,12 @@ namespace toolcell::dispatch {
 
 class RegisteredTool;
 using ToolPointer = std::shared_ptr<const RegisteredTool>;
+
+/// How much of the policy a call that can do no harm is spared.
+enum class Exemption { none, from_default, from_policy };
+
+/// Whether a tool with this key would be mistaken for `exec` or `wait` if it were declared to the model.
+inline bool is_cell_tool(std::string_view key) { return key == "exec" || key == "wait"; }
 
 class RegisteredTool {
  public:
@@ -33,6 +40,8 @@ class RegisteredTool {
   Contract contract;
   /// Optional: another tool that should take the call with these arguments, or null.
   std::function<ToolPointer(const Json& arguments)> redirect{};
+  /// Optional.
+  std::function<Exemption(const Json& arguments, const Intent& intent)> exemption{};
   /// Its calls wait for a person.
   bool asks_person = false;
 
@@ -53,7 +62,7 @@ class ToolRegistry {
  public:
   /// Throws std::invalid_argument if the tool's key is taken, here or in `others`.
   void add(ToolPointer tool, const ToolSet& others = {});
-  bool remove(const std::string& key);
+  bool remove(const std::string& name);
   std::shared_ptr<const ToolSet> snapshot() const;
 
  private:

@@ -32,6 +32,19 @@ std::string string_field(const Json& arguments, const char* name) {
   return field != arguments.end() && field->is_string() ? field->get<std::string>() : "";
 }
 
+ToolPointer as_patch_tool(Tool tool) {
+  auto registered = std::make_shared<RegisteredTool>(std::move(tool), Checks::none);
+  // A patch that cannot be read names no file, and all that comes of running it is its error.
+  registered->exemption = [](const Json&, const Intent& intent) {
+    return intent.paths.empty() ? Exemption::from_policy : Exemption::none;
+  };
+  return registered;
+}
+
+Exemption exempt_polls(const Json& arguments, const Intent&) {
+  return string_field(arguments, "chars").empty() ? Exemption::from_default : Exemption::none;
+}
+
 /// Models also send patches to `exec_command`, as a heredoc. Such a call goes to the patch tool and to its policy.
 ToolPointer heredoc_tool(const PatchWorkspace& workspace, const Json& arguments) {
   std::optional<patch::ShellPatch> heredoc = patch::recognise_shell_patch(string_field(arguments, "cmd"));
@@ -44,7 +57,7 @@ ToolPointer heredoc_tool(const PatchWorkspace& workspace, const Json& arguments)
     return context.direct() ? Json(output) : Json{{"wall_time_seconds", 0}, {"output", output}};
   });
   tool.intent = [=](const Json&) { return patch::shell_patch_intent(workspace, *patch, workdir); };
-  return std::make_shared<RegisteredTool>(std::move(tool), Checks::none);
+  return as_patch_tool(std::move(tool));
 }
 
 }  // namespace
@@ -55,16 +68,18 @@ WorkspaceTools::WorkspaceTools(boost::asio::any_io_executor strand, const Sessio
   const fs::path folder = existing_folder(options.workspace);
   shell_ = std::make_shared<shell::Shell>(
       strand_, shell::Options{folder, options.sandbox, options.environment, options.shell, helper_dir});
-  const PatchWorkspace patches({folder, patch_access(options.sandbox.mode), options.patch_backups});
+  const PatchWorkspace patches(
+      {folder, patch_access(options.sandbox.mode), options.patch_backups, options.sandbox.read_only_names});
 
   for (Tool& tool : shell_->tools()) {
     auto registered = std::make_shared<RegisteredTool>(std::move(tool), Checks::kind_only);
     if (registered->key == "exec_command") {
       registered->redirect = [patches](const Json& arguments) { return heredoc_tool(patches, arguments); };
     }
+    if (registered->key == "write_stdin") registered->exemption = exempt_polls;
     tools_.push_back(std::move(registered));
   }
-  tools_.push_back(std::make_shared<RegisteredTool>(patch::apply_patch_tool(patches), Checks::none));
+  tools_.push_back(as_patch_tool(patch::apply_patch_tool(patches)));
 }
 
 void WorkspaceTools::close(std::function<void()> done) {

@@ -24,7 +24,7 @@ constexpr std::string_view parameters = R"({
   "type": "object",
   "properties": {
     "path": {"type": "string", "description": "The image file: absolute, or relative to the workspace."},
-    "detail": {"type": "string", "enum": ["high", "original"],
+    "detail": {"type": ["string", "null"], "enum": ["high", "original", null],
                "description": "`high`, the default, shrinks a large image more than `original` does."}
   },
   "required": ["path"]
@@ -111,7 +111,8 @@ class ImageViewer {
       const fs::path relative = real.lexically_relative(root);
       return !relative.empty() && *relative.begin() != "..";
     };
-    if (std::ranges::none_of(roots_, holds_it)) fail(path, "is outside the readable folders", "image_unreadable");
+    if (std::ranges::none_of(roots_, holds_it))
+      fail(path, "is outside the readable folders; save it in the workspace", "image_unreadable");
   }
 
   [[noreturn]] static void fail(const fs::path& path, std::string_view fault, const char* code) {
@@ -132,6 +133,16 @@ Tool view_image_tool(const ViewImageOptions& options) {
        .parameters = parse_json(parameters),
        .output_schema = parse_json(output_schema)},
       [viewer = std::make_shared<ImageViewer>(options)](const Json& arguments) { return viewer->view(arguments); });
+}
+
+Tool view_image_tool(const fs::path& workspace, const SandboxOptions& sandbox) {
+  if (!sandbox.readable_roots || sandbox.mode == SandboxMode::danger_full_access) return view_image_tool({workspace});
+  std::vector<fs::path> roots = *sandbox.readable_roots;
+  roots.insert(roots.end(), sandbox.writable_roots.begin(), sandbox.writable_roots.end());
+  for (const std::string& name : sandbox.read_only_names) {
+    if (name.starts_with('/')) roots.emplace_back(name);
+  }
+  return view_image_tool({workspace, std::move(roots)});
 }
 
 }  // namespace toolcell

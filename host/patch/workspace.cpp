@@ -92,10 +92,13 @@ PatchWorkspace::Place PatchWorkspace::locate(const fs::path& path, bool follows_
   const fs::path named = absolute(path);
   Place place{.entry = real_entry(named), .file = real_path(named)};
   if (options_.access != PatchAccess::unconfined) {
-    const fs::path git = root_ / ".git";
     for (const fs::path& real : {place.entry, place.file}) {
       if (!is_within(real, root_)) reject("writing outside of the project: " + named.native());
-      if (is_within(real, git) || is_within(real, real_path(git))) reject(".git is read-only: " + named.native());
+      for (const std::string& name : options_.read_only_names) {
+        const fs::path kept = (root_ / name / ".").lexically_normal().parent_path();
+        if (is_within(real, kept) || is_within(real, real_path(kept)))
+          reject(concat(name, " is read-only: ", named.native()));
+      }
     }
   }
   if (!follows_links && place.file != named) reject("the path passes through a symbolic link: " + named.native());

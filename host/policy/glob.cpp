@@ -1,7 +1,9 @@
 #include "policy/glob.hpp"
 
 #include <cstddef>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/concat.hpp"
@@ -72,6 +74,25 @@ bool path_matches(std::string_view pattern, const std::filesystem::path& path) {
   const bool at_any_depth = !is_absolute && wanted.front() == "**";
   return (at_any_depth || is_absolute == path.is_absolute()) &&
          wildcard_match(wanted, names_in(path), "**", name_matches);
+}
+
+std::vector<std::string> patterns_within(std::string_view pattern, const std::filesystem::path& folder) {
+  auto wanted = names_in(std::filesystem::path(pattern).lexically_normal());
+  while (!wanted.empty() && wanted.back() == "**") wanted.pop_back();
+  // How much of the pattern the folder's names can have used up.
+  std::set<std::size_t> positions{0};
+  for (const std::string& name : names_in(folder)) {
+    for (std::size_t at : std::exchange(positions, {})) {
+      for (; at < wanted.size() && wanted[at] == "**"; ++at) positions.insert(at);
+      if (at < wanted.size() && name_matches(wanted[at], name)) positions.insert(at + 1);
+    }
+  }
+  std::vector<std::string> patterns;
+  for (std::size_t at : positions) {
+    std::string& rest = patterns.emplace_back(".");
+    for (; at < wanted.size(); ++at) rest += concat('/', wanted[at]);
+  }
+  return patterns;
 }
 
 bool is_outside(const std::filesystem::path& path) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -164,6 +165,22 @@ std::vector<Command> unapproved_commands(const Policy& policy, std::string_view 
 }
 
 }  // namespace
+
+Policy in_workspace(const Policy& policy, const std::filesystem::path& workspace) {
+  std::error_code missing;
+  const auto real = std::filesystem::canonical(workspace, missing);
+  if (missing) return policy;
+  const std::set spellings{real, std::filesystem::absolute(workspace).lexically_normal()};
+  Policy extended = policy;
+  for (const PolicyRule& rule : policy.rules) {
+    if (!rule.path.starts_with('/')) continue;
+    for (const auto& folder : spellings) {
+      for (std::string& pattern : patterns_within(rule.path, folder))
+        extended.rules.emplace_back(rule).path = std::move(pattern);
+    }
+  }
+  return extended;
+}
 
 Verdict judge(const Policy& policy, std::string_view tool, bool require_approval, const Intent& intent) {
   return Judge(policy, tool, require_approval).on_call(intent);

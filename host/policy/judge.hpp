@@ -18,6 +18,10 @@ struct Verdict {
   std::string reason{};
 };
 
+/// Calls name the workspace's files by relative paths. This adds the rules that make absolute ones match those too,
+/// whether they spell the workspace as it is given or with its links resolved.
+Policy in_workspace(const Policy& policy, const std::filesystem::path& workspace);
+
 /// Decides on one call. `tool` is its name as scripts spell it.
 Verdict judge(const Policy& policy, std::string_view tool, bool require_approval, const Intent& intent);
 

@@ -123,6 +123,26 @@ void confine_with_landlock(const Sandbox& sandbox, Plan& plan) {
   plan.readable.insert(plan.readable.end(), access.readable.begin(), access.readable.end());
 }
 
+/// Landlock refuses what bubblewrap hides, and many a program that can do without a file gives up when it is refused.
+void avoid_unreadable_folders(const Access& access, Variables& variables) {
+  Paths open = access.readable;
+  open.insert(open.end(), access.writable.begin(), access.writable.end());
+  open.push_back(access.private_tmp);
+  for (const char* folder : system_folders) open.push_back(resolved(folder));
+  std::erase(open, fs::path());
+  const auto is_refused = [&](const fs::path& folder) {
+    std::error_code unreachable;
+    return folder.is_absolute() && !is_within(fs::weakly_canonical(folder, unreachable), open);
+  };
+
+  if (is_refused(value_of(variables, "HOME"))) variables["HOME"] = access.private_tmp;
+  if (is_refused(value_of(variables, "XDG_CONFIG_HOME"))) variables.erase("XDG_CONFIG_HOME");
+  auto folders = split(value_of(variables, "PATH"), ':');
+  std::erase_if(folders, is_refused);
+  variables.erase("PATH");
+  if (!folders.empty()) variables["PATH"] = join(folders, ":");
+}
+
 }  // namespace
 
 fs::path resolved(const fs::path& path) {
@@ -204,6 +224,7 @@ void Sandbox::describe_in(Variables& variables) const {
   variables["TOOLCELL_SANDBOX"] = mounts ? "bubblewrap" : "landlock";
   if (!access.network) variables["TOOLCELL_SANDBOX_NETWORK_DISABLED"] = "1";
   if (!access.private_tmp.empty()) variables["TMPDIR"] = mounts ? "/tmp" : access.private_tmp.string();
+  if (!mounts && access.narrowed) avoid_unreadable_folders(access, variables);
 }
 
 fs::path Sandbox::toolcell_spawn_inside() const {

@@ -108,18 +108,6 @@ std::optional<std::string> Sessions::escalated_terminal(std::uint64_t id) const 
   return session && session->terminal ? session->escalated_script : std::nullopt;
 }
 
-std::string Sessions::notice() const {
-  constexpr std::size_t most_listed = 16;
-  std::string listed;
-  std::size_t running = 0;
-  for (const auto& session : by_last_use_) {
-    if (!session->process.exit_code() && ++running <= most_listed) listed += concat(' ', session->id);
-  }
-  if (running == 0) return "";
-  if (running > most_listed) listed += concat(" | ", running - most_listed, " omitted");
-  return concat("<command_sessions>running", listed, "</command_sessions>");
-}
-
 std::shared_ptr<Sessions::Session> Sessions::find(std::uint64_t id) const {
   const auto found = std::ranges::find(by_last_use_, id, &Session::id);
   return found == by_last_use_.end() ? nullptr : *found;

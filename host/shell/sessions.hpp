@@ -22,7 +22,6 @@ class Sessions {
 
   /// The script of a session, if it has a terminal and runs outside the sandbox.
   std::optional<std::string> escalated_terminal(std::uint64_t id) const;
-  std::string notice() const;
   /// Forgets all sessions.
   void clear() { by_last_use_.clear(); }
 

@@ -126,8 +126,6 @@ std::vector<Tool> Shell::tools() const {
   };
 }
 
-std::string Shell::running_sessions_notice() const { return state_->sessions.notice(); }
-
 Awaitable<> Shell::close() {
   const auto state = state_;
   state->sessions.clear();

@@ -31,9 +31,6 @@ class Shell {
   /// throws `operation_aborted`, and kills its command unless that has been given a `session_id`.
   std::vector<Tool> tools() const;
 
-  /// `<command_sessions>running 1858 4321</command_sessions>`, to remind a model. Empty if no command is running.
-  std::string running_sessions_notice() const;
-
   /// Kills every command and refuses new ones. Completes when no descendant is left.
   boost::asio::awaitable<void> close();
 

@@ -179,6 +179,11 @@ TEST(Declarations, ReferencesCannotMultiplyTheWork) {
   }
 }
 
+TEST(DeclarationFile, KeepsTheRelativeIndentationOfADescription) {
+  const std::array specs{ToolSpec{.name = "t", .description = "  @@\r\n   kept\n\n  -gone"}};
+  EXPECT_THAT(declaration_file(specs), HasSubstr("  /** @@\n   *  kept\n   * -gone */\n"));
+}
+
 TEST(DeclarationFile, HasTheGlobalsAndOnlyTheToolsOfScripts) {
   const std::array specs{ToolSpec{.name = "new", .description = "a */\nb"},
                          ToolSpec{.name = "direct_only", .callers = {.script = false}}};

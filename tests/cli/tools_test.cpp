@@ -76,5 +76,49 @@ TEST_F(OtherCommands, HelpAndVersion) {
   EXPECT_EQ(call({}).code, 2);
 }
 
+TEST_F(OtherCommands, ARuleThatMatchesNoToolIsAWarningAndFailsTheDoctor) {
+  folder.write("crm.json", R"([{"name": "crm__delete_user"}])");
+  folder.write("policy.json", R"({"rules": [{"decision": "deny", "tool": "crm.delete_user"},
+      {"decision": "deny", "tool": "exec_comand"}, {"decision": "ask", "tool": "view_*"}]})");
+  const Outcome ran = call({"run", "--tools", "crm.json", "--policy", "policy.json", "-e", "1"});
+  EXPECT_THAT(ran.err, AllOf(HasSubstr("`crm.delete_user` matches no tool; did you mean `crm__delete_user`?"),
+                             HasSubstr("did you mean `exec_command`?"), Not(HasSubstr("view_"))));
+  EXPECT_EQ(ran.code, 0);
+  EXPECT_THAT(call({"doctor", "--policy", "policy.json"}).out, HasSubstr("FAIL  configuration  policy.json: the rule"));
+}
+
+TEST_F(OtherCommands, ACollisionWithAnyBuiltInToolNamesTheFileAndTheWayOut) {
+  const Json names = parse_json(call({"run", "-e", "text(Object.keys(tools))"}).out);
+  ASSERT_FALSE(names.empty());
+  for (const Json& name : names) {
+    folder.write("clash.json", Json::array({Json{{"name", name}}}).dump());
+    const Outcome refused = call({"run", "--tools", "clash.json", "-e", "1"});
+    EXPECT_THAT(refused.err, AllOf(HasSubstr("clash.json"), HasSubstr("--no-builtin-tools"))) << name;
+    EXPECT_EQ(refused.code, 2);
+  }
+  const Outcome listed = call({"tools", "--tools", "clash.json"});
+  EXPECT_THAT(listed.err, HasSubstr("warning: clash.json"));
+  EXPECT_EQ(listed.code, 0);
+  EXPECT_EQ(call({"run", "--tools", "clash.json", "--no-builtin-tools", "-e", "1"}).code, 0);
+}
+
+TEST_F(OtherCommands, RootsStartFromTheCurrentFolderAndMustExist) {
+  folder.write("work/file", "");
+  folder.write("data/file", "seen");
+  const std::string copy = "text((await tools.exec_command({ cmd: 'cat ../data/file', login: false })).output)";
+  EXPECT_EQ(call({"run", "--workspace", "work", "--readable-root", "data", "-e", copy}).out, "seen\n");
+  for (const std::string flag : {"--readable-root", "--writable-root"}) {
+    const Outcome missing = call({"run", "--workspace", "work", flag, "file", "-e", "1"});
+    EXPECT_THAT(missing.err, HasSubstr(flag + " file: No such file"));
+    EXPECT_EQ(missing.code, 2);
+  }
+}
+
+TEST_F(OtherCommands, AScriptMayGiveViewImageANullDetail) {
+  EXPECT_THAT(
+      call({"run", "-e", "await tools.view_image({ path: 'gone', detail: null }).catch((e) => text(e.code))"}).out,
+      StartsWith("image_unreadable"));
+}
+
 }  // namespace
 }  // namespace toolcell::testing

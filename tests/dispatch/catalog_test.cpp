@@ -125,5 +125,40 @@ TEST_F(Catalog, TheHarnessCanReplaceTheSearch) {
       "last");
 }
 
+TEST_F(Catalog, AToolAnswersToTheNameThatWasDeclared) {
+  host.add_function({.name = "get-order"}, echo);
+  Session session = host.open_session({.tools = {function_tool({.name = "own-tool"}, echo)}});
+  EXPECT_EQ(session.call("get-order").value.text(), "{}");
+  EXPECT_TRUE(session.remove("own-tool"));
+  EXPECT_TRUE(host.remove("get-order"));
+}
+
+TEST_F(Catalog, AFreeformToolsInputIsUnwrappedForDirectCallsOnly) {
+  host.add_function({.name = "say", .kind = ToolKind::freeform}, echo);
+  Session session = host.open_session();
+  EXPECT_EQ(session.call("say", Json{{"input", "hi"}}).value.text(), R"("hi")");
+  EXPECT_EQ(session.call("say", Json{{"input", 1}}).error->code(), "invalid_arguments");
+  EXPECT_THAT(rejection("tools.say({ input: 'hi' })"), StartsWith("invalid_arguments: "));
+}
+
+TEST_F(Catalog, ADirectOnlyToolThatComesLateIsAppended) {
+  host.add_function({.name = "m", .callers = {.script = false}}, echo);
+  Session session = host.open_session();
+  for (const char* name : {"z", "a"}) {
+    session.model_tools();
+    session.add(function_tool({.name = name, .callers = {.script = false}}, echo));
+  }
+  EXPECT_THAT(names_in(session.model_tools()), ElementsAre("exec", "wait", "m", "z", "a"));
+}
+
+TEST_F(Catalog, ExecAndWaitAreNeverDeclaredTwice) {
+  EXPECT_THROW(host.add_function({.name = "exec", .callers = {.script = false}}, echo), std::invalid_argument);
+  host.add_function({.name = "wait"}, echo);
+  Session session = host.open_session();
+  EXPECT_EQ(rejection("tools.wait()"), "resolved");
+  EXPECT_THAT(names_in(session.model_tools()), ElementsAre("exec", "wait"));
+  EXPECT_THROW(session.model_tools({.mixed = true}), std::invalid_argument);
+}
+
 }  // namespace
 }  // namespace toolcell::testing

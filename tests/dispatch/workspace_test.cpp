@@ -22,6 +22,10 @@ class Workspace : public HostTest {
     return concat("tools.exec_command(", Json{{"cmd", cmd}}.dump(), ")");
   }
 
+  static std::string adding(const std::string& path) {
+    return concat("tools.apply_patch(`*** Begin Patch\n*** Add File: ", path, "\n+x\n*** End Patch`)");
+  }
+
   ScratchFolder folder;
 };
 
@@ -128,6 +132,65 @@ TEST_F(Workspace, ClosingTheSessionLeavesNoCommand) {
 TEST_F(Workspace, MustBeAFolder) {
   EXPECT_THAT([&] { host.open_session({.workspace = folder.path() / "missing"}); },
               ::testing::ThrowsMessage<std::invalid_argument>(HasSubstr("missing: No such file")));
+}
+
+TEST_F(Workspace, PatchesLeaveTheSandboxsReadOnlyFoldersAlone) {
+  SessionOptions guarded = options();
+  guarded.sandbox.read_only_names.push_back(folder.path() / "deep/kept/");
+  for (const char* path : {".codex/config.toml", ".git/config", "deep/kept/a"}) {
+    EXPECT_THAT(rejection(adding(path), guarded), StartsWith("patch_rejected: ")) << path;
+  }
+  EXPECT_TRUE(fs::is_empty(folder.path()));
+  EXPECT_EQ(rejection(adding("deep/kept2"), guarded), "resolved");
+  guarded.sandbox.read_only_names.clear();
+  EXPECT_EQ(rejection(adding(".git/config"), guarded), "resolved");
+}
+
+TEST_F(Workspace, AnAbsoluteRuleMatchesInsideTheWorkspaceHoweverThatIsSpelt) {
+  const ScratchFolder links;
+  fs::create_symlink(folder.path(), links.path() / "alias");
+  const auto denying = [&](const fs::path& pattern) {
+    SessionOptions denied = options({.rules = {{.path = pattern}}});
+    denied.workspace = links.path() / "alias";
+    return denied;
+  };
+  for (const fs::path& pattern :
+       {folder.path() / "keys", links.path() / "alias/keys/*", folder.path(), fs::path("/**/keys")}) {
+    EXPECT_THAT(rejection(adding("keys/a"), denying(pattern)), StartsWith("denied: ")) << pattern;
+  }
+  EXPECT_EQ(rejection(adding("sub/keys/a"), denying(folder.path() / "keys")), "resolved");
+  EXPECT_EQ(rejection(adding("keys/a"), denying("/**")), "resolved");
+}
+
+TEST_F(Workspace, DirectCallsMayComeInTheFormThatWasDeclared) {
+  Session session = host.open_session(options());
+  EXPECT_FALSE(session.call("apply_patch", Json{{"input", add_file}}).error);
+  EXPECT_EQ(folder.read("new.txt"), "hello\n");
+  EXPECT_THAT(
+      session.call("exec_command", Json{{"cmd", "exit 3"}, {"tty", nullptr}, {"yield_time_ms", nullptr}}).value.text(),
+      HasSubstr("exited with code 3"));
+  EXPECT_THAT(session.call("write_stdin", Json{{"session_id", 1}, {"yield_time_ms", nullptr}}).error->what(),
+              HasSubstr("Unknown process id"));
+}
+
+TEST_F(Workspace, PollsAndSearchesAreSparedTheDefaultButNotARule) {
+  SessionOptions strict = options({.by_default = Decision::deny});
+  strict.tool_search = true;
+  const std::string poll = "tools.write_stdin({ session_id: 1 })";
+  const std::string search = "tools.tool_search({ query: 'patch' })";
+  EXPECT_THAT(rejection(poll, strict), HasSubstr("Unknown process id"));
+  EXPECT_EQ(rejection(search, strict), "resolved");
+  EXPECT_THAT(rejection("tools.write_stdin({ session_id: 1, chars: 'x' })", strict), StartsWith("denied: "));
+  strict.policy.rules = {{.tool = "write_stdin"}, {.tool = "tool_*"}};
+  for (const std::string& call : {poll, search}) EXPECT_THAT(rejection(call, strict), StartsWith("denied: "));
+}
+
+TEST_F(Workspace, AMalformedPatchGetsItsOwnErrorWhateverThePolicy) {
+  const PolicyRule sources{.decision = Decision::allow, .path = "src/**"};
+  for (const Policy& policy : {Policy{{sources}, Decision::deny}, Policy{{sources, {.tool = "apply_patch"}}}}) {
+    EXPECT_THAT(rejection("tools.apply_patch('*** Add File: src/a')", options(policy)), StartsWith("patch_invalid: "));
+    EXPECT_THAT(rejection(adding("a"), options(policy)), StartsWith("denied: "));
+  }
 }
 
 }  // namespace

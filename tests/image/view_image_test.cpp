@@ -86,11 +86,25 @@ TEST_F(ViewImage, StaysWithinTheReadableRootsIfThereAreAny) {
   options.readable_roots = {work / "to_shared/"};
   for (const char* path : {"wide.txt", "../shared/a", "to_shared/a"}) EXPECT_EQ(failure_of(path), "none") << path;
   for (const char* path : {"to_private", "../shared2/a", "../shared2/gone", "to_shared/../shared2/a"}) {
-    EXPECT_THAT(failure_of(path), EndsWith("is outside the readable folders")) << path;
+    EXPECT_THAT(failure_of(path), EndsWith("is outside the readable folders; save it in the workspace")) << path;
   }
 
   options.readable_roots->clear();
-  EXPECT_THAT(failure_of("../shared/a"), EndsWith("is outside the readable folders"));
+  EXPECT_THAT(failure_of("../shared/a"), EndsWith("is outside the readable folders; save it in the workspace"));
+}
+
+TEST_F(ViewImage, ReadsWhatTheSandboxGivesToCommands) {
+  for (const char* path : {"read/a", "write/a", "skill/a", "other/a"}) scratch.write(path, wide);
+  SandboxOptions sandbox{.readable_roots = std::vector<fs::path>{"../read"},
+                         .writable_roots = {"../write"},
+                         .read_only_names = {scratch.path() / "skill"}};
+  const auto look = [&](const char* path) {
+    return std::get<FunctionHandler>(view_image_tool(work, sandbox).handler)({{"path", path}}, {})["detail"];
+  };
+  for (const char* path : {"wide.txt", "../read/a", "../write/a", "../skill/a"}) EXPECT_EQ(look(path), "high");
+  EXPECT_THROW(look("../other/a"), ToolError);
+  sandbox.mode = SandboxMode::danger_full_access;
+  EXPECT_EQ(look("../other/a"), "high");
 }
 
 }  // namespace

@@ -153,14 +153,21 @@ TEST_F(WriteStdin, ACharacterSplitAcrossPollsArrivesWhole) {
 TEST_F(WriteStdin, PipesRefuseInputAndLiveOn) {
   const Json started = start("sleep 1000");
   EXPECT_THAT([&] { type(started, "x"); }, ThrowsMessage<ToolError>(StartsWith("write_stdin failed: stdin is closed")));
-  EXPECT_EQ(shell().running_sessions_notice(),
-            concat("<command_sessions>running ", started["session_id"].get<int>(), "</command_sessions>"));
+  EXPECT_EQ(to_end(type(started, "\x03"))["exit_code"], 130);
+}
+
+/// Starts a script that goes on once its first call has returned, and waits until it has been reaped.
+Json end_unobserved(ShellTest& test, const std::string& script, bool tty = false) {
+  Json started = test.start("echo $PPID >pid; mv pid parent; until [ -e go ]; do sleep 0.01; done; " + script, tty);
+  test.run_until_exists("parent");
+  test.workspace.write("go", "");
+  const std::string parent = concat("/proc/", std::stoi(test.workspace.read("parent")));
+  test.run_until([&] { return !std::filesystem::exists(parent); });
+  return started;
 }
 
 TEST_F(WriteStdin, ACommandThatEndedUnobservedAnswersOneMoreCall) {
-  const Json started = start("until [ -e go ]; do sleep 0.01; done; echo late; exit 4", true);
-  workspace.write("go", "");
-  run_until([&] { return shell().running_sessions_notice().empty(); });
+  const Json started = end_unobserved(*this, "echo late; exit 4", true);
   const Json last = type(started, "ignored");
   EXPECT_EQ(last["output"], "late\r\n");
   EXPECT_EQ(last["exit_code"], 4);
@@ -180,14 +187,10 @@ TEST_F(WriteStdin, CallsToOneSessionTakeTurns) {
 
 TEST_F(WriteStdin, TheSixtyFifthSessionEvictsAFinishedOneOrElseTheLeastRecentlyUsed) {
   const Json oldest = start("exec sleep 1000");
-  const std::string only_oldest = shell().running_sessions_notice();
-  const Json finished = start("until [ -e go ]; do sleep 0.01; done");
-  workspace.write("go", "");
-  run_until([&] { return shell().running_sessions_notice() == only_oldest; });
+  const Json finished = end_unobserved(*this, "true");
   std::vector<std::shared_ptr<Call>> calls(63);
   for (auto& one : calls) one = begin(tool("exec_command"), {{"cmd", "exec sleep 1000"}, {"yield_time_ms", 0}});
   for (const auto& one : calls) finish(one);
-  EXPECT_THAT(shell().running_sessions_notice(), EndsWith(" | 48 omitted</command_sessions>"));
   EXPECT_THAT([&] { type(finished, ""); }, ThrowsMessage<ToolError>(HasSubstr("Unknown process id")));
   start("exec sleep 1000");
   EXPECT_THAT([&] { type(oldest, ""); }, ThrowsMessage<ToolError>(HasSubstr("Unknown process id")));

@@ -93,6 +93,17 @@ TEST_P(Sandboxed, GitStaysReadOnlyOrTheReportSaysThatItCannot) {
   EXPECT_FALSE(succeeds("echo x >real/config"));
 }
 
+TEST_P(Sandboxed, NarrowedCommandsAreNotSentToFoldersThatRefuseThem) {
+  options.sandbox.readable_roots.emplace();
+  options.environment.set = {{"HOME", there}, {"XDG_CONFIG_HOME", there}, {"PATH", there + ":/usr/bin:/bin"}};
+  outside.write(".gitconfig", "");
+  outside.write("absent", "");
+  EXPECT_THAT(output_of("cat ~/.gitconfig"), HasSubstr("No such file"));
+  EXPECT_EQ(exec("env absent")["exit_code"], 127);
+  if (GetParam() != SandboxBackend::landlock) return;
+  EXPECT_EQ(output_of(R"([ "$HOME" = "$TMPDIR" ] && echo "$PATH$XDG_CONFIG_HOME")"), "/usr/bin:/bin\n");
+}
+
 TEST_P(Sandboxed, NarrowedSessionsCannotReadEachOthersFilesOrCommands) {
   const testing::ScratchFolder shared;
   shared.write("file", "shared\n");

@@ -42,7 +42,7 @@ class Host {
     return add(client_tool(std::move(spec), std::move(on_call)));
   }
 
-  /// Takes a tool from the cells that start from now on. `name` is as scripts spell it. Returns whether it was there.
+  /// Takes a tool from the cells that start from now on. `name` is in either spelling. Returns whether it was there.
   bool remove(std::string_view name);
 
   /// Throws std::invalid_argument for a workspace that is not a folder, a tool that add() would refuse, or settings

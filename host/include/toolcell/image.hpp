@@ -12,6 +12,7 @@
 
 #include <toolcell/observation.hpp>
 #include <toolcell/tool.hpp>
+#include <toolcell/workspace.hpp>
 
 namespace toolcell {
 
@@ -51,5 +52,8 @@ struct ViewImageOptions {
 /// have the codes `image_unreadable` and `invalid_arguments`. Calls decode in turn, to bound their memory. Throws
 /// std::filesystem::filesystem_error if the workspace does not exist.
 Tool view_image_tool(const ViewImageOptions& options);
+
+/// The same, confined to the folders that a session's `sandbox` gives its commands.
+Tool view_image_tool(const std::filesystem::path& workspace, const SandboxOptions& sandbox);
 
 }  // namespace toolcell

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include <toolcell/call.hpp>
+#include <toolcell/workspace.hpp>
 
 namespace toolcell {
 
@@ -88,7 +89,7 @@ std::string unified_diff(const PatchPlan& plan);
 enum class PatchAccess {
   /// Every patch is refused.
   read_only,
-  /// Patches may touch the workspace, except for its `.git`.
+  /// Patches may touch the workspace, except for its read-only names.
   workspace,
   /// Patches may touch whatever the process may.
   unconfined,
@@ -99,6 +100,9 @@ struct PatchOptions {
   PatchAccess access = PatchAccess::workspace;
   /// Keeps each replaced or removed file beside itself as `<name>.~N~`, with the first N that is free.
   bool backups = false;
+  /// What `PatchAccess::workspace` leaves read-only, whether it exists or not: names at the top of the workspace, and
+  /// absolute paths.
+  std::vector<std::string> read_only_names = SandboxOptions().read_only_names;
 };
 
 /// Patches files on disk. Any thread may call it; writes through one workspace and its copies take turns.

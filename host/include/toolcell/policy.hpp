@@ -17,7 +17,7 @@ struct PolicyRule {
   /// The leading words of a command, one to a string: `{"git", "push"}`.
   std::vector<std::string> command{};
   /// A file or folder that a patch touches. `*` and `?` stay within a name, and `**` stands for any folders. A lone
-  /// name matches at any depth; other patterns start at the workspace, or at `/` for files outside it.
+  /// name matches at any depth; other patterns start at the workspace, or at `/` if they are absolute.
   std::string path{};
   /// Shown to the model that is refused, or the person who is asked.
   std::string reason{};

@@ -131,8 +131,8 @@ class Session {
     return detail::initiate<Observed>(get_executor(), token, &start_terminate, core_, std::move(cell_id), options);
   }
 
-  /// Calls a tool as a model does, without a script, through the same checks and policy. `name` is as scripts spell it.
-  /// Cancelling the operation cancels the call, whose result is then an error with the code "cancelled".
+  /// Calls a tool as a model does, without a script, through the same checks and policy. `name` is as declared or as
+  /// scripts spell it. Cancelling the operation cancels the call, whose error then has the code "cancelled".
   ToolResult call(std::string name, JsonText arguments = {});
   template <class Token = boost::asio::deferred_t>
   auto async_call(std::string name, JsonText arguments = {}, Token&& token = {}) {
