@@ -73,7 +73,7 @@ class ItemServer {
         console_(signals_.descriptor()),
         host_({.executor = context.get_executor()}),
         declared_(add_declared_tools(host_, shared, {}, mcp_options())),
-        containers_(shared.sandbox, std::filesystem::absolute(shared.workspace), flags.skill_library) {
+        containers_(sandbox_options(shared), std::filesystem::absolute(shared.workspace), flags.skill_library) {
     trace_if_asked(host_, shared);
     // Flags that no session could open with are bad usage, and not the fault of some later line.
     host_.open_session(session_options(shared, declared_, Approvals::ask));
