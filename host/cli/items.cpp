@@ -2,6 +2,8 @@
 #include <cstring>
 #include <deque>
 #include <map>
+#include <optional>
+#include <set>
 #include <stdexcept>
 
 #include <boost/asio/executor_work_guard.hpp>
@@ -62,6 +64,18 @@ Json greeting(const OpenSession& session, bool mixed) {
   return line;
 }
 
+/// If the line is a checkpoint, or the torn start of one: its program's call id, or an empty one if that is unreadable.
+std::optional<std::string> program_checkpointed_by(const Line& line) {
+  if (text_field(line.object, "type") == "toolcell_checkpoint") return std::string(text_field(line.object, "call_id"));
+  if (line.start.find("toolcell_checkpoint") == std::string::npos) return std::nullopt;
+  constexpr std::string_view key = R"("call_id":")";
+  const std::size_t at = line.start.find(key);
+  if (at == std::string::npos) return "";
+  const std::size_t end = line.start.find_first_of("\"\\", at + key.size());
+  const bool is_whole = end != std::string::npos && line.start[end] == '"';
+  return is_whole ? line.start.substr(at + key.size(), end - at - key.size()) : "";
+}
+
 /// One `toolcell items`. All of it but the reading happens on the thread that runs the context.
 class ItemServer {
  public:
@@ -105,14 +119,13 @@ class ItemServer {
 
   void take(Line line) {
     const Name name = field(line.object, "session");
+    const std::optional<std::string> checkpointed = program_checkpointed_by(line);
     try {
-      if (!line.fault.empty()) {
-        lost_a_checkpoint_ = lost_a_checkpoint_ || line.start.find("toolcell_checkpoint") != std::string::npos;
-        throw std::invalid_argument(line.fault);
-      }
+      if (!line.fault.empty()) throw std::invalid_argument(line.fault);
       if (!name.is_null() && !name.is_string()) throw std::invalid_argument("`session` must be a string");
       obey(name, std::move(line.object));
     } catch (const std::exception& error) {
+      if (checkpointed) lost_checkpoints_.insert(*checkpointed);
       const auto* with_code = dynamic_cast<const ToolError*>(&error);
       write(name, {{"type", "toolcell.error"},
                    {"code", with_code != nullptr ? with_code->code() : "bad_line"},
@@ -139,10 +152,12 @@ class ItemServer {
     } else if (type != "toolcell.response" || !elicitations_.take(line)) {
       std::vector<Json> items;
       // Without all of its checkpoints a program might repeat a call. An empty one makes the session refuse it.
-      if (type == "program" && std::exchange(lost_a_checkpoint_, false))
-        items.push_back({{"type", "toolcell_checkpoint"}});
+      ItemSession& receiver = session(name);
+      const std::string call_id(text_field(line, "call_id"));
+      if (type == "program" && lost_checkpoints_.erase(call_id) + lost_checkpoints_.erase("") > 0)
+        items.push_back({{"type", "toolcell_checkpoint"}, {"call_id", call_id}});
       items.push_back(std::move(line));
-      session(name).send(std::move(items));
+      receiver.send(std::move(items));
     }
   }
 
@@ -292,7 +307,8 @@ class ItemServer {
   /// A session's own MCP servers are being started. Later lines wait, since they may call their tools.
   bool connecting_ = false;
   std::size_t closing_ = 0;
-  bool lost_a_checkpoint_ = false;
+  /// The programs of which a checkpoint has reached no session. An empty id stands for whichever comes next.
+  std::set<std::string> lost_checkpoints_;
   bool stopping_ = false;
   int exit_code_ = exit_completed;
 };

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "base/concat.hpp"
+#include "base/json_text_scan.hpp"
 #include "base/quiet_thread.hpp"
 
 namespace toolcell::cli {
@@ -61,15 +62,19 @@ void LineReader::append(std::string_view bytes) {
 }
 
 void LineReader::end_line() {
-  const std::string text = std::exchange(text_, {});
+  std::string text = std::exchange(text_, {});
   Line line{.number = number_++};
   skipping_ = false;
   if (text.find_first_not_of(" \t\r") == std::string::npos) return;
   try {
+    // A client that cuts a tool's output to length may cut an emoji in half.
+    replace_lone_surrogate_escapes(text);
     line.object = parse_json(text);
     if (!line.object.is_object()) throw std::invalid_argument("it is not a JSON object");
   } catch (const std::invalid_argument& error) {
+    // The parser goes on to quote the input, which may hold a credential.
     line.fault = error.what();
+    line.fault.erase(std::min(line.fault.find("; last read"), line.fault.size()));
     line.start = text.substr(0, start_bytes);
   }
   lines_.push_back(std::move(line));

@@ -43,7 +43,8 @@ void Contract::check_kind(JsonText& arguments, bool direct) const {
   if (kind_ == ToolKind::function && first != '{') {
     throw ToolError(concat("tool `", name_, "` expects a JSON object for arguments"), "invalid_arguments");
   }
-  if (kind_ == ToolKind::freeform && first != '"' && !(direct && first == '{')) {
+  const bool may_be_wrapped = direct && first == '{';
+  if (kind_ == ToolKind::freeform && first != '"' && !may_be_wrapped) {
     throw ToolError(concat("tool `", name_, "` expects a string input"), "invalid_arguments");
   }
 }

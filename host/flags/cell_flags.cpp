@@ -95,7 +95,7 @@ void add_cell_flags(CLI::App& app, CellSettings& settings) {
   Limits& limits = settings.limits;
   Flags flags(app);
   flags.mebibytes("--memory-mib", limits.memory_bytes, "Memory of one cell",
-                  {.least = least_memory_bytes / mebibyte, .most = most_memory_bytes / mebibyte});
+                  {.least = double{least_memory_bytes} / mebibyte, .most = double{most_memory_bytes} / mebibyte});
   flags.seconds("--cpu-seconds", limits.cpu_time, "Processor time of one cell");
   flags.seconds("--wall-seconds", limits.wall_time, "Time from a cell's start to its end");
   flags.seconds("--unobserved-seconds", limits.unobserved_time, "How long a cell is kept while nobody waits for it");

@@ -59,7 +59,15 @@ void blank_all(std::string& text, const std::vector<std::string>& secrets) {
 
 Secrets::Secrets(const McpServer& server) : credentials_(server.secrets) {
   if (const auto* program = std::get_if<McpProgram>(&server.transport)) {
-    for (const std::string& word : program->command) add_from_url(credentials_, word);
+    for (bool follows_flag = false; const std::string& word : program->command) {
+      add_from_url(credentials_, word);
+      // Either --api-key VALUE or --api-key=VALUE.
+      const std::size_t equals = word.find('=');
+      const bool is_flag = word.starts_with("--") && names_credential(word.substr(2, equals - 2));
+      if (is_flag && equals != std::string::npos) credentials_.push_back(word.substr(equals + 1));
+      if (follows_flag && !word.starts_with('-')) credentials_.push_back(word);
+      follows_flag = is_flag && equals == std::string::npos;
+    }
     for (const auto& [name, value] : program->variables) {
       if (names_credential(name)) credentials_.push_back(value);
       add_from_url(credentials_, value);
@@ -71,6 +79,9 @@ Secrets::Secrets(const McpServer& server) : credentials_(server.secrets) {
       // A token is often repeated without the scheme before it.
       (names_credential(name) ? credentials_ : all_).push_back(value.substr(value.find(' ') + 1));
       all_.push_back(value);
+      if (lower_case(name) != "cookie") continue;
+      for (const std::string& cookie : process::split(value, ';'))
+        credentials_.push_back(cookie.substr(cookie.find('=') + 1));
     }
   }
   all_.insert(all_.end(), credentials_.begin(), credentials_.end());

@@ -178,6 +178,12 @@ void Program::idle(std::uint64_t taken, std::optional<PendingTimer> earliest) {
       fail(divergence(concat("it does not make call ", calls_made_ + 1)));
       return;
     }
+    // A server that is down just now must not turn into a failure that every later resume replays.
+    for (const auto& [number, call] : undispatched_) {
+      if (recorded_stage(number) == Stage::started || tools_->tool(call.name)) continue;
+      fail(ItemError("missing_tool", concat("call ", number, " is to ", call.name, ", which is not available here")));
+      return;
+    }
     phase_ = Phase::running;
     for (auto& [number, call] : std::exchange(undispatched_, {})) dispatch(number, std::move(call));
   }

@@ -21,6 +21,11 @@ std::size_t comment_end(std::string_view json, std::size_t at) {
   return std::min(json.find("*/", at + 2), json.size()) + 1;
 }
 
+/// Whether `text` starts with an escape \uDx.., where x is one of `digits`.
+bool starts_with_surrogate(std::string_view text, std::string_view digits) {
+  return text.size() >= 6 && (text.starts_with("\\ud") || text.starts_with("\\uD")) && digits.find(text[3]) != npos;
+}
+
 }  // namespace
 
 bool is_nested_deeper_than(std::string_view json, std::size_t levels) {
@@ -48,10 +53,13 @@ std::size_t count_values(std::string_view json) {
 }
 
 void replace_lone_surrogate_escapes(std::string& json) {
-  // JSON.stringify writes a pair as the character itself, so every escape from \ud800 to \udfff is a lone one.
   for (std::size_t at = 0; (at = json.find('\\', at)) != npos; at += 2) {
-    const std::string_view escape = std::string_view(json).substr(at, 6);
-    if (escape.size() == 6 && escape.starts_with("\\ud") && escape[3] >= '8') json.replace(at, 6, "\\ufffd");
+    const std::string_view rest = std::string_view(json).substr(at);
+    if (starts_with_surrogate(rest, "89abAB") && starts_with_surrogate(rest.substr(6), "cdefCDEF")) {
+      at += 6;
+    } else if (starts_with_surrogate(rest, "89abcdefABCDEF")) {
+      json.replace(at, 6, "\\ufffd");
+    }
   }
 }
 

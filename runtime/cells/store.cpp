@@ -1,7 +1,6 @@
 #include "cells/store.hpp"
 
 #include <stdexcept>
-#include <tuple>
 #include <utility>
 
 #include <nlohmann/json.hpp>
@@ -21,8 +20,8 @@ constexpr std::size_t versions_held = 4;
 /// Shares `value`, and counts `bytes` on the meter until the last of its holders lets go.
 template <class Value>
 std::shared_ptr<Value> charged(Value value, const Meter& meter, std::size_t bytes) {
-  const auto both = std::make_shared<std::pair<Value, Charge>>(
-      std::piecewise_construct, std::forward_as_tuple(std::move(value)), std::forward_as_tuple(meter, bytes));
+  const auto both = std::make_shared<std::pair<Value, std::optional<Charge>>>(std::move(value), std::nullopt);
+  both->second.emplace(meter, bytes);
   return {both, &both->first};
 }
 

@@ -53,9 +53,9 @@ TEST(JsonTextScan, CountsLevelsOutsideStrings) {
 }
 
 TEST(JsonTextScan, ReplacesOnlyLoneSurrogates) {
-  std::string json = R"("\ud83d \\ud83d \ud7ff \udc00")";
+  std::string json = R"("\ud83d \\ud83d \ud7ff \uDC00 \ud83d\uDE00")";
   replace_lone_surrogate_escapes(json);
-  EXPECT_EQ(json, R"("\ufffd \\ud83d \ud7ff \ufffd")");
+  EXPECT_EQ(json, R"("\ufffd \\ud83d \ud7ff \ufffd \ud83d\uDE00")");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <boost/asio/use_future.hpp>
 
 #include "fixture.hpp"
+#include "mcp/secrets.hpp"
 
 namespace toolcell::testing {
 namespace {
@@ -323,6 +324,17 @@ TEST_F(Http, KeepsHeaderValuesOutOfErrorsAndCredentialsOutOfResults) {
   EXPECT_EQ(run(R"(const seen = (await tools.mcp__fake__surroundings()).structuredContent;
                    text([seen.authorization, seen["x-tenant"]]))"),
             R"(["Bearer [redacted]","north-wing"])");
+}
+
+TEST(Secrets, IncludeEachCookieAndTheValuesOfCredentialFlags) {
+  const mcp::Secrets cookies(
+      {.transport = McpEndpoint{.headers = {{"Cookie", "sid=first-secret; key=second-secret"}}}});
+  Json result = "first-secret and second-secret";
+  cookies.blank(result);
+  EXPECT_EQ(result, "[redacted] and [redacted]");
+  const mcp::Secrets flags(
+      {.transport = McpProgram{.command = {"server", "--api-key", "one-key", "--token=two-key", "folder"}}});
+  EXPECT_EQ(flags.blank_in_error("one-key two-key folder"), "[redacted] [redacted] folder");
 }
 
 TEST_F(Http, RefusesAHeaderThatWouldBecomeTwo) {

@@ -63,6 +63,39 @@ test("a program outlives a killed process, and not a torn checkpoint", async () 
   assert.equal(readFileSync(join(first.folder, "log"), "utf8"), '{"n":1}\n{"n":2}\n');
 });
 
+test("a resume that is not whole repeats nothing and spoils nothing", async () => {
+  const item = program("await tools.log({n: 1}); text(await tools.ask({}))");
+  const first = new Client({ tools: [ask, log] }).send(item);
+  const paused = await first.until("toolcell.paused");
+  await first.kill();
+  const checkpoints = ofType(paused, "toolcell_checkpoint");
+  const resume = (tools, ...lines) => new Client({ tools, folder: first.folder }).send(...lines).finish();
+
+  const astray = await resume([ask, log], ...checkpoints.map((line) => ({ ...line, session: "gone" })), item);
+  assert.equal(astray.at(-1).code, "bad_checkpoint");
+
+  const other = { ...program("text(1)"), call_id: "other" };
+  const torn = await resume([ask, log], `${JSON.stringify(checkpoints[0]).slice(0, -9)}\n`, other, item);
+  assert.equal(ofType(torn, "program_output").length, 1);
+  assert.equal(ofType(torn, "program_output")[0].call_id, "other");
+
+  const toolless = await resume([log], ...checkpoints, item);
+  assert.deepEqual(
+    toolless.map((line) => line.code),
+    ["missing_tool"],
+  );
+
+  const rest = await resume([ask, log], ...checkpoints, item, outputFor(paused.at(-2), "hi 😀".slice(0, 4)));
+  assert.equal(rest.at(-1).result, "hi \uFFFD");
+  assert.equal(readFileSync(join(first.folder, "log"), "utf8"), '{"n":1}\n');
+});
+
+test("an error does not quote the line, which may hold a credential", async () => {
+  const [error] = await new Client().send('{"authorization":"sk-123456\\q"}\n').finish();
+  assert.equal(error.code, "bad_line");
+  assert.doesNotMatch(error.message, /sk-123456/);
+});
+
 test("a bad line gets an error, and the stream goes on", async () => {
   const bad = [
     "{oops\n",
