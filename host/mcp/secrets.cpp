@@ -38,6 +38,18 @@ void add_from_url(std::vector<std::string>& credentials, std::string_view text) 
   }
 }
 
+void add_from_command(std::vector<std::string>& credentials, const std::vector<std::string>& command) {
+  for (bool follows_flag = false; const std::string& word : command) {
+    add_from_url(credentials, word);
+    // Either --api-key VALUE or --api-key=VALUE.
+    const std::size_t equals = word.find('=');
+    const bool is_flag = word.starts_with("--") && names_credential(word.substr(2, equals - 2));
+    if (is_flag && equals != std::string::npos) credentials.push_back(word.substr(equals + 1));
+    if (follows_flag && !word.starts_with('-')) credentials.push_back(word);
+    follows_flag = is_flag && equals == std::string::npos;
+  }
+}
+
 void tidy(std::vector<std::string>& secrets, std::size_t shortest) {
   std::erase_if(secrets, [&](const std::string& secret) { return secret.size() < shortest; });
   std::ranges::sort(secrets, std::ranges::greater(), &std::string::size);
@@ -59,15 +71,7 @@ void blank_all(std::string& text, const std::vector<std::string>& secrets) {
 
 Secrets::Secrets(const McpServer& server) : credentials_(server.secrets) {
   if (const auto* program = std::get_if<McpProgram>(&server.transport)) {
-    for (bool follows_flag = false; const std::string& word : program->command) {
-      add_from_url(credentials_, word);
-      // Either --api-key VALUE or --api-key=VALUE.
-      const std::size_t equals = word.find('=');
-      const bool is_flag = word.starts_with("--") && names_credential(word.substr(2, equals - 2));
-      if (is_flag && equals != std::string::npos) credentials_.push_back(word.substr(equals + 1));
-      if (follows_flag && !word.starts_with('-')) credentials_.push_back(word);
-      follows_flag = is_flag && equals == std::string::npos;
-    }
+    add_from_command(credentials_, program->command);
     for (const auto& [name, value] : program->variables) {
       if (names_credential(name)) credentials_.push_back(value);
       add_from_url(credentials_, value);

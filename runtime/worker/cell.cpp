@@ -59,10 +59,11 @@ class HostConnection final : public bindings::Port {
     }
   }
 
-  [[noreturn]] static void finish(protocol::Finished finished) {
+  [[noreturn]] void finish(protocol::Finished finished) {
     finished.cpu_microseconds = cpu_microseconds();
     write_all(cell_socket, protocol::to_frame(protocol::Event(std::move(finished))));
-    ::_exit(0);
+    // Exiting takes longer than most scripts, and would keep a core from the host just as it hands the result on.
+    while (true) receive();
   }
 
   protocol::FrameReader reader_{std::numeric_limits<std::uint32_t>::max()};

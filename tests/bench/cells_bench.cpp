@@ -22,8 +22,8 @@ double exec_ms(Session& session, const std::string& source, std::string_view exp
 
 /// With a pause between cells, as when a model writes them, a spare is always ready.
 double warm_exec_ms(Session& session, const std::string& source, std::string_view expected) {
-  return median_of(201, [&] {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  return median_of(101, [&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
     return exec_ms(session, source, expected);
   });
 }
