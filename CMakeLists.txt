@@ -3,7 +3,10 @@ project(toolcell VERSION 0.1.0 LANGUAGES CXX)
 
 option(TOOLCELL_TESTS "Build the tests, benchmarks and samples" ${PROJECT_IS_TOP_LEVEL})
 option(TOOLCELL_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+option(TOOLCELL_UNITY "Compile each target as one file, which takes a third of the time" ON)
 
+set(CMAKE_UNITY_BUILD ${TOOLCELL_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -4,6 +4,8 @@ function(bundle name)
   add_custom_command(OUTPUT ${name}.inc VERBATIM
     COMMAND ${CMAKE_COMMAND} -DOUTPUT=${name}.inc "-DMODULES=${modules}" -P "${PROJECT_SOURCE_DIR}/cmake/Bundle.cmake"
     DEPENDS ${modules} "${PROJECT_SOURCE_DIR}/cmake/Bundle.cmake")
+  add_custom_target(${name}_bundle DEPENDS ${name}.inc)
+  add_dependencies(generated_sources ${name}_bundle)
 endfunction()
 
 bundle(prelude prelude/errors.js prelude/values.js prelude/output.js prelude/tools.js prelude/settled.js
@@ -14,9 +16,10 @@ bundle(lenient lenient/inspect.js lenient/console.js lenient/encoding.js lenient
 find_package(Boost REQUIRED CONFIG COMPONENTS url)
 
 toolcell_layer(bindings
-  SOURCES js.cpp lenient_natives.cpp natives.cpp prelude.cpp script_state.cpp lenient.inc prelude.inc
+  SOURCES js.cpp lenient_natives.cpp natives.cpp prelude.cpp script_state.cpp
   USES toolcell_protocol V8::V8
   PRIVATELY_USES Boost::url)
+add_dependencies(toolcell_bindings lenient_bundle prelude_bundle)
 target_include_directories(toolcell_bindings PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 # The prelude is one string literal, longer than the standard obliges a compiler to accept.
 set_property(SOURCE prelude.cpp PROPERTY COMPILE_OPTIONS -Wno-overlength-strings)

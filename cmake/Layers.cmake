@@ -6,7 +6,12 @@ target_compile_options(toolcell_warnings INTERFACE
   -Woverloaded-virtual -Wimplicit-fallthrough
   # When it optimises, GCC 12 wrongly reports these inside std::string, std::optional and Asio's coroutine frames.
   -Wno-restrict -Wno-maybe-uninitialized -Wno-mismatched-new-delete
+  # This one misfires for any source file that is included, as in a unity build.
+  -Wno-subobject-linkage
   $<$<BOOL:${TOOLCELL_WARNINGS_AS_ERRORS}>:-Werror>)
+
+# What the linter needs before it can read the sources.
+add_custom_target(generated_sources)
 
 # toolcell_layer(NAME SOURCES file... [USES target...] [PRIVATELY_USES target...])
 #

@@ -4,7 +4,8 @@ toolcell_layer(cli
   USES toolcell::host toolcell::mcp
   PRIVATELY_USES toolcell_catalog toolcell::containers toolcell::image toolcell::items toolcell_mcp_server
                  toolcell_policy toolcell_schema toolcell_shell)
-set_property(SOURCE container_lines.cpp elicitations.cpp items.cpp line_reader.cpp PROPERTY COMPILE_OPTIONS -O1)
+# The time goes to the layers below, so more would only lengthen the build.
+target_compile_options(toolcell_cli PRIVATE -O1)
 
 find_package(CLI11 REQUIRED)
 toolcell_program(toolcell SOURCES main.cpp USES toolcell_cli toolcell_flags CLI11::CLI11)

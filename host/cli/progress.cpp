@@ -11,11 +11,11 @@ namespace {
 
 constexpr std::chrono::milliseconds patience{500};
 constexpr std::size_t calls_named = 3;
-constexpr std::size_t argument_bytes_shown = 40;
+constexpr std::size_t argument_bytes_in_status = 40;
 
 std::string label_of(const CallStarted& call) {
   const std::string& arguments = call.arguments.text();
-  const std::string_view start = utf8_head(arguments, argument_bytes_shown);
+  const std::string_view start = utf8_head(arguments, argument_bytes_in_status);
   return printable(concat(call.tool, '(', start, start.size() < arguments.size() ? "…)" : ")"));
 }
 

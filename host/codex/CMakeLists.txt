@@ -8,7 +8,10 @@ file(MAKE_DIRECTORY "${generated}")
 add_custom_command(OUTPUT "${generated}/code_mode.pb.cc" "${generated}/code_mode.pb.h"
   COMMAND protobuf::protoc "--cpp_out=${generated}" "--proto_path=${CMAKE_CURRENT_SOURCE_DIR}" code_mode.proto
   DEPENDS code_mode.proto VERBATIM)
+add_custom_target(codex_generated DEPENDS "${generated}/code_mode.pb.h")
+add_dependencies(generated_sources codex_generated)
 add_library(toolcell_codex_messages STATIC "${generated}/code_mode.pb.cc")
+add_dependencies(toolcell_codex_messages codex_generated)
 target_include_directories(toolcell_codex_messages SYSTEM PUBLIC "${generated}")
 target_link_libraries(toolcell_codex_messages PUBLIC protobuf::libprotobuf-lite)
 

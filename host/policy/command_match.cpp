@@ -7,8 +7,6 @@
 namespace toolcell::policy {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 constexpr std::string_view shells = " sh bash dash ash zsh ksh fish csh tcsh eval trap alias su ssh watch script ";
 constexpr std::string_view launchers =
     " env sudo doas runuser command builtin exec time timeout nice ionice nohup setsid stdbuf taskset chrt flock xargs"
@@ -16,7 +14,9 @@ constexpr std::string_view launchers =
 constexpr std::string_view interpreters = " python pypy node nodejs deno bun perl ruby php lua awk pwsh Rscript ";
 constexpr std::string_view find_actions = " -exec -execdir -ok -okdir ";
 
-bool is_in(std::string_view list, std::string_view name) { return list.find(concat(' ', name, ' ')) != npos; }
+bool is_in(std::string_view list, std::string_view name) {
+  return list.find(concat(' ', name, ' ')) != std::string_view::npos;
+}
 
 std::string_view program_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
@@ -30,8 +30,9 @@ bool launches_unknown(const Command& command) {
   const auto shell = std::ranges::find_if(command, is_shell);
   if (shell == command.end()) return false;
   const std::span arguments(shell + 1, command.end());
-  return std::ranges::all_of(arguments, is_option, &Word::text) ||
-         std::ranges::any_of(arguments, [](const Word& word) { return word.text.find_first_of("$`*?[{") != npos; });
+  return std::ranges::all_of(arguments, is_option, &Word::text) || std::ranges::any_of(arguments, [](const Word& word) {
+           return word.text.find_first_of("$`*?[{") != std::string_view::npos;
+         });
 }
 
 }  // namespace
@@ -86,10 +87,10 @@ std::vector<std::string> loose_words(std::string_view text) {
   char previous = ' ';
   for (const char character : text) {
     const bool is_quoting =
-        std::string_view("'\"\\").find(character) != npos || (previous == '\\' && character == '\n');
+        std::string_view("'\"\\").find(character) != std::string_view::npos || (previous == '\\' && character == '\n');
     previous = character;
     if (is_quoting) continue;
-    if (std::string_view(" \t\r\n;&|()<>`$={},").find(character) == npos) {
+    if (std::string_view(" \t\r\n;&|()<>`$={},").find(character) == std::string_view::npos) {
       words.back() += character;
     } else if (!words.back().empty()) {
       words.emplace_back();

@@ -9,7 +9,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr auto npos = std::string_view::npos;
 constexpr auto name_characters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"sv;
 constexpr auto word_ends = " \t\n;&|()<>"sv;
 constexpr int max_nesting = 32;
@@ -21,7 +20,7 @@ constexpr std::array unsupported_keywords{"case"sv, "function"sv, "coproc"sv, "[
 
 bool is_assignment(std::string_view word) {
   const auto end = word.find_first_not_of(name_characters);
-  return end != 0 && end != npos && (word[end] == '=' || word.substr(end).starts_with("+="));
+  return end != 0 && end != std::string_view::npos && (word[end] == '=' || word.substr(end).starts_with("+="));
 }
 
 class Splitter {
@@ -29,7 +28,7 @@ class Splitter {
   explicit Splitter(std::string_view text) : rest_(text) {}
 
   ShellScript split() && {
-    if (rest_.find('\0') != npos) lower_to(Clarity::opaque);
+    if (rest_.find('\0') != std::string_view::npos) lower_to(Clarity::opaque);
     read_commands();
     return std::move(script_);
   }
@@ -112,8 +111,8 @@ class Splitter {
 
   void add_word(Command& command) {
     Word word = read_word();
-    const bool is_descriptor =
-        (rest_.starts_with('<') || rest_.starts_with('>')) && word.text.find_first_not_of("0123456789") == npos;
+    const bool is_descriptor = (rest_.starts_with('<') || rest_.starts_with('>')) &&
+                               word.text.find_first_not_of("0123456789") == std::string_view::npos;
     if (is_descriptor) return;
     if (command.empty() && std::ranges::count(unsupported_keywords, word.text) > 0) lower_to(Clarity::opaque);
     if (command.empty() && (is_assignment(word.text) || std::ranges::count(keywords, word.text) > 0)) {
@@ -139,7 +138,7 @@ class Splitter {
     const auto before = rest_;
     Word target = read_word();
     if (operation != "<<") return;
-    const bool quoted = before.substr(0, before.size() - rest_.size()).find_first_of("'\"\\") != npos;
+    const bool quoted = before.substr(0, before.size() - rest_.size()).find_first_of("'\"\\") != std::string_view::npos;
     if (!target.literal) lower_to(Clarity::opaque);
     here_documents_.push_back({.delimiter = std::move(target.text), .expands = !quoted, .strips_tabs = strips_tabs});
   }
@@ -153,7 +152,7 @@ class Splitter {
         const auto line = take(rest_.find('\n'));
         skip("\n");
         if (line == document.delimiter) break;
-        if (document.expands && line.find_first_of("$`\\") != npos) lower_to(Clarity::opaque);
+        if (document.expands && line.find_first_of("$`\\") != std::string_view::npos) lower_to(Clarity::opaque);
       }
     }
   }
@@ -161,7 +160,7 @@ class Splitter {
   Word read_word() {
     Word word{.literal = !rest_.starts_with('~')};
     bool in_brackets = false;
-    while (!rest_.empty() && word_ends.find(rest_.front()) == npos) {
+    while (!rest_.empty() && word_ends.find(rest_.front()) == std::string_view::npos) {
       if (skip("\\\n")) continue;
       const char next = take(1).front();
       if (next == '\\') {
