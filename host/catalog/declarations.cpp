@@ -6,9 +6,9 @@
 #include <toolcell/catalog.hpp>
 
 #include "base/concat.hpp"
+#include "base/json_fields.hpp"
 #include "base/utf8.hpp"
 #include "catalog/globals.hpp"
-#include "catalog/json_fields.hpp"
 #include "catalog/schema_types.hpp"
 #include "catalog/script_tools.hpp"
 #include "catalog/text.hpp"
@@ -95,7 +95,7 @@ std::string grammar_note(const ToolSpec& spec) {
 
 /// A call without an argument counts as one with `{}`.
 bool needs_no_argument(const ToolSpec& spec) {
-  const auto demands = [&](const char* keyword) { return !catalog::field(spec.parameters, keyword).empty(); };
+  const auto demands = [&](const char* keyword) { return !field(spec.parameters, keyword).empty(); };
   return spec.kind == ToolKind::function &&
          std::ranges::none_of(std::array{"required", "$ref", "anyOf", "oneOf", "allOf"}, demands);
 }

@@ -8,8 +8,8 @@
 
 #include "base/concat.hpp"
 #include "base/file.hpp"
+#include "base/json_fields.hpp"
 #include "catalog/entry.hpp"
-#include "catalog/json_fields.hpp"
 #include "catalog/script_tools.hpp"
 #include "catalog/spelling.hpp"
 
@@ -17,9 +17,7 @@ namespace toolcell {
 namespace {
 
 using catalog::Entry;
-using catalog::field;
 using catalog::shown;
-using catalog::text_field;
 using JsonType = Json::value_t;
 
 constexpr std::size_t max_file_bytes = std::size_t{256} << 20;
@@ -59,7 +57,7 @@ Callers take_callers(Entry& entry) {
   if (listed.is_null()) return {};
   Callers callers{.direct = false, .script = false, .program = false};
   for (const Json& caller : listed) {
-    const std::string_view name = catalog::text_of(caller);
+    const std::string_view name = text_of(caller);
     if (name == "direct")
       callers.direct = true;
     else if (name == "programmatic" || name.starts_with("code_execution_"))
@@ -105,9 +103,9 @@ std::optional<ToolCommand> take_command(Entry& entry, const std::filesystem::pat
   const Json words = entry.take("command");
   if (words.is_null()) return std::nullopt;
   const auto is_word = [](const Json& word) {
-    return word.is_string() && catalog::text_of(word).find('\0') == std::string_view::npos;
+    return word.is_string() && text_of(word).find('\0') == std::string_view::npos;
   };
-  if (!words.is_array() || words.empty() || !std::ranges::all_of(words, is_word) || catalog::text_of(words[0]).empty())
+  if (!words.is_array() || words.empty() || !std::ranges::all_of(words, is_word) || text_of(words[0]).empty())
     entry.fail("command", concat(R"(must be an array of strings such as ["program", "argument"], not )", shown(words)));
   return ToolCommand{words.get<std::vector<std::string>>(), folder};
 }

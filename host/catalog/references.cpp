@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/concat.hpp"
-#include "catalog/json_fields.hpp"
+#include "base/json_fields.hpp"
 #include "catalog/text.hpp"
 
 namespace toolcell::catalog {

@@ -11,9 +11,9 @@
 #include <utility>
 
 #include "base/concat.hpp"
+#include "base/json_fields.hpp"
 #include "base/script_name.hpp"
 #include "catalog/combine.hpp"
-#include "catalog/json_fields.hpp"
 #include "catalog/references.hpp"
 #include "catalog/text.hpp"
 

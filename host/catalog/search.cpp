@@ -8,8 +8,8 @@
 
 #include <toolcell/catalog.hpp>
 
+#include "base/json_fields.hpp"
 #include "base/script_name.hpp"
-#include "catalog/json_fields.hpp"
 #include "catalog/script_tools.hpp"
 #include "catalog/text.hpp"
 #include "catalog/words.hpp"
@@ -74,12 +74,10 @@ class PostingsBuilder {
   /// Takes what the schema's author wrote, and none of JSON Schema's own words.
   void add_schema(const Json& schema) {
     if (!schema.is_structured()) return;
-    add_words(catalog::text_field(schema, "description"), background_weight);
-    add_words(catalog::text_field(schema, "const"), background_weight);
-    for (const Json& value : catalog::elements_of(catalog::field(schema, "enum")))
-      add_words(catalog::text_of(value), background_weight);
-    for (const auto& [name, value] : catalog::members_of(catalog::field(schema, "properties")))
-      add_words(name, background_weight);
+    add_words(text_field(schema, "description"), background_weight);
+    add_words(text_field(schema, "const"), background_weight);
+    for (const Json& value : elements_of(field(schema, "enum"))) add_words(text_of(value), background_weight);
+    for (const auto& [name, value] : members_of(field(schema, "properties"))) add_words(name, background_weight);
     for (const Json& part : schema) add_schema(part);
   }
 

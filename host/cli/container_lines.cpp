@@ -5,14 +5,12 @@
 #include <boost/beast/core/detail/base64.hpp>
 
 #include "base/concat.hpp"
-#include "catalog/json_fields.hpp"
+#include "base/json_fields.hpp"
 
 namespace toolcell::cli {
 namespace {
 
 namespace base64 = boost::beast::detail::base64;
-using catalog::field;
-using catalog::text_field;
 
 std::string required_text(const Json& line, const char* name) {
   if (!field(line, name).is_string()) throw std::invalid_argument(concat('`', name, "` must be a string"));

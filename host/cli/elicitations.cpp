@@ -2,13 +2,10 @@
 
 #include <stdexcept>
 
+#include "base/json_fields.hpp"
 #include "base/random.hpp"
-#include "catalog/json_fields.hpp"
 
 namespace toolcell::cli {
-
-using catalog::field;
-using catalog::text_field;
 
 Json Elicitations::open(const McpElicitation& question, std::function<void(McpAnswer)> reply) {
   const std::string id = "eli_" + random_hex(20);

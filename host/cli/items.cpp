@@ -14,7 +14,7 @@
 #include <toolcell/items.hpp>
 
 #include "base/concat.hpp"
-#include "catalog/json_fields.hpp"
+#include "base/json_fields.hpp"
 #include "cli/console.hpp"
 #include "cli/container_lines.hpp"
 #include "cli/elicitations.hpp"
@@ -26,8 +26,6 @@ namespace toolcell::cli {
 namespace {
 
 namespace asio = boost::asio;
-using catalog::field;
-using catalog::text_field;
 
 /// A value may double in size when it is written into a string.
 std::size_t max_line_bytes(const Limits& limits) { return 2 * limits.value_bytes + 128 * mebibyte; }
@@ -37,7 +35,7 @@ std::vector<std::string> programmatic_built_ins(const std::vector<Json>& entries
   std::vector<std::string> names;
   for (const Json& entry : entries) {
     const std::string_view type = text_field(entry, "type");
-    const bool listed = std::ranges::count(catalog::elements_of(field(entry, "allowed_callers")), "programmatic") > 0;
+    const bool listed = std::ranges::count(elements_of(field(entry, "allowed_callers")), "programmatic") > 0;
     if (listed && (type == "shell" || type == "apply_patch")) names.emplace_back(type);
   }
   return names;

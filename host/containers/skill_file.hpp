@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include <toolcell/skills.hpp>
+#include <toolcell/containers.hpp>
 
 namespace toolcell::containers {
 

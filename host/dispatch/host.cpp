@@ -2,6 +2,7 @@
 
 #include "dispatch/host_core.hpp"
 #include "dispatch/person_tools.hpp"
+#include "dispatch/session_core.hpp"
 
 namespace toolcell {
 namespace {
@@ -27,7 +28,9 @@ std::vector<std::string> Host::add(Tool tool) {
 
 bool Host::remove(std::string_view name) { return core_->shared->tools.remove(std::string(name)); }
 
-Session Host::open_session(SessionOptions options) const { return {core_, std::move(options)}; }
+Session Host::open_session(SessionOptions options) const {
+  return {core_, std::make_shared<dispatch::SessionCore>(core_, std::move(options))};
+}
 
 void Host::subscribe(EventHandler handler) { core_->shared->subscribers.add(std::move(handler)); }
 

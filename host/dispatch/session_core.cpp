@@ -63,11 +63,6 @@ std::vector<std::string> SessionCore::add(Tool tool) {
 
 void SessionCore::add(ToolPointer tool) { own_tools_->add(std::move(tool), *shared_->tools.snapshot()); }
 
-ObserveOptions SessionCore::with_defaults(ObserveOptions options) const {
-  if (!options.max_output_tokens) options.max_output_tokens = default_budget_;
-  return options;
-}
-
 void SessionCore::exec(std::string text, ObserveOptions options, detail::Handler<Observed> handler,
                        decltype(CellHooks::on_start) on_start) {
   ExecInput input;
@@ -84,9 +79,10 @@ void SessionCore::exec(std::string text, ObserveOptions options, detail::Handler
   }
   if (!options.yield_time) options.yield_time = input.options.yield_time;
   if (!options.max_output_tokens) options.max_output_tokens = input.options.max_output_tokens;
+  if (!options.max_output_tokens) options.max_output_tokens = default_budget_;
 
   const auto view = std::make_shared<const ToolView>(tools());
-  CellRequest request{.tools = view, .observe = with_defaults(options), .hooks = hooks_for(input.source, view)};
+  CellRequest request{.tools = view, .observe = options, .hooks = hooks_for(input.source, view)};
   request.source = std::move(input.source);
   if (on_start) {
     request.hooks.on_start = [first = std::move(on_start),

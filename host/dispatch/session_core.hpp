@@ -35,8 +35,7 @@ class SessionCore {
   void exec(std::string text, ObserveOptions options, detail::Handler<Observed> handler,
             decltype(CellHooks::on_start) on_start = {});
   void call(std::string name, JsonText arguments, detail::Handler<void(ToolResult)> handler);
-  /// Fills in the session's output budget.
-  ObserveOptions with_defaults(ObserveOptions options) const;
+  std::optional<std::size_t> default_budget() const { return default_budget_; }
   /// What joins a cell to the dispatcher and to those who watch the session.
   CellHooks hooks_for(const std::string& source, const std::shared_ptr<const ToolView>& view) const;
   void interrupt();

@@ -3,14 +3,11 @@
 #include <array>
 #include <set>
 
-#include "catalog/json_fields.hpp"
+#include "base/json_fields.hpp"
 #include "mcp/failure.hpp"
 
 namespace toolcell::mcp {
 namespace {
-
-using catalog::field;
-using catalog::text_field;
 
 McpElicitation read_question(const Json& params) {
   McpElicitation question{.message = std::string(text_field(params, "message"))};
@@ -30,8 +27,8 @@ Json result_of(McpAnswer answer, const Json& form) {
 
   Json& content = result["content"] = answer.content.is_object() ? std::move(answer.content) : Json::object();
   std::set<std::string> given;
-  for (const auto& member : catalog::members_of(content)) given.insert(member.first);
-  for (const auto& [name, property] : catalog::members_of(field(form, "properties"))) {
+  for (const auto& member : members_of(content)) given.insert(member.first);
+  for (const auto& [name, property] : members_of(field(form, "properties"))) {
     if (property.contains("default") && !given.contains(name))
       content.get_ref<Json::object_t&>().emplace_back(name, property["default"]);
   }

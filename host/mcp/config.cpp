@@ -8,8 +8,8 @@
 
 #include "base/concat.hpp"
 #include "base/file.hpp"
+#include "base/json_fields.hpp"
 #include "catalog/entry.hpp"
-#include "catalog/json_fields.hpp"
 #include "catalog/spelling.hpp"
 #include "mcp/headers.hpp"
 #include "shell/environment.hpp"
@@ -18,7 +18,6 @@ namespace toolcell {
 namespace {
 
 using catalog::Entry;
-using catalog::field;
 using JsonType = Json::value_t;
 
 constexpr std::size_t max_file_bytes = 16 * mebibyte;
@@ -53,7 +52,7 @@ std::map<std::string, std::string> take_pairs(Entry& entry, std::string_view nam
   const Json object = entry.take(name);
   if (!object.is_null() && !object.is_object()) entry.fail(name, "must be an object of strings");
   std::map<std::string, std::string> pairs;
-  for (const auto& [key, value] : catalog::members_of(object)) {
+  for (const auto& [key, value] : members_of(object)) {
     if (!value.is_null()) pairs[key] = as_text(value, entry, name);
   }
   return pairs;
@@ -107,7 +106,7 @@ void take_tool_rules(Entry& entry, McpServer& server, const char* default_approv
 
   constexpr auto guards =
       std::to_array<std::string_view>({"require_approval", "allowed_tools", "allowed_callers", "disabled_tools"});
-  for (const Json rest = entry.take_rest(); const auto& [name, value] : catalog::members_of(rest)) {
+  for (const Json rest = entry.take_rest(); const auto& [name, value] : members_of(rest)) {
     if (const auto meant = catalog::likely_meant(name, guards))
       entry.fail(name, concat("is not a field; did you mean \"", *meant, "\"?"));
   }
@@ -150,7 +149,7 @@ class ServerReader {
   McpProgram read_program() {
     McpProgram program{.variables = take_pairs(entry_, spelling_in(entry_, {"env", "environment"}))};
     const Json command = entry_.take("command");
-    if (command.empty() || (command.is_string() && catalog::text_of(command).empty()))
+    if (command.empty() || (command.is_string() && text_of(command).empty()))
       entry_.fail("command", "is missing or empty");
     for (const Json& word : command.is_array() ? command : Json::array({command}))
       program.command.push_back(expand(as_text(word, entry_, "command")));
@@ -236,7 +235,7 @@ McpConfig read_mcp_config(const std::filesystem::path& path) {
   McpConfig config;
   try {
     const Json servers = servers_in(parse_file(text, path));
-    for (const auto& [name, fields] : catalog::members_of(servers)) {
+    for (const auto& [name, fields] : members_of(servers)) {
       // People without comments in their JSON write them as members.
       if (fields.is_string() && (name.starts_with('_') || name.starts_with('$') || name.starts_with("//"))) continue;
       try {

@@ -1,16 +1,13 @@
 #include "mcp/connection.hpp"
 
 #include "base/concat.hpp"
-#include "catalog/json_fields.hpp"
+#include "base/json_fields.hpp"
 #include "mcp/handshake.hpp"
 #include "mcp_wire/header_values.hpp"
 #include "mcp_wire/messages.hpp"
 
 namespace toolcell::mcp {
 namespace {
-
-using catalog::field;
-using catalog::text_field;
 
 constexpr std::size_t max_open_questions = 256;
 

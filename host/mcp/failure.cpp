@@ -1,20 +1,15 @@
 #include "mcp/failure.hpp"
 
 #include <array>
-#include <charconv>
-
-#include <toolcell/mcp.hpp>
 
 #include "base/concat.hpp"
 #include "base/utf8.hpp"
 #include "mcp/secrets.hpp"
 
-namespace toolcell {
+namespace toolcell::mcp {
 namespace {
 
 constexpr std::size_t shown_bytes = 2000;
-constexpr std::string_view protocol_error_start = "MCP error ";
-constexpr std::string_view http_error_start = "HTTP status ";
 
 /// In the order of Failure::Kind.
 constexpr std::array codes{"mcp_unavailable", "mcp_timeout", "mcp_bad_response", "mcp_protocol_error",
@@ -22,33 +17,23 @@ constexpr std::array codes{"mcp_unavailable", "mcp_timeout", "mcp_bad_response",
 
 }  // namespace
 
-ToolError mcp::explain(const Failure& failure, const std::string& server, const std::string& log,
-                       const Secrets& secrets) {
+ToolError explain(const Failure& failure, const std::string& server, const std::string& log, const Secrets& secrets) {
   // Blanking comes before cutting, which could leave half a secret.
   const std::string text(utf8_head(secrets.blank_in_error(failure.what()), shown_bytes));
   std::string message;
   if (failure.kind() == Failure::Kind::protocol_error) {
-    message = concat(protocol_error_start, failure.number(), " from server `", server, "`: ", text);
+    message = concat("MCP error ", failure.number(), " from server `", server, "`: ", text);
   } else if (failure.kind() == Failure::Kind::http_error) {
     message =
-        concat(http_error_start, failure.number(), " from MCP server `", server, '`', text.empty() ? "" : ": ", text);
+        concat("HTTP status ", failure.number(), " from MCP server `", server, '`', text.empty() ? "" : ": ", text);
   } else {
     message = concat("MCP server `", server, "` ", text);
     std::string blanked = secrets.blank_in_error(log);
     blanked.erase(blanked.find_last_not_of(" \t\r\n") + 1);
     if (!blanked.empty()) message += concat(". The end of its log:\n", utf8_tail(blanked, shown_bytes));
   }
-  return ToolError(repair_utf8(std::move(message)), codes.at(static_cast<std::size_t>(failure.kind())));
+  return ToolError(repair_utf8(std::move(message)), codes.at(static_cast<std::size_t>(failure.kind())),
+                   failure.number());
 }
 
-int mcp_error_number(const ToolError& error) {
-  const std::string_view message = error.what();
-  int number = 0;
-  for (const std::string_view start : {protocol_error_start, http_error_start}) {
-    if (error.code().starts_with("mcp_") && message.starts_with(start))
-      std::from_chars(message.data() + start.size(), message.data() + message.size(), number);
-  }
-  return number;
-}
-
-}  // namespace toolcell
+}  // namespace toolcell::mcp

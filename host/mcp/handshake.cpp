@@ -1,14 +1,11 @@
 #include "mcp/handshake.hpp"
 
 #include "base/concat.hpp"
+#include "base/json_fields.hpp"
 #include "catalog/entry.hpp"
-#include "catalog/json_fields.hpp"
 
 namespace toolcell::mcp {
 namespace {
-
-using catalog::field;
-using catalog::text_field;
 
 Json client_info() { return {{"name", "toolcell"}, {"version", TOOLCELL_VERSION}}; }
 
@@ -20,11 +17,11 @@ Greeting read_greeting(const Json& result) {
 }
 
 bool lists_modern(const Json& versions) {
-  return std::ranges::count(catalog::elements_of(versions), modern_version, catalog::text_of) > 0;
+  return std::ranges::count(elements_of(versions), modern_version, text_of) > 0;
 }
 
 bool lists_legacy(const Json& versions) {
-  return std::ranges::any_of(catalog::elements_of(versions), is_legacy_version, catalog::text_of);
+  return std::ranges::any_of(elements_of(versions), is_legacy_version, text_of);
 }
 
 Failure no_common_version(const Json& theirs) {

@@ -6,15 +6,13 @@
 #include <stdexcept>
 
 #include "base/concat.hpp"
+#include "base/json_fields.hpp"
 #include "catalog/entry.hpp"
-#include "catalog/json_fields.hpp"
 #include "mcp_wire/header_values.hpp"
 #include "mcp_wire/protocol.hpp"
 
 namespace toolcell::mcp {
 namespace {
-
-using catalog::field;
 
 constexpr const char* mark = "x-mcp-header";
 // Keywords whose values are data, and those whose keys are names. In neither is "x-mcp-header" a mark.
@@ -41,12 +39,12 @@ class MarkFinder {
  private:
   /// `reachable` says whether only `properties` lead here.
   void visit(const Json& schema, bool reachable) {
-    for (const Json& element : catalog::elements_of(schema)) visit(element, false);
-    for (const auto& [keyword, value] : catalog::members_of(schema)) {
+    for (const Json& element : elements_of(schema)) visit(element, false);
+    for (const auto& [keyword, value] : members_of(schema)) {
       if (keyword == mark) {
         add(value, field(schema, "type"), reachable && !path_.empty());
       } else if (is_one_of(keyword, map_keywords)) {
-        for (const auto& [name, member] : catalog::members_of(value)) {
+        for (const auto& [name, member] : members_of(value)) {
           path_.push_back(name);
           visit(member, reachable && keyword == "properties");
           path_.pop_back();
@@ -61,7 +59,7 @@ class MarkFinder {
     const auto refuse = [&](const char* problem) {
       throw std::invalid_argument(concat("its ", mark, ' ', catalog::shown(given), ' ', problem));
     };
-    const std::string name(catalog::text_of(given));
+    const std::string name(text_of(given));
     if (!is_token(name)) refuse("cannot be the name of a header");
     if (!reachable) refuse("is not on a property that is reached through `properties` alone");
     if (!can_be_mirrored(type)) refuse("is not on a string, boolean or integer");
@@ -98,7 +96,7 @@ Headers mirror(const std::vector<MirroredArgument>& mirrored, const Json& argume
   for (const MirroredArgument& argument : mirrored) {
     const Json* value = &arguments;
     for (const std::string& name : argument.path) value = &field(*value, name);
-    if (value->is_string()) headers.emplace_back(argument.header, encode_header_value(catalog::text_of(*value)));
+    if (value->is_string()) headers.emplace_back(argument.header, encode_header_value(text_of(*value)));
     if (value->is_boolean() || value->is_number()) headers.emplace_back(argument.header, JsonText(*value).release());
   }
   return headers;

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/concat.hpp"
-#include "catalog/json_fields.hpp"
+#include "base/json_fields.hpp"
 #include "mcp/event_stream.hpp"
 #include "mcp/transfer.hpp"
 #include "mcp/transport.hpp"
@@ -15,8 +15,6 @@ namespace toolcell::mcp {
 namespace {
 
 namespace asio = boost::asio;
-using catalog::field;
-using catalog::text_field;
 
 /// For a stream to end after its response, so that its connection can be used again, and for the last messages.
 constexpr std::chrono::seconds time_to_finish{1};

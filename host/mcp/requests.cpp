@@ -3,13 +3,11 @@
 #include <set>
 
 #include "base/concat.hpp"
+#include "base/json_fields.hpp"
 #include "catalog/entry.hpp"
-#include "catalog/json_fields.hpp"
 
 namespace toolcell::mcp {
 namespace {
-
-using catalog::field;
 
 constexpr std::size_t max_pages = 1000;
 constexpr std::size_t max_tools = 10'000;
@@ -34,7 +32,7 @@ Awaitable<Json> gather_input(Connection& connection, const Json& requests, Erran
   const std::vector<ErrandPointer> calls(1, errand);
 
   Json responses = Json::object();
-  for (const auto& request : catalog::members_of(requests)) {
+  for (const auto& request : members_of(requests)) {
     const Json& method = field(request.second, "method");
     if (method != "elicitation/create" || !connection.audience().can_be_asked())
       throw bad_response(concat("asked for ", catalog::shown(method), ", which this client does not offer"));

@@ -1,16 +1,13 @@
 #include "mcp/roster.hpp"
 
 #include "base/concat.hpp"
+#include "base/json_fields.hpp"
 #include "base/utf8.hpp"
 #include "catalog/entry.hpp"
-#include "catalog/json_fields.hpp"
 #include "catalog/script_tools.hpp"
 
 namespace toolcell::mcp {
 namespace {
-
-using catalog::field;
-using catalog::text_field;
 
 /// Each tool has a copy of them.
 constexpr std::size_t max_instruction_bytes = 4096;

@@ -5,7 +5,7 @@
 
 #include <toolcell/limits.hpp>
 
-#include "mcp_server/member.hpp"
+#include "base/json_fields.hpp"
 #include "mcp_wire/messages.hpp"
 #include "mcp_wire/protocol.hpp"
 
@@ -18,7 +18,7 @@ constexpr std::size_t most_backlog_for_progress = mebibyte;
 constexpr std::size_t most_rounds = 8;
 
 bool is_answer(const Json& answer) {
-  const std::string_view action = text_member(answer, "action");
+  const std::string_view action = text_field(answer, "action");
   return action == "accept" || action == "decline" || action == "cancel";
 }
 
@@ -123,7 +123,7 @@ void Call::hand_out_answers() {
   while (request_ && ticket_.empty()) {
     const bool can_ask =
         request_->elicits && (request_->is_modern() || request_->reply->can_send()) && !waiting_->full();
-    const auto is_answered = [this](const Question& each) { return is_answer(member(answers_, each.key)); };
+    const auto is_answered = [this](const Question& each) { return is_answer(field(answers_, each.key)); };
     const auto next =
         std::ranges::find_if(questions_, [&](const Question& each) { return !can_ask || is_answered(each); });
     if (next == questions_.end()) return;

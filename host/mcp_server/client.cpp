@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "base/concat.hpp"
+#include "base/json_fields.hpp"
 #include "base/utf8.hpp"
 #include "mcp_server/call.hpp"
-#include "mcp_server/member.hpp"
 #include "mcp_wire/messages.hpp"
 #include "mcp_wire/protocol.hpp"
 
@@ -26,16 +26,16 @@ struct Refusal : std::runtime_error {
   int code;
 };
 
-const Json& meta_of(const Json& message) { return member(member(message, "params"), "_meta"); }
+const Json& meta_of(const Json& message) { return field(field(message, "params"), "_meta"); }
 
 /// An empty `elicitation` means forms.
 bool shows_forms(const Json& capabilities) {
-  const Json& modes = member(capabilities, "elicitation");
+  const Json& modes = field(capabilities, "elicitation");
   return modes.is_object() && (modes.contains("form") || !modes.contains("url"));
 }
 
 Json arguments_in(const Json& params) {
-  const Json& arguments = member(params, "arguments");
+  const Json& arguments = field(params, "arguments");
   if (arguments.is_null()) return Json::object();
   if (!arguments.is_object()) throw Refusal(code::invalid_params, "`arguments` must be an object");
   return arguments;
@@ -55,15 +55,15 @@ void Server::expire(cells::Time time) {
 }
 
 Json refusal_of_shape(const Json& message) {
-  const Json& id = member(message, "id");
+  const Json& id = field(message, "id");
   return mcp::error_message(
       id.is_string() || id.is_number_integer() ? id : Json(), code::invalid_request,
       message.is_array() ? "batches are not supported: send one message at a time" : "this is not JSON-RPC 2.0", {});
 }
 
 Json refusal_of_meta(const Json& request) {
-  const Json& id = member(request, "id");
-  const Json& version = member(meta_of(request), meta_key::protocol_version);
+  const Json& id = field(request, "id");
+  const Json& version = field(meta_of(request), meta_key::protocol_version);
   const auto lacks = [&](const char* key) {
     return mcp::error_message(id, code::invalid_params,
                               concat("without `initialize` first, a request needs `", key, "` in `params._meta`"), {});
@@ -73,7 +73,7 @@ Json refusal_of_meta(const Json& request) {
     return mcp::error_message(id, code::unsupported_version, "unsupported protocol version",
                               {{"supported", Json::array({mcp::modern_version})}, {"requested", version}});
   }
-  if (!member(meta_of(request), meta_key::client_capabilities).is_object()) return lacks(meta_key::client_capabilities);
+  if (!field(meta_of(request), meta_key::client_capabilities).is_object()) return lacks(meta_key::client_capabilities);
   return nullptr;
 }
 
@@ -102,14 +102,14 @@ void Client::receive(const Json& message, const std::shared_ptr<Reply>& reply) {
       reply->finish(refusal_of_shape(message));
       return;
     case mcp::MessageKind::notification:
-      if (text_member(message, "method") == "notifications/cancelled") {
-        const auto open = calls_.find(JsonText(member(member(message, "params"), "requestId")).text());
+      if (text_field(message, "method") == "notifications/cancelled") {
+        const auto open = calls_.find(JsonText(field(field(message, "params"), "requestId")).text());
         if (open != calls_.end()) open->second->cancel();
       }
       break;
     case mcp::MessageKind::response:
-      const std::shared_ptr<Call> call = server_->waiting.use(std::string(text_member(message, "id")));
-      if (call && !call->is_parked()) call->answer(member(message, "result"));
+      const std::shared_ptr<Call> call = server_->waiting.use(std::string(text_field(message, "id")));
+      if (call && !call->is_parked()) call->answer(field(message, "result"));
       break;
   }
   reply->drop();
@@ -120,8 +120,8 @@ void Client::close() {
 }
 
 void Client::serve(const Json& message, const std::shared_ptr<Reply>& reply) {
-  const std::string_view method = text_member(message, "method");
-  const Json& params = member(message, "params");
+  const std::string_view method = text_field(message, "method");
+  const Json& params = field(message, "params");
   const bool may_be_legacy = is_initialized() || method == "initialize" || method == "ping";
   const bool modern = !may_be_legacy || meta_of(message).contains(meta_key::protocol_version);
   if (const Json refusal = modern ? refusal_of_meta(message) : Json(); !refusal.is_null()) {
@@ -129,12 +129,12 @@ void Client::serve(const Json& message, const std::shared_ptr<Reply>& reply) {
     return;
   }
 
-  const Json& token = member(meta_of(message), meta_key::progress_token);
+  const Json& token = field(meta_of(message), meta_key::progress_token);
   const Request request{
-      .id = member(message, "id"),
+      .id = field(message, "id"),
       .version = modern ? std::string(mcp::modern_version) : version_,
       .progress_token = token.is_string() || token.is_number() ? token : Json(),
-      .elicits = modern ? shows_forms(member(meta_of(message), meta_key::client_capabilities)) : elicits_,
+      .elicits = modern ? shows_forms(field(meta_of(message), meta_key::client_capabilities)) : elicits_,
       .reply = reply};
   try {
     if (method == "tools/call") {
@@ -149,7 +149,7 @@ void Client::serve(const Json& message, const std::shared_ptr<Reply>& reply) {
 
 Json Client::result_of(std::string_view method, const Json& params, bool modern) {
   if (method == "tools/list") {
-    if (!member(params, "cursor").is_null()) throw Refusal(code::invalid_params, "there is no such cursor");
+    if (!field(params, "cursor").is_null()) throw Refusal(code::invalid_params, "there is no such cursor");
     const Json result{{"tools", server_->tools->declarations()}};
     return modern ? cacheable(result) : result;
   }
@@ -161,10 +161,10 @@ Json Client::result_of(std::string_view method, const Json& params, bool modern)
 }
 
 Json Client::initialize(const Json& params) {
-  const std::string_view asked = text_member(params, "protocolVersion");
+  const std::string_view asked = text_field(params, "protocolVersion");
   if (asked.empty()) throw Refusal(code::invalid_params, "`initialize` needs a `protocolVersion`");
   version_ = mcp::is_legacy_version(asked) ? asked : mcp::legacy_versions.front();
-  elicits_ = shows_forms(member(params, "capabilities"));
+  elicits_ = shows_forms(field(params, "capabilities"));
   return describe_server({{"protocolVersion", version_}, {"serverInfo", server_info()}});
 }
 
@@ -180,28 +180,28 @@ void Client::call_tool(Request request, const Json& params) {
   if (calls_.size() >= most_open_calls)
     throw Refusal(code::internal_error, concat("this client has ", most_open_calls, " calls open already"));
 
-  const bool repeats = request.is_modern() && !member(params, "requestState").is_null();
+  const bool repeats = request.is_modern() && !field(params, "requestState").is_null();
   const std::shared_ptr<Call> call = repeats ? parked_call(params) : new_call(params);
   calls_.emplace(id, call);
   request.on_end = [self = shared_from_this(), id] { self->calls_.erase(id); };
-  const Json answers = request.is_modern() ? member(params, "inputResponses") : Json();
+  const Json answers = request.is_modern() ? field(params, "inputResponses") : Json();
   call->attach(std::move(request), answers);
   if (!repeats) server_->tools->start(call);
 }
 
 std::shared_ptr<Call> Client::new_call(const Json& params) const {
-  const std::string_view name = text_member(params, "name");
-  const auto is_meant = [name](const Json& tool) { return text_member(tool, "name") == name; };
+  const std::string_view name = text_field(params, "name");
+  const auto is_meant = [name](const Json& tool) { return text_field(tool, "name") == name; };
   if (std::ranges::none_of(server_->tools->declarations().get_ref<const Json::array_t&>(), is_meant))
     throw Refusal(code::invalid_params, concat("there is no tool `", utf8_head(name, quoted_bytes), '`'));
   return std::make_shared<Call>(server_->waiting, std::string(name), arguments_in(params));
 }
 
 std::shared_ptr<Call> Client::parked_call(const Json& params) const {
-  const std::shared_ptr<Call> call = server_->waiting.use(std::string(text_member(params, "requestState")));
+  const std::shared_ptr<Call> call = server_->waiting.use(std::string(text_field(params, "requestState")));
   if (!call || !call->is_parked())
     throw Refusal(code::invalid_params, "this `requestState` is unknown, has been used or has expired");
-  if (call->name() != text_member(params, "name") || call->arguments() != arguments_in(params))
+  if (call->name() != text_field(params, "name") || call->arguments() != arguments_in(params))
     throw Refusal(code::invalid_params, "this `requestState` belongs to a call with another name or other arguments");
   return call->shared_from_this();
 }

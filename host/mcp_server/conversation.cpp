@@ -6,8 +6,8 @@
 #include <boost/asio/post.hpp>
 
 #include "base/concat.hpp"
+#include "base/json_fields.hpp"
 #include "base/random.hpp"
-#include "mcp_server/member.hpp"
 
 namespace toolcell::mcp_server {
 namespace {
@@ -32,9 +32,9 @@ Json approval_form(const ApprovalRequested& request, const std::string& text) {
 
 Approval approval_in(const Json& answer) {
   if (answer.is_null()) return {.reason = "it needs approval, and this MCP client cannot ask its user"};
-  if (text_member(answer, "action") == "cancel") return {.reason = "the user did not answer"};
-  return {.approved = text_member(answer, "action") == "accept",
-          .remember = member(member(answer, "content"), "remember") == true};
+  if (text_field(answer, "action") == "cancel") return {.reason = "the user did not answer"};
+  return {.approved = text_field(answer, "action") == "accept",
+          .remember = field(field(answer, "content"), "remember") == true};
 }
 
 /// Even an empty notification takes memory.

@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "base/concat.hpp"
-#include "mcp_server/member.hpp"
+#include "base/json_fields.hpp"
 #include "mcp_wire/header_values.hpp"
 #include "mcp_wire/messages.hpp"
 #include "mcp_wire/protocol.hpp"
@@ -48,13 +48,13 @@ bool bears(std::string_view authorization, std::string_view token) {
 }
 
 const Json& stated_version(const Json& message) {
-  return member(member(member(message, "params"), "_meta"), mcp::meta_key::protocol_version);
+  return field(field(field(message, "params"), "_meta"), mcp::meta_key::protocol_version);
 }
 
 /// The error response to a modern request that its headers do not describe truly, or else null.
 Json refusal_of_headers(const HttpRequest& request, const Json& message) {
   const auto mismatch = [&](const char* name) {
-    return mcp::error_message(member(message, "id"), code::header_mismatch,
+    return mcp::error_message(field(message, "id"), code::header_mismatch,
                               concat("the header ", name, " is missing or disagrees with the body"), {});
   };
   const auto* version = stated_version(message).get_ptr<const std::string*>();
@@ -62,9 +62,9 @@ Json refusal_of_headers(const HttpRequest& request, const Json& message) {
     return mismatch(header_name::protocol_version);
   if (Json refusal = refusal_of_meta(message); !refusal.is_null()) return refusal;
 
-  const std::string_view method = text_member(message, "method");
+  const std::string_view method = text_field(message, "method");
   if (request.header(header_name::method) != method) return mismatch(header_name::method);
-  const std::string_view tool = text_member(member(message, "params"), "name");
+  const std::string_view tool = text_field(field(message, "params"), "name");
   if (method == "tools/call" && mcp::decode_header_value(request.header(header_name::name).value_or("")) != tool)
     return mismatch(header_name::name);
   return nullptr;
@@ -144,7 +144,7 @@ void HttpEndpoint::serve(const HttpRequest& request, const std::shared_ptr<HttpE
   const bool describes_itself = !stated_version(message).is_null();
   if (kind == mcp::MessageKind::invalid) {
     exchange->finish({400, refusal_of_shape(message)});
-  } else if (kind == mcp::MessageKind::request && !describes_itself && text_member(message, "method") == "initialize") {
+  } else if (kind == mcp::MessageKind::request && !describes_itself && text_field(message, "method") == "initialize") {
     open_session(message, exchange);
   } else if (describes_itself || request.header(header_name::protocol_version) == mcp::modern_version) {
     serve_modern(request, message, exchange);
@@ -163,7 +163,7 @@ void HttpEndpoint::serve_modern(const HttpRequest& request, const Json& message,
   const auto client = std::make_shared<Client>(*server_);
   exchange->on_hang_up([client] { client->close(); });
   deliver(*client, message, exchange, [](const Json& response) {
-    return HttpResponse{member(member(response, "error"), "code") == code::method_not_found ? 404U : 200U, response};
+    return HttpResponse{field(field(response, "error"), "code") == code::method_not_found ? 404U : 200U, response};
   });
 }
 

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/concat.hpp"
+#include "base/json_fields.hpp"
 #include "base/script_name.hpp"
-#include "mcp_server/member.hpp"
 #include "mcp_server/results.hpp"
 
 namespace toolcell::mcp_server {
@@ -42,7 +42,7 @@ Json session_property(std::string_view tool, bool has_default) {
 
 /// The schema has made sure that the member is absent or a whole number, but not of what size.
 std::optional<std::size_t> count_in(const Json& arguments, std::string_view key) {
-  const Json& value = member(arguments, key);
+  const Json& value = field(arguments, key);
   if (value.is_null()) return std::nullopt;
   if (value < 0) throw std::invalid_argument(concat('`', key, "` must not be negative"));
   return static_cast<std::size_t>(std::min(value.get<double>(), 1e15));
@@ -64,8 +64,8 @@ Json form_of(const McpElicitation& question) {
 
 McpAnswer answer_in(const Json& result) {
   using enum McpAnswer::Action;
-  if (text_member(result, "action") == "accept") return {accept, member(result, "content")};
-  return {text_member(result, "action") == "decline" ? decline : cancel};
+  if (text_field(result, "action") == "accept") return {accept, field(result, "content")};
+  return {text_field(result, "action") == "decline" ? decline : cancel};
 }
 
 }  // namespace
@@ -133,7 +133,7 @@ ScriptTools::Reached ScriptTools::reach(const std::string& handle, bool may_open
 
 void ScriptTools::observe(const std::shared_ptr<Call>& call, const Json& arguments) {
   const bool is_exec = call->name() == "exec";
-  const Reached reached = reach(std::string(text_member(arguments, "session")), is_exec);
+  const Reached reached = reach(std::string(text_field(arguments, "session")), is_exec);
   // This keeps the session in use until the observation ends.
   const auto done = [call, reached](const Observation& seen) {
     Json result = observation_result(seen, call->version());
@@ -144,10 +144,10 @@ void ScriptTools::observe(const std::shared_ptr<Call>& call, const Json& argumen
     }
     call->finish(std::move(result));
   };
-  const std::string cell_id(text_member(arguments, "cell_id"));
+  const std::string cell_id(text_field(arguments, "cell_id"));
   if (is_exec) {
-    reached.conversation->exec(call, std::string(text_member(arguments, "code")), done);
-  } else if (member(arguments, "terminate") == true) {
+    reached.conversation->exec(call, std::string(text_field(arguments, "code")), done);
+  } else if (field(arguments, "terminate") == true) {
     reached.conversation->terminate(cell_id, wait_options(arguments), done);
   } else {
     reached.conversation->wait(call, cell_id, wait_options(arguments), done);
@@ -162,7 +162,7 @@ void ScriptTools::search(const std::shared_ptr<Call>& call, const Json& argument
     }
     Json found = result.value.parse();
     std::erase_if(found["tools"].get_ref<Json::array_t&>(),
-                  [this](const Json& tool) { return not_for_scripts_.contains(text_member(tool, "name")); });
+                  [this](const Json& tool) { return not_for_scripts_.contains(text_field(tool, "name")); });
     call->finish({{"content", Json::array({text_block(JsonText(found).text())})}, {"structuredContent", found}});
   });
 }

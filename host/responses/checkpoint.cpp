@@ -6,13 +6,11 @@
 #include <boost/hash2/sha2.hpp>
 
 #include "base/concat.hpp"
-#include "catalog/json_fields.hpp"
+#include "base/json_fields.hpp"
 #include "responses/item_error.hpp"
 
 namespace toolcell::responses {
 namespace {
-
-using catalog::field;
 
 constexpr int format_version = 1;
 constexpr std::size_t overdue_bytes = std::size_t{1} << 20;
@@ -52,7 +50,7 @@ ToolResult read_result(const Json& entry) {
 }
 
 void read_entry(History& history, const Json& entry) {
-  const std::string_view kind = catalog::text_field(entry, "is");
+  const std::string_view kind = text_field(entry, "is");
   if (kind == "opening") {
     history.opening = read_opening(entry);
     return;
@@ -86,7 +84,7 @@ void verify_checkpoint(const Json& item) {
     throw ItemError("newer_checkpoint", concat("a checkpoint has version ", version.dump(),
                                                ", and this toolcell reads only version ", format_version));
   }
-  if (version != format_version || catalog::text_field(item, "checksum") != checksum_of(item)) {
+  if (version != format_version || text_field(item, "checksum") != checksum_of(item)) {
     throw damage("a checkpoint is damaged: it does not match its checksum");
   }
 }
@@ -102,7 +100,7 @@ History Journal::resume(const std::vector<Json>& checkpoints) try {
   History history;
   for (const auto& [sequence, item] : in_order) {
     if (sequence != sequence_) throw damage(concat("checkpoint ", sequence_, " is missing"));
-    if (catalog::text_field(*item, "previous") != previous_) {
+    if (text_field(*item, "previous") != previous_) {
       throw damage(concat("checkpoint ", sequence, " is from another run than the one before it"));
     }
     for (const Json& entry : item->at("entries")) read_entry(history, entry);
@@ -139,7 +137,7 @@ void Journal::record(const Delivery& delivery) {
     entry["is"] = "rejected";
     entry["code"] = result->error->code();
     entry["message"] = result->error->what();
-    result_bytes_ += catalog::text_field(entry, "message").size();
+    result_bytes_ += text_field(entry, "message").size();
   } else if (result) {
     // As text, since a store that parsed the value might reorder its keys or round its numbers.
     entry["is"] = "resolved";

@@ -3,13 +3,10 @@
 #include <boost/asio/post.hpp>
 
 #include "base/concat.hpp"
-#include "catalog/json_fields.hpp"
+#include "base/json_fields.hpp"
 
 namespace toolcell::responses {
 namespace {
-
-using catalog::field;
-using catalog::text_field;
 
 std::string call_id_in(const Json& item) {
   std::string call_id(text_field(item, "call_id"));

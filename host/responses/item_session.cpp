@@ -2,8 +2,8 @@
 
 #include <toolcell/items.hpp>
 
+#include "base/json_fields.hpp"
 #include "base/random.hpp"
-#include "catalog/json_fields.hpp"
 #include "cells/completion.hpp"
 #include "responses/exchange.hpp"
 
@@ -72,7 +72,7 @@ Json mcp_list_tools_item(std::string_view server, std::span<const ToolSpec> tool
     listed.push_back({{"name", spec.name},
                       {"description", spec.description},
                       {"input_schema", spec.parameters},
-                      {"annotations", catalog::field(spec.other_fields, "annotations")}});
+                      {"annotations", field(spec.other_fields, "annotations")}});
   }
   Json item = {{"type", "mcp_list_tools"},
                {"id", "mcpl_" + random_hex(20)},

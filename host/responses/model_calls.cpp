@@ -1,13 +1,11 @@
 #include "responses/model_calls.hpp"
 
 #include "base/concat.hpp"
-#include "catalog/json_fields.hpp"
+#include "base/json_fields.hpp"
 
 namespace toolcell::responses {
 namespace {
 
-using catalog::field;
-using catalog::text_field;
 using Answer = std::function<void(Json)>;
 
 constexpr double largest_count = 0x1p53;
@@ -45,7 +43,7 @@ ToolError unreadable(std::string_view why) {
 Json parsed_arguments(const Json& call) {
   const Json& arguments = field(call, "arguments");
   try {
-    return arguments.is_string() ? parse_json(catalog::text_of(arguments)) : arguments;
+    return arguments.is_string() ? parse_json(text_of(arguments)) : arguments;
   } catch (const std::invalid_argument& error) {
     throw unreadable(error.what());
   }
@@ -90,7 +88,8 @@ void run_wait(Workplace& place, const Json& call, const Answer& answer) {
   const Json& terminate = field(arguments, "terminate");
   if (!cell_id.is_string()) throw unreadable("`cell_id` must be a string");
   if (!terminate.is_null() && !terminate.is_boolean()) throw unreadable("`terminate` must be true or false");
-  ObserveOptions options = place.core->with_defaults({.max_output_tokens = count_in(arguments, "max_tokens")});
+  ObserveOptions options{.max_output_tokens = count_in(arguments, "max_tokens")};
+  if (!options.max_output_tokens) options.max_output_tokens = place.core->default_budget();
   if (const auto time = count_in(arguments, "yield_time_ms")) options.yield_time.emplace(*time);
 
   detail::Handler<Observed> done = answer_with_observation(output_frame(call), answer);
@@ -105,7 +104,7 @@ void run_wait(Workplace& place, const Json& call, const Answer& answer) {
 Json search_arguments(const Json& call) {
   const Json given = parsed_arguments(call);
   std::vector<std::string_view> words = {text_field(given, "query")};
-  for (const Json& path : catalog::elements_of(field(given, "paths"))) words.push_back(catalog::text_of(path));
+  for (const Json& path : elements_of(field(given, "paths"))) words.push_back(text_of(path));
   std::erase(words, "");
   Json arguments = {{"query", join(words, " ")}};
   if (const Json& limit = field(given, "limit"); !limit.is_null()) arguments["limit"] = limit;
@@ -120,7 +119,7 @@ JsonText arguments_of(const Json& call, const dispatch::ToolPointer& tool) {
   if (type == "custom_tool_call" || (tool && tool->tool.spec.kind == ToolKind::freeform))
     return text_input(call, "input");
   const Json& arguments = field(call, "arguments");
-  if (arguments.is_null() || (arguments.is_string() && catalog::text_of(arguments).empty())) return {};
+  if (arguments.is_null() || (arguments.is_string() && text_of(arguments).empty())) return {};
   return parsed_arguments(call);
 }
 
@@ -128,7 +127,7 @@ JsonText arguments_of(const Json& call, const dispatch::ToolPointer& tool) {
 Json load_found(Workplace& place, const Json& result) {
   const dispatch::ToolView tools = place.core->tools();
   std::vector<ToolSpec> specs;
-  for (const Json& found : catalog::elements_of(field(result, "tools"))) {
+  for (const Json& found : elements_of(field(result, "tools"))) {
     const dispatch::ToolPointer tool = tools.tool(std::string(text_field(found, "name")));
     if (!tool) continue;
     place.reach.loaded.insert(tool->key);
@@ -212,10 +211,10 @@ void run_call(Workplace& place, const Json& call, const Answer& answer) {
 }
 
 void load_declared(ProgramReach& reach, const Json& declarations) {
-  for (const Json& entry : catalog::elements_of(declarations)) {
+  for (const Json& entry : elements_of(declarations)) {
     const std::string_view name = text_field(entry, "name");
     reach.loaded.insert(tool_key("", name));
-    for (const Json& member : catalog::elements_of(field(entry, "tools"))) {
+    for (const Json& member : elements_of(field(entry, "tools"))) {
       reach.loaded.insert(tool_key(name, text_field(member, "name")));
     }
   }

@@ -1,21 +1,16 @@
 #include "responses/shapes.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include <toolcell/catalog.hpp>
 
 #include "base/concat.hpp"
+#include "base/json_fields.hpp"
 #include "base/script_name.hpp"
-#include "catalog/json_fields.hpp"
 #include "cells/budget.hpp"
 
 namespace toolcell::responses {
 namespace {
-
-using catalog::elements_of;
-using catalog::field;
-using catalog::text_field;
 
 constexpr int json_rpc_internal_error = -32603;
 
@@ -68,16 +63,10 @@ Json function_output(const ToolResult& result, bool as_json) {
 
 std::string server_label(const ToolSpec& spec) { return spec.name_space.substr(std::string_view("mcp__").size()); }
 
-/// The first number in the message of a protocol or HTTP error is the server's own.
 Json mcp_error(const ToolError& error) {
-  const std::string message = error.what();
-  const bool is_http = error.code() == "mcp_http_error";
-  int number = json_rpc_internal_error;
-  if (is_http || error.code() == "mcp_protocol_error") {
-    const std::size_t start = std::min(message.find_first_of("-0123456789"), message.size());
-    std::from_chars(message.data() + start, message.data() + message.size(), number);
-  }
-  return {{"type", is_http ? "http_error" : "mcp_protocol_error"}, {"code", number}, {"message", message}};
+  return {{"type", error.code() == "mcp_http_error" ? "http_error" : "mcp_protocol_error"},
+          {"code", error.number() != 0 ? error.number() : json_rpc_internal_error},
+          {"message", error.what()}};
 }
 
 Json request_item(std::string id, const char* kind, const Event& event) {
@@ -89,7 +78,7 @@ Json request_item(std::string id, const char* kind, const Event& event) {
 }
 
 ToolError read_error(const Json& error) {
-  const std::string_view message = error.is_string() ? catalog::text_of(error) : text_field(error, "message");
+  const std::string_view message = error.is_string() ? text_of(error) : text_field(error, "message");
   const std::string_view code = text_field(error, "code");
   return ToolError(message.empty() ? JsonText(error).release() : std::string(message),
                    code.empty() ? "tool_failed" : std::string(code));
@@ -97,7 +86,7 @@ ToolError read_error(const Json& error) {
 
 Reply::Answers read_answers(const Json& answers) {
   Reply::Answers read;
-  for (const auto& [id, given] : catalog::members_of(answers)) {
+  for (const auto& [id, given] : members_of(answers)) {
     for (const Json& answer : given.is_array() ? given : Json::array({given})) {
       if (!answer.is_string()) throw ItemError("bad_item", "`answers` must map each id to a string or to strings");
       read[id].push_back(answer);
@@ -272,8 +261,7 @@ ToolResult result_of_output(const Json& output, const ToolSpec& spec) {
     return result;
   }
   // The dispatcher and the cell each refuse a text that is not JSON. The space keeps an empty one from meaning null.
-  if (output.is_string() && !spec.output_schema.is_null())
-    return JsonText::adopt(concat(catalog::text_of(output), ' '));
+  if (output.is_string() && !spec.output_schema.is_null()) return JsonText::adopt(concat(text_of(output), ' '));
   return output;
 }
 

@@ -95,27 +95,83 @@ std::error_code Runtime::set_deadline(const std::string& call_id, std::chrono::m
 
 boost::asio::any_io_executor Runtime::get_executor() const { return service_->shared()->strand; }
 
-RawSession::RawSession(std::shared_ptr<cells::Service> service, State state)
+SessionBase::SessionBase(std::shared_ptr<cells::Service> service, State state)
     : service_(std::move(service)), state_(std::move(state)) {}
+
+SessionBase::SessionBase(const SessionBase& other, std::optional<std::size_t> default_budget)
+    : service_(other.service_), state_(other.state_), default_budget_(default_budget) {}
+
+void SessionBase::swap(SessionBase& other) noexcept {
+  std::swap(service_, other.service_);
+  std::swap(state_, other.state_);
+  std::swap(default_budget_, other.default_budget_);
+}
+
+ObserveOptions SessionBase::with_defaults(ObserveOptions options) const {
+  if (!options.max_output_tokens) options.max_output_tokens = default_budget_;
+  return options;
+}
+
+const std::string& SessionBase::id() const { return state_->shared().id; }
+
+boost::asio::any_io_executor SessionBase::get_executor() const { return strand_of(state_); }
+
+Observation SessionBase::wait(std::string cell_id, ObserveOptions options) {
+  service_->check_may_block();
+  return cells::block_on<Observation>(
+      [&](auto done) { start_wait(std::move(done), state_, std::move(cell_id), with_defaults(options)); });
+}
+
+void SessionBase::start_wait(detail::Handler<Observed> handler, const State& state, std::string cell_id,
+                             ObserveOptions options) {
+  post_to(state, [id = std::move(cell_id), observer = make_observer(std::move(handler), state, options)](
+                     SessionState& session) mutable { session.wait(id, std::move(observer)); });
+}
+
+Observation SessionBase::terminate(std::string cell_id, ObserveOptions options) {
+  service_->check_may_block();
+  return cells::block_on<Observation>(
+      [&](auto done) { start_terminate(std::move(done), state_, std::move(cell_id), with_defaults(options)); });
+}
+
+void SessionBase::start_terminate(detail::Handler<Observed> handler, const State& state, std::string cell_id,
+                                  ObserveOptions options) {
+  post_to(state, [id = std::move(cell_id), observer = make_observer(std::move(handler), state, options)](
+                     SessionState& session) mutable { session.terminate(id, std::move(observer)); });
+}
+
+std::vector<CellInfo> SessionBase::cells() {
+  service_->check_may_block();
+  return cells::block_on<std::vector<CellInfo>>([&](auto done) { start_listing(std::move(done), state_); });
+}
+
+void SessionBase::start_listing(detail::Handler<void(std::vector<CellInfo>)> handler, const State& state) {
+  post_to(state, [done = Completion(std::move(handler), strand_of(state))](SessionState& session) mutable {
+    std::move(done).complete(session.list());
+  });
+}
+
+void SessionBase::yield_now(std::string cell_id) {
+  post_to(state_, [id = std::move(cell_id)](SessionState& session) { session.yield_now(id); });
+}
+
+JsonText SessionBase::export_store() const { return state_->shared().store.export_values(); }
+
+void SessionBase::import_store(const JsonText& values) { state_->shared().store.import_values(values); }
 
 RawSession& RawSession::operator=(RawSession&& other) noexcept {
   RawSession replaced(std::move(other));
-  std::swap(service_, replaced.service_);
-  std::swap(state_, replaced.state_);
+  swap(replaced);
   return *this;
 }
 
 RawSession::~RawSession() {
-  if (state_) post_to(state_, [](SessionState& session) { session.close(); });
+  if (state()) post_to(state(), [](SessionState& session) { session.close(); });
 }
 
-const std::string& RawSession::id() const { return state_->shared().id; }
-
-boost::asio::any_io_executor RawSession::get_executor() const { return strand_of(state_); }
-
 Observation RawSession::exec(CellRequest request) {
-  service_->check_may_block();
-  return cells::block_on<Observation>([&](auto done) { start_exec(std::move(done), state_, std::move(request)); });
+  service().check_may_block();
+  return cells::block_on<Observation>([&](auto done) { start_exec(std::move(done), state(), std::move(request)); });
 }
 
 void RawSession::start_exec(detail::Handler<Observed> handler, const State& state, CellRequest request) {
@@ -125,44 +181,9 @@ void RawSession::start_exec(detail::Handler<Observed> handler, const State& stat
   });
 }
 
-Observation RawSession::wait(std::string cell_id, ObserveOptions options) {
-  service_->check_may_block();
-  return cells::block_on<Observation>(
-      [&](auto done) { start_wait(std::move(done), state_, std::move(cell_id), options); });
-}
-
-void RawSession::start_wait(detail::Handler<Observed> handler, const State& state, std::string cell_id,
-                            ObserveOptions options) {
-  post_to(state, [id = std::move(cell_id), observer = make_observer(std::move(handler), state, options)](
-                     SessionState& session) mutable { session.wait(id, std::move(observer)); });
-}
-
-Observation RawSession::terminate(std::string cell_id, ObserveOptions options) {
-  service_->check_may_block();
-  return cells::block_on<Observation>(
-      [&](auto done) { start_terminate(std::move(done), state_, std::move(cell_id), options); });
-}
-
-void RawSession::start_terminate(detail::Handler<Observed> handler, const State& state, std::string cell_id,
-                                 ObserveOptions options) {
-  post_to(state, [id = std::move(cell_id), observer = make_observer(std::move(handler), state, options)](
-                     SessionState& session) mutable { session.terminate(id, std::move(observer)); });
-}
-
-std::vector<CellInfo> RawSession::cells() {
-  service_->check_may_block();
-  return cells::block_on<std::vector<CellInfo>>([&](auto done) { start_listing(std::move(done), state_); });
-}
-
-void RawSession::start_listing(detail::Handler<void(std::vector<CellInfo>)> handler, const State& state) {
-  post_to(state, [done = Completion(std::move(handler), strand_of(state))](SessionState& session) mutable {
-    std::move(done).complete(session.list());
-  });
-}
-
 void RawSession::close() {
-  service_->check_may_block();
-  cells::block_on<void>([&](auto done) { start_close(std::move(done), state_); });
+  service().check_may_block();
+  cells::block_on<void>([&](auto done) { start_close(std::move(done), state()); });
 }
 
 void RawSession::start_close(detail::Handler<void()> handler, const State& state) {
@@ -172,22 +193,14 @@ void RawSession::start_close(detail::Handler<void()> handler, const State& state
   });
 }
 
-void RawSession::yield_now(std::string cell_id) {
-  post_to(state_, [id = std::move(cell_id)](SessionState& session) { session.yield_now(id); });
-}
-
 void RawSession::deliver(std::string cell_id, std::vector<Delivery> deliveries) {
-  post_to(state_, [id = std::move(cell_id), deliveries = std::move(deliveries)](SessionState& session) mutable {
+  post_to(state(), [id = std::move(cell_id), deliveries = std::move(deliveries)](SessionState& session) mutable {
     session.deliver(id, std::move(deliveries));
   });
 }
 
 void RawSession::interrupt() {
-  post_to(state_, [](SessionState& session) { session.interrupt(); });
+  post_to(state(), [](SessionState& session) { session.interrupt(); });
 }
-
-JsonText RawSession::export_store() const { return state_->shared().store.export_values(); }
-
-void RawSession::import_store(const JsonText& values) { state_->shared().store.import_values(values); }
 
 }  // namespace toolcell

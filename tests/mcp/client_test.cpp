@@ -49,7 +49,7 @@ TEST_P(AnyServer, TellsAToolsRefusalFromAFaultAndChecksWhatItCan) {
   EXPECT_THAT(connect(fake.config).warnings, Contains(HasSubstr("mcp__fake__odd_schema")));
   EXPECT_EQ(run("text((await tools.mcp__fake__refuse()).isError)"), "true");
   EXPECT_EQ(outcome("mcp__fake__fault()"), "mcp_protocol_error: MCP error -32050 from server `fake`: the disk is full");
-  EXPECT_EQ(mcp_error_number(session.call("mcp__fake__fault").error.value_or(ToolError(""))), -32050);
+  EXPECT_EQ(session.call("mcp__fake__fault").error.value_or(ToolError("")).number(), -32050);
   EXPECT_THAT(outcome("mcp__fake__echo({n: 'one'})"), StartsWith("invalid_arguments"));
   EXPECT_THAT(outcome("mcp__fake__wrong_shape()"), StartsWith("invalid_result"));
   EXPECT_EQ(outcome("mcp__fake__odd_schema({n: 1})"), "ran");

@@ -56,7 +56,7 @@ int main(int count, char** arguments) {
     const ToolResult result =
         session.call(script_name("mcp__suite__" + call["name"].get<std::string>()), call["arguments"]);
     // One scenario only lists its tool, and has no `tools/call`.
-    if (result.error && mcp_error_number(*result.error) != method_not_found) {
+    if (result.error && result.error->number() != method_not_found) {
       std::cerr << result.error->what() << '\n';
       return 1;
     }

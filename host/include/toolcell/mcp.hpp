@@ -126,8 +126,9 @@ struct McpOptions {
 /// so that need not be running yet. Every member may be called from any thread but the client's.
 ///
 /// A call gives the server's `CallToolResult` without its `_meta`, even if that has `isError`. Otherwise it fails with
-/// the code `mcp_unavailable`, `mcp_timeout`, `mcp_bad_response`, `mcp_protocol_error` or `mcp_http_error`. It is never
-/// sent twice. A server that has ended or hung is started again for the next call.
+/// the code `mcp_unavailable`, `mcp_timeout`, `mcp_bad_response`, `mcp_protocol_error` or `mcp_http_error`; the last
+/// two have the JSON-RPC code or the status as their ToolError::number. A call is never sent twice. A server that has
+/// ended or hung is started again for the next call, and one that never started is tried again from time to time.
 class McpClient {
  public:
   /// Gives the tools to every session of `host`.
@@ -161,8 +162,5 @@ class McpClient {
 
   std::unique_ptr<Core> core_;
 };
-
-/// The JSON-RPC code of an `mcp_protocol_error` or the status of an `mcp_http_error`, and 0 for any other error.
-int mcp_error_number(const ToolError& error);
 
 }  // namespace toolcell

@@ -10,10 +10,9 @@
 #include <string_view>
 #include <vector>
 
-#include <toolcell/async.hpp>
-#include <toolcell/cell.hpp>
 #include <toolcell/events.hpp>
 #include <toolcell/policy.hpp>
+#include <toolcell/runtime.hpp>
 #include <toolcell/tool.hpp>
 #include <toolcell/workspace.hpp>
 
@@ -82,12 +81,8 @@ struct ModelToolOptions {
   bool mixed = false;
 };
 
-/// One conversation's cells, store, workspace and policy. It sees nothing of another session's. Every member may be
-/// called from any thread.
-///
-/// Each operation has an Asio form, which takes any completion token, and a blocking form, which throws
-/// std::logic_error on the host's own executor. What a model or script does wrong is in the result, and never thrown.
-class Session {
+/// One conversation's cells, store, workspace and policy. It sees nothing of another session's.
+class Session : public SessionBase {
  public:
   Session(Session&&) noexcept = default;
   Session& operator=(Session&& other) noexcept;
@@ -95,12 +90,10 @@ class Session {
   /// this is the host's own thread.
   ~Session();
 
-  const std::string& id() const;
-  boost::asio::any_io_executor get_executor() const;
-
   /// The `tools` of a request to a model: `exec` and `wait`, then the tools that only direct calls can reach, then
   /// those that a direct search has loaded. Later calls only append, so prompt caches hold: `exec` describes the tools
-  /// that there were the first time, and scripts find later ones in ALL_TOOLS.
+  /// that there were the first time, and scripts find later ones in ALL_TOOLS. Throws std::invalid_argument if
+  /// a tool that would be declared is itself named `exec` or `wait`.
   Json model_tools(const ModelToolOptions& options = {}) const;
 
   /// The host's tools and then the session's, in the order of their registration.
@@ -116,21 +109,6 @@ class Session {
     return detail::initiate<Observed>(get_executor(), token, &start_exec, core_, std::move(source), options);
   }
 
-  /// Observes a cell that has yielded, until it ends or yields again. `{.yield_time = forever}` saves polling.
-  Observation wait(std::string cell_id, ObserveOptions options = {});
-  template <class Token = boost::asio::deferred_t>
-  auto async_wait(std::string cell_id, ObserveOptions options = {}, Token&& token = {}) {
-    return detail::initiate<Observed>(get_executor(), token, &start_wait, core_, std::move(cell_id), options);
-  }
-
-  /// Kills a cell, cancels its calls and drops its writes to the store. If the script has ended, this collects its
-  /// result.
-  Observation terminate(std::string cell_id, ObserveOptions options = {});
-  template <class Token = boost::asio::deferred_t>
-  auto async_terminate(std::string cell_id, ObserveOptions options = {}, Token&& token = {}) {
-    return detail::initiate<Observed>(get_executor(), token, &start_terminate, core_, std::move(cell_id), options);
-  }
-
   /// Calls a tool as a model does, without a script, through the same checks and policy. `name` is as declared or as
   /// scripts spell it. Cancelling the operation cancels the call, whose error then has the code "cancelled".
   ToolResult call(std::string name, JsonText arguments = {});
@@ -138,13 +116,6 @@ class Session {
   auto async_call(std::string name, JsonText arguments = {}, Token&& token = {}) {
     return detail::initiate<void(ToolResult)>(get_executor(), token, &start_call, core_, std::move(name),
                                               std::move(arguments));
-  }
-
-  /// The live cells, oldest first.
-  std::vector<CellInfo> cells();
-  template <class Token = boost::asio::deferred_t>
-  auto async_cells(Token&& token = {}) {
-    return detail::initiate<void(std::vector<CellInfo>)>(get_executor(), token, &start_listing, core_);
   }
 
   /// Ends every cell, call and command, and completes when the commands are gone and the tools' handlers have returned.
@@ -155,35 +126,21 @@ class Session {
     return detail::initiate<void()>(get_executor(), token, &start_close, core_);
   }
 
-  // The rest return at once. They take effect before any request that is made afterwards.
-
-  /// Makes the cell's observer, if it has one, answer `yielded` now.
-  void yield_now(std::string cell_id);
   /// Terminates the running cells and cancels the calls. Commands that have a `session_id` go on, as does the session.
+  /// It returns at once, and takes effect before any request that is made afterwards.
   void interrupt();
-
-  /// The committed store, as one JSON object.
-  JsonText export_store() const;
-  /// Adds the members of a JSON object to the store. Throws std::invalid_argument, and changes nothing, if that is not
-  /// an object or breaks a limit.
-  void import_store(const JsonText& values);
 
  private:
   friend class Host;
   friend class dispatch::SessionCore;
   using Core = std::shared_ptr<dispatch::SessionCore>;
 
-  Session(std::shared_ptr<dispatch::HostCore> host, SessionOptions options);
+  Session(std::shared_ptr<dispatch::HostCore> host, Core core);
 
   static void start_exec(detail::Handler<Observed> handler, const Core& core, std::string source,
                          ObserveOptions options);
-  static void start_wait(detail::Handler<Observed> handler, const Core& core, std::string cell_id,
-                         ObserveOptions options);
-  static void start_terminate(detail::Handler<Observed> handler, const Core& core, std::string cell_id,
-                              ObserveOptions options);
   static void start_call(detail::Handler<void(ToolResult)> handler, const Core& core, std::string name,
                          JsonText arguments);
-  static void start_listing(detail::Handler<void(std::vector<CellInfo>)> handler, const Core& core);
   static void start_close(detail::Handler<void()> handler, const Core& core);
 
   std::shared_ptr<dispatch::HostCore> host_;

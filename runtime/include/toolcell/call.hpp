@@ -29,13 +29,16 @@ struct ToolCall {
 /// A tool's failure. The script's promise rejects with an Error that has this `message` and `code`.
 class ToolError : public std::runtime_error {
  public:
-  explicit ToolError(const std::string& message, std::string code = "tool_failed")
-      : std::runtime_error(message), code_(std::move(code)) {}
+  explicit ToolError(const std::string& message, std::string code = "tool_failed", int number = 0)
+      : std::runtime_error(message), code_(std::move(code)), number_(number) {}
 
   const std::string& code() const { return code_; }
+  /// A remote party's own number for the failure, such as an HTTP status, or 0. Scripts do not see it.
+  int number() const { return number_; }
 
  private:
   std::string code_;
+  int number_;
 };
 
 /// What a call comes to: a value, or an error.

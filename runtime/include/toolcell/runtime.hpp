@@ -34,33 +34,24 @@ struct RuntimeOptions {
   std::size_t spares = 2;
 };
 
-/// A set of cells that share a store. Every member may be called from any thread.
+/// A set of cells that share a store: what RawSession and Session have in common. Every member of either may be called
+/// from any thread.
 ///
 /// Each operation has an Asio form, which takes any completion token, and a blocking form, which throws
-/// std::logic_error on the runtime's own executor.
-class RawSession {
+/// std::logic_error on the runtime's own executor. What a model or script does wrong is in the result, and never
+/// thrown.
+class SessionBase {
  public:
-  RawSession(RawSession&&) noexcept = default;
-  RawSession& operator=(RawSession&& other) noexcept;
-  /// Closes the session, without waiting.
-  ~RawSession();
-
   /// Unique in the process, and not guessable.
   const std::string& id() const;
   boost::asio::any_io_executor get_executor() const;
 
-  /// Starts a cell, and observes it until it ends or yields.
-  Observation exec(CellRequest request);
-  template <class Token = boost::asio::deferred_t>
-  auto async_exec(CellRequest request, Token&& token = {}) {
-    return detail::initiate<Observed>(get_executor(), token, &start_exec, state_, std::move(request));
-  }
-
-  /// Observes a cell that has yielded, until it ends or yields again.
+  /// Observes a cell that has yielded, until it ends or yields again. `{.yield_time = forever}` saves polling.
   Observation wait(std::string cell_id, ObserveOptions options = {});
   template <class Token = boost::asio::deferred_t>
   auto async_wait(std::string cell_id, ObserveOptions options = {}, Token&& token = {}) {
-    return detail::initiate<Observed>(get_executor(), token, &start_wait, state_, std::move(cell_id), options);
+    return detail::initiate<Observed>(get_executor(), token, &start_wait, state_, std::move(cell_id),
+                                      with_defaults(options));
   }
 
   /// Kills a cell, cancels its calls and drops its writes to the store. Whoever is waiting for it gets the same
@@ -68,7 +59,8 @@ class RawSession {
   Observation terminate(std::string cell_id, ObserveOptions options = {});
   template <class Token = boost::asio::deferred_t>
   auto async_terminate(std::string cell_id, ObserveOptions options = {}, Token&& token = {}) {
-    return detail::initiate<Observed>(get_executor(), token, &start_terminate, state_, std::move(cell_id), options);
+    return detail::initiate<Observed>(get_executor(), token, &start_terminate, state_, std::move(cell_id),
+                                      with_defaults(options));
   }
 
   /// The live cells, oldest first.
@@ -78,23 +70,10 @@ class RawSession {
     return detail::initiate<void(std::vector<CellInfo>)>(get_executor(), token, &start_listing, state_);
   }
 
-  /// Terminates every cell and discards the results that nobody is waiting for. Later requests are refused.
-  void close();
-  template <class Token = boost::asio::deferred_t>
-  auto async_close(Token&& token = {}) {
-    return detail::initiate<void()>(get_executor(), token, &start_close, state_);
-  }
-
   // The rest return at once. They take effect before any request that is made afterwards.
 
   /// Makes the cell's observer, if it has one, answer `yielded` now.
   void yield_now(std::string cell_id);
-
-  /// Gives a steered cell its next turns. A replay may deliver results before the script has made their calls.
-  void deliver(std::string cell_id, std::vector<Delivery> deliveries);
-
-  /// Terminates every running cell. Their results can still be collected, and the session goes on.
-  void interrupt();
 
   /// The committed store, as one JSON object.
   JsonText export_store() const;
@@ -102,22 +81,71 @@ class RawSession {
   /// an object or breaks a limit.
   void import_store(const JsonText& values);
 
- private:
-  friend class Runtime;
+ protected:
   using State = std::shared_ptr<cells::SessionState>;
 
-  RawSession(std::shared_ptr<cells::Service> service, State state);
+  SessionBase(std::shared_ptr<cells::Service> service, State state);
+  /// Another handle on the cells of `other`, whose observations have `default_budget` unless they ask for one.
+  SessionBase(const SessionBase& other, std::optional<std::size_t> default_budget);
+  SessionBase(SessionBase&&) noexcept = default;
+  ~SessionBase() = default;
 
-  static void start_exec(detail::Handler<Observed> handler, const State& state, CellRequest request);
+  void swap(SessionBase& other) noexcept;
+  const cells::Service& service() const { return *service_; }
+  const State& state() const { return state_; }
+
+ private:
+  ObserveOptions with_defaults(ObserveOptions options) const;
+
   static void start_wait(detail::Handler<Observed> handler, const State& state, std::string cell_id,
                          ObserveOptions options);
   static void start_terminate(detail::Handler<Observed> handler, const State& state, std::string cell_id,
                               ObserveOptions options);
   static void start_listing(detail::Handler<void(std::vector<CellInfo>)> handler, const State& state);
-  static void start_close(detail::Handler<void()> handler, const State& state);
 
   std::shared_ptr<cells::Service> service_;
   State state_;
+  std::optional<std::size_t> default_budget_;
+};
+
+/// A session whose harness brings the tools of each cell, and answers every call.
+class RawSession : public SessionBase {
+ public:
+  RawSession(RawSession&&) noexcept = default;
+  RawSession& operator=(RawSession&& other) noexcept;
+  /// Closes the session, without waiting.
+  ~RawSession();
+
+  /// Starts a cell, and observes it until it ends or yields.
+  Observation exec(CellRequest request);
+  template <class Token = boost::asio::deferred_t>
+  auto async_exec(CellRequest request, Token&& token = {}) {
+    return detail::initiate<Observed>(get_executor(), token, &start_exec, state(), std::move(request));
+  }
+
+  /// Terminates every cell and discards the results that nobody is waiting for. Later requests are refused.
+  void close();
+  template <class Token = boost::asio::deferred_t>
+  auto async_close(Token&& token = {}) {
+    return detail::initiate<void()>(get_executor(), token, &start_close, state());
+  }
+
+  // The rest return at once. They take effect before any request that is made afterwards.
+
+  /// Gives a steered cell its next turns. A replay may deliver results before the script has made their calls.
+  void deliver(std::string cell_id, std::vector<Delivery> deliveries);
+
+  /// Terminates every running cell. Their results can still be collected, and the session goes on.
+  void interrupt();
+
+ private:
+  friend class Runtime;
+
+  RawSession(std::shared_ptr<cells::Service> service, State state)
+      : SessionBase(std::move(service), std::move(state)) {}
+
+  static void start_exec(detail::Handler<Observed> handler, const State& state, CellRequest request);
+  static void start_close(detail::Handler<void()> handler, const State& state);
 };
 
 /// The worker processes, and the calls that wait for an answer. One is enough for a process. Copies refer to the same

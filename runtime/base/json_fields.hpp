@@ -1,6 +1,6 @@
 #pragma once
 
-// Look-ups that tolerate any shape, for declarations and schemas that no one has checked.
+// Look-ups that tolerate any shape, for JSON that no one has checked.
 
 #include <string>
 #include <string_view>
@@ -9,7 +9,7 @@
 
 #include <toolcell/json.hpp>
 
-namespace toolcell::catalog {
+namespace toolcell {
 
 /// The member `name` of `value`, or null if it has none or is no object.
 inline const Json& field(const Json& value, std::string_view name) {
@@ -35,4 +35,4 @@ inline const Json::object_t& members_of(const Json& value) {
   return value.is_object() ? value.get_ref<const Json::object_t&>() : none;
 }
 
-}  // namespace toolcell::catalog
+}  // namespace toolcell
