@@ -3,7 +3,6 @@
 #include <limits>
 
 #include <boost/json/basic_parser_impl.hpp>
-#include <boost/json/src.hpp>
 
 #include "base/concat.hpp"
 #include "codex/rpc_error.hpp"

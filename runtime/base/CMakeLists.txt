@@ -1,7 +1,8 @@
 toolcell_layer(base
-  SOURCES call_id_error.cpp file.cpp helper_program.cpp json.cpp json_text_scan.cpp random.cpp script_name.cpp
-          tokens.cpp utf8.cpp
+  SOURCES boost_json.cpp call_id_error.cpp file.cpp helper_program.cpp json_parse.cpp json_print.cpp
+          json_text_scan.cpp random.cpp script_name.cpp tokens.cpp utf8.cpp
   USES nlohmann_json::nlohmann_json toolcell_boost Threads::Threads)
+set_property(SOURCE boost_json.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_features(toolcell_base PUBLIC cxx_std_20)
 target_include_directories(toolcell_base PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>")
 target_compile_definitions(toolcell_base PUBLIC "$<BUILD_INTERFACE:TOOLCELL_VERSION=\"${PROJECT_VERSION}\">")

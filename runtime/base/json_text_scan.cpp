@@ -9,10 +9,11 @@ constexpr auto npos = std::string_view::npos;
 
 /// The position of the quote that closes the string opened at `at`, or the end of the text.
 std::size_t closing_quote(std::string_view json, std::size_t at) {
-  for (++at; at < json.size() && json[at] != '"'; ++at) {
-    if (json[at] == '\\') ++at;
+  while ((at = json.find('"', at + 1)) != npos) {
+    const std::size_t backslashes = at - 1 - json.find_last_not_of('\\', at - 1);
+    if (backslashes % 2 == 0) return at;
   }
-  return std::min(at, json.size());
+  return json.size();
 }
 
 /// The position of the last character of the comment that opens at `at`, or the end of the text.

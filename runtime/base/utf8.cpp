@@ -1,10 +1,26 @@
 #include "base/utf8.hpp"
 
+#include <cstdint>
+#include <cstring>
+
 #include <utf8.h>
 
 namespace toolcell {
+namespace {
 
-bool is_valid_utf8(std::string_view bytes) { return utf8::is_valid(bytes); }
+/// Nearly all text is ASCII, which can be passed over twenty times as fast as it is decoded.
+std::string_view without_leading_ascii(std::string_view bytes) {
+  constexpr std::uint64_t high_bits = 0x8080'8080'8080'8080;
+  for (std::uint64_t word = 0; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
+    std::memcpy(&word, bytes.data(), sizeof word);
+    if ((word & high_bits) != 0) break;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+bool is_valid_utf8(std::string_view bytes) { return utf8::is_valid(without_leading_ascii(bytes)); }
 
 std::string repair_utf8(std::string bytes) {
   if (is_valid_utf8(bytes)) return bytes;

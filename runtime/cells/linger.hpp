@@ -3,6 +3,8 @@
 #include <chrono>
 #include <thread>
 
+#include <boost/asio/io_context.hpp>
+
 #include "cells/clock.hpp"
 
 namespace toolcell::cells {
@@ -16,6 +18,15 @@ bool linger(std::chrono::microseconds time, auto ready) {
     if (ready()) return true;
   }
   return false;
+}
+
+/// As `context.run()`, but lingers before each sleep. Handlers come in runs: a call is followed by its answer, and that
+/// by the next call.
+inline void run_lingering(boost::asio::io_context& context) {
+  while (!context.stopped()) {
+    if (!linger(std::chrono::microseconds(300), [&] { return context.poll() > 0 || context.stopped(); }))
+      context.run_one();
+  }
 }
 
 }  // namespace toolcell::cells

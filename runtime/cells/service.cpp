@@ -29,10 +29,7 @@ Service::Service(const RuntimeOptions& options)
   // The thread shares the context, since it may be the one that lets go of the last handle.
   own_thread_->thread = quiet_thread([own = own_thread_] {
     const auto work = asio::make_work_guard(own->context);
-    // Handlers come in runs: a call is followed by its answer, and that by the next call.
-    while (!own->context.stopped()) {
-      if (!linger(std::chrono::microseconds(300), [&] { return own->context.poll() > 0; })) own->context.run_one();
-    }
+    run_lingering(own->context);
   });
 }
 

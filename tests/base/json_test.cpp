@@ -1,5 +1,6 @@
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
@@ -45,7 +46,25 @@ TEST(ParseJson, RelaxedSyntaxTakesWhatPeopleType) {
   EXPECT_THROW(parse_json("[,]", {.relaxed = true}), std::invalid_argument);
 }
 
-TEST(JsonText, RepairsStringsThatAreNotUtf8) { EXPECT_EQ(JsonText(Json("a\xFF")).text(), "\"a\uFFFD\""); }
+TEST(ParseJson, ReadsAndPrintsAsNlohmannDoes) {
+  const std::string long_text =
+      concat('"', std::string(5000, 'x'), R"(\n\"\\é\ud83d\ude00\u001f\u007f/)", std::string(5000, 'y'), '"');
+  for (const std::string& text : std::vector<std::string>{
+           "0", "-1", "0.1", "-0.0", "1e21", "2.2250738585072011e-308", "9007199254740993", "18446744073709551615",
+           "18446744073709551616", "-9223372036854775808", "-9223372036854775809", R"({"":[[],{},true,false,null]})",
+           long_text, concat('{', long_text, ':', long_text, '}')}) {
+    const Json expected = Json::parse(text);
+    EXPECT_EQ(parse_json(text).type(), expected.type()) << text;
+    EXPECT_EQ(JsonText(parse_json(text)).text(), expected.dump());
+  }
+  for (const char* text : {"", "1e999", "01", "1 2", "[1,]", R"("\ud83d")", R"("\ude00")", "\"\xC0\x80\"", "\"\n\""})
+    EXPECT_THROW(parse_json(text), std::invalid_argument) << text;
+}
+
+TEST(JsonText, RepairsStringsThatAreNotUtf8) {
+  EXPECT_EQ(JsonText(Json("a\xFF")).text(), "\"a\uFFFD\"");
+  EXPECT_EQ(JsonText(Json::array({"longer than a word \xE2\x82", 1})).text(), "[\"longer than a word \uFFFD\",1]");
+}
 
 TEST(JsonTextScan, CountsLevelsOutsideStrings) {
   EXPECT_FALSE(is_nested_deeper_than(R"([{"a":"[[\"[["},{"b\\":1}])", 2));

@@ -1,9 +1,13 @@
+#include <cmath>
+#include <limits>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include <boost/json/basic_parser_impl.hpp>
 #include <nlohmann/json.hpp>
 
 #include <toolcell/json.hpp>
@@ -28,13 +32,13 @@ class LinearBuilder {
   bool number_integer(Json::number_integer_t value) { return add(value); }
   bool number_unsigned(Json::number_unsigned_t value) { return add(value); }
   bool number_float(double value, const std::string&) { return add(value); }
-  bool string(std::string& value) { return add(std::move(value)); }
+  bool string(std::string& value) { return add(std::exchange(value, {})); }
   static bool binary(Json::binary_t&) { return false; }
   bool start_array(std::size_t) { return open(); }
   bool start_object(std::size_t) { return open(); }
 
   bool key(std::string& name) {
-    keys_.push_back(std::move(name));
+    keys_.push_back(std::exchange(name, {}));
     return true;
   }
 
@@ -103,17 +107,80 @@ class LinearBuilder {
   std::vector<std::ptrdiff_t> starts_;
 };
 
+/// Passes the events of Boost.JSON's parser to a LinearBuilder.
+class BoostEvents {
+ public:
+  using Text = boost::json::string_view;
+
+  static constexpr std::size_t max_object_size = std::numeric_limits<std::size_t>::max();
+  static constexpr std::size_t max_array_size = max_object_size;
+  static constexpr std::size_t max_key_size = max_object_size;
+  static constexpr std::size_t max_string_size = max_object_size;
+
+  explicit BoostEvents(LinearBuilder& builder) : builder_(builder) {}
+
+  bool on_object_begin(auto&) { return builder_.start_object(0); }
+  bool on_object_end(auto&&...) { return builder_.end_object(); }
+  bool on_array_begin(auto&) { return builder_.start_array(0); }
+  bool on_array_end(auto&&...) { return builder_.end_array(); }
+  bool on_key_part(Text part, auto&&...) { return gather(part); }
+  bool on_key(Text rest, auto&&...) { return gather(rest) && builder_.key(text_); }
+  bool on_string_part(Text part, auto&&...) { return gather(part); }
+  bool on_string(Text rest, auto&&...) { return gather(rest) && builder_.string(text_); }
+  bool on_uint64(std::uint64_t value, Text, auto&) { return builder_.number_unsigned(value); }
+  bool on_bool(bool value, auto&) { return builder_.boolean(value); }
+  bool on_null(auto&) { return builder_.null(); }
+
+  /// To nlohmann, a number without a minus sign is unsigned.
+  bool on_int64(std::int64_t value, Text, auto&) {
+    return value < 0 ? builder_.number_integer(value) : builder_.number_unsigned(static_cast<std::uint64_t>(value));
+  }
+
+  bool on_double(double value, Text, boost::system::error_code& error) {
+    if (std::isfinite(value)) return builder_.number_float(value, {});
+    error = boost::json::error::exponent_overflow;
+    return false;
+  }
+
+  static bool on_document_begin(auto&) { return true; }
+  static bool on_document_end(auto&) { return true; }
+  static bool on_number_part(Text, auto&) { return true; }
+  static bool on_comment_part(Text, auto&) { return true; }
+  static bool on_comment(Text, auto&) { return true; }
+
+ private:
+  bool gather(Text part) {
+    text_ += part;
+    return true;
+  }
+
+  LinearBuilder& builder_;
+  std::string text_;
+};
+
+std::optional<Json> parse_quickly(std::string_view text, std::size_t max_depth) {
+  LinearBuilder builder(max_depth);
+  boost::json::parse_options options;
+  options.max_depth = max_depth;
+  options.numbers = boost::json::number_precision::precise;
+  boost::json::basic_parser<BoostEvents> parser(options, builder);
+  boost::system::error_code error;
+  const std::size_t read = parser.write_some(/*more=*/false, text.data(), text.size(), error);
+  if (error || read < text.size()) return std::nullopt;
+  return builder.take();
+}
+
 }  // namespace
 
 Json parse_json(std::string_view text, JsonSyntax syntax) {
+  // Boost.JSON reads text ten times as fast. nlohmann can say what is wrong with it, and so has the last word.
+  if (std::optional<Json> value = parse_quickly(text, syntax.max_depth)) return std::move(*value);
   LinearBuilder builder(syntax.max_depth);
   const std::string without_commas = syntax.relaxed ? blank_trailing_commas(text) : std::string();
   Json::sax_parse(syntax.relaxed ? std::string_view(without_commas) : text, &builder, Json::input_format_t::json,
                   /*strict=*/true, /*ignore_comments=*/syntax.relaxed);
   return builder.take();
 }
-
-JsonText::JsonText(const Json& value) : text_(value.dump(-1, ' ', false, Json::error_handler_t::replace)) {}
 
 Json JsonText::parse() const { return empty() ? Json() : parse_json(text_); }
 
