@@ -1,6 +1,6 @@
 toolcell_layer(cli
-  SOURCES console.cpp doctor.cpp mcp.cpp progress.cpp prompts.cpp report.cpp run.cpp setup.cpp signals.cpp tools.cpp
-          container_lines.cpp elicitations.cpp items.cpp line_reader.cpp
+  SOURCES console.cpp doctor.cpp form.cpp mcp.cpp progress.cpp prompts.cpp report.cpp run.cpp setup.cpp
+          signals.cpp tools.cpp container_lines.cpp elicitations.cpp items.cpp line_reader.cpp
   USES toolcell::host toolcell::mcp
   PRIVATELY_USES toolcell_catalog toolcell::containers toolcell::image toolcell::items toolcell_mcp_server
                  toolcell_policy toolcell_schema toolcell_shell)

@@ -1,6 +1,7 @@
 #include "cli/progress.hpp"
 
 #include <array>
+#include <cmath>
 
 #include "base/concat.hpp"
 #include "base/utf8.hpp"
@@ -17,6 +18,13 @@ std::string label_of(const CallStarted& call) {
   const std::string& arguments = call.arguments.text();
   const std::string_view start = utf8_head(arguments, argument_bytes_in_status);
   return printable(concat(call.tool, '(', start, start.size() < arguments.size() ? "…)" : ")"));
+}
+
+std::string state_in(const McpProgress& report) {
+  const double share = report.total.value_or(0) > 0 ? report.progress / report.total.value_or(1) : -1;
+  std::string state = share >= 0 && share <= 1 ? concat(' ', std::lround(100 * share), '%') : "";
+  if (!report.message.empty()) state += concat(' ', printable(utf8_head(report.message, argument_bytes_in_status)));
+  return state;
 }
 
 std::string seconds_since(Progress::Time start, Progress::Time now) {
@@ -36,12 +44,17 @@ void Progress::observe(const Event& event) {
   }
 }
 
+void Progress::observe(const McpProgress& report) {
+  if (const auto entry = by_id_.find(report.call.call_id); entry != by_id_.end())
+    entry->second->state = state_in(report);
+}
+
 std::string Progress::line(Time now) const {
   if (!cell_started_ || now - *cell_started_ < patience) return {};
   std::string line = concat("running for ", seconds_since(*cell_started_, now));
   std::size_t named = 0;
   for (auto call = calls_.begin(); call != calls_.end() && named < calls_named; ++call, ++named) {
-    line += concat(named == 0 ? ": " : ", ", call->label, ' ', seconds_since(call->started, now));
+    line += concat(named == 0 ? ": " : ", ", call->label, ' ', seconds_since(call->started, now), call->state);
   }
   if (calls_.size() > named) line += concat(" and ", calls_.size() - named, " more");
   return line;

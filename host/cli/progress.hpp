@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include <toolcell/events.hpp>
+#include <toolcell/mcp.hpp>
 
 namespace toolcell::cli {
 
@@ -15,6 +16,7 @@ class Progress {
   using Time = std::chrono::system_clock::time_point;
 
   void observe(const Event& event);
+  void observe(const McpProgress& report);
 
   /// Empty until a script has run for long enough to wonder about.
   std::string line(Time now) const;
@@ -23,6 +25,8 @@ class Progress {
   struct Call {
     std::string label;
     Time started;
+    /// What its server last reported.
+    std::string state{};
   };
 
   std::optional<Time> cell_started_;

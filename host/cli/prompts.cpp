@@ -5,13 +5,16 @@
 #include <charconv>
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/read_until.hpp>
 #include <boost/asio/write.hpp>
 
 #include "base/concat.hpp"
+#include "base/random.hpp"
 #include "base/utf8.hpp"
 
 namespace toolcell::cli {
@@ -44,6 +47,14 @@ std::string answer_meant_by(const std::string& reply, const Question& question) 
   return is_choice ? question.options[number - 1].label : reply;
 }
 
+bool is_yes(const std::string& reply) { return boost::iequals(reply, "y") || boost::iequals(reply, "yes"); }
+
+std::string server_prompt(const McpElicitation& question) {
+  const std::string text = printable(concat("The MCP server `", question.server, "` asks: ", question.message));
+  if (question.url.empty()) return concat('\n', text, "\nAnswer it? [y]es, [N]o: ");
+  return concat('\n', text, "\n  ", printable(question.url), "\nWill you open this page? [y]es, [N]o: ");
+}
+
 }  // namespace
 
 std::string approval_text(const ApprovalRequested& request) {
@@ -72,15 +83,35 @@ void Prompts::ask(const Event& event) {
     refuse(event, "there is no terminal on which to ask the user");
     return;
   }
-  waiting_.push_back(event);
+  const auto hold = [this, event] {
+    if (const auto* request = std::get_if<ApprovalRequested>(&event.body)) return ask_approval(event.call_id, *request);
+    return ask_questions(event.call_id, std::get<QuestionsAsked>(event.body));
+  };
+  enqueue({event.call_id, hold, [this, event] { refuse(event, "the user did not answer"); }});
+}
+
+void Prompts::ask(const McpElicitation& question, const std::function<void(McpAnswer)>& reply) {
+  const std::string id = random_hex(16);
+  // This runs on the MCP client's thread.
+  const auto on_stop = [this, id, executor = terminal_.get_executor()] {
+    asio::post(executor, [this, id] { withdraw(id); });
+  };
+  enqueue({.id = id,
+           .hold = [this, question, reply] { return ask_for_server(question, reply); },
+           .give_up = [reply] { reply({}); },
+           .withdrawal = std::make_shared<std::stop_callback<std::function<void()>>>(question.stop, on_stop)});
+}
+
+void Prompts::enqueue(Dialogue dialogue) {
+  waiting_.push_back(std::move(dialogue));
   if (waiting_.size() == 1) asio::co_spawn(terminal_.get_executor(), ask_all(), asio::detached);
 }
 
-void Prompts::withdraw(const std::string& call_id) {
+void Prompts::withdraw(const std::string& id) {
   if (waiting_.empty()) return;
-  if (waiting_.front().call_id == call_id) terminal_.cancel();
-  const auto same_call = [&](const Event& event) { return event.call_id == call_id; };
-  waiting_.erase(std::remove_if(waiting_.begin() + 1, waiting_.end(), same_call), waiting_.end());
+  if (waiting_.front().id == id) terminal_.cancel();
+  const auto is_withdrawn = [&](const Dialogue& dialogue) { return dialogue.id == id; };
+  waiting_.erase(std::remove_if(waiting_.begin() + 1, waiting_.end(), is_withdrawn), waiting_.end());
 }
 
 void Prompts::refuse(const Event& event, const std::string& reason) const {
@@ -93,16 +124,12 @@ void Prompts::refuse(const Event& event, const std::string& reason) const {
 
 asio::awaitable<void> Prompts::ask_all() {
   for (; !waiting_.empty(); waiting_.pop_front()) {
-    const Event event = waiting_.front();
+    const Dialogue dialogue = waiting_.front();
     try {
-      if (const auto* request = std::get_if<ApprovalRequested>(&event.body)) {
-        co_await ask_approval(event.call_id, *request);
-      } else {
-        co_await ask_questions(event.call_id, std::get<QuestionsAsked>(event.body));
-      }
+      co_await dialogue.hold();
     } catch (const boost::system::system_error&) {
       console_->err("(not answered)\n");
-      refuse(event, "the user did not answer");
+      dialogue.give_up();
     }
   }
 }
@@ -110,7 +137,7 @@ asio::awaitable<void> Prompts::ask_all() {
 asio::awaitable<void> Prompts::ask_approval(std::string call_id, ApprovalRequested request) {
   const std::string reply = boost::algorithm::to_lower_copy(co_await reply_to(approval_prompt(request)));
   const bool always = request.offered_rule && (reply == "a" || reply == "always");
-  host_.answer_approval(call_id, {.approved = always || reply == "y" || reply == "yes", .remember = always});
+  host_.answer_approval(call_id, {.approved = always || is_yes(reply), .remember = always});
 }
 
 asio::awaitable<void> Prompts::ask_questions(std::string call_id, QuestionsAsked asked) {
@@ -120,6 +147,28 @@ asio::awaitable<void> Prompts::ask_questions(std::string call_id, QuestionsAsked
     if (!reply.empty()) answers[question.id].push_back(answer_meant_by(reply, question));
   }
   host_.answer_questions(call_id, answers);
+}
+
+asio::awaitable<void> Prompts::ask_for_server(McpElicitation question, std::function<void(McpAnswer)> reply) {
+  const std::string consent = co_await reply_to(server_prompt(question));
+  if (!is_yes(consent)) co_return reply({.action = McpAnswer::Action::decline});
+  McpAnswer answer{.action = McpAnswer::Action::accept};
+  for (const FormField& field : FormField::all_of(question.form)) {
+    std::optional<Json> value = co_await fill_in(field);
+    if (value) answer.content[field.name()] = std::move(*value);
+  }
+  reply(std::move(answer));
+}
+
+asio::awaitable<std::optional<Json>> Prompts::fill_in(FormField field) {
+  for (std::string complaint;;) {
+    const std::string reply = co_await reply_to(complaint + field.prompt());
+    try {
+      co_return field.value_of(reply);
+    } catch (const std::invalid_argument& error) {
+      complaint = concat('(', printable(error.what()), ")\n");
+    }
+  }
 }
 
 asio::awaitable<std::string> Prompts::reply_to(std::string prompt) {

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <string>
 
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 
-#include <toolcell/host.hpp>
+#include <toolcell/mcp.hpp>
 
 #include "cli/console.hpp"
+#include "cli/form.hpp"
 
 namespace toolcell::cli {
 
@@ -26,13 +28,26 @@ class Prompts {
 
   /// Takes an ApprovalRequested or a QuestionsAsked.
   void ask(const Event& event);
+  /// Takes an MCP server's question. There must be a terminal.
+  void ask(const McpElicitation& question, const std::function<void(McpAnswer)>& reply);
   /// The call has ended, so there is nothing left to ask about it.
-  void withdraw(const std::string& call_id);
+  void withdraw(const std::string& id);
 
  private:
+  struct Dialogue {
+    /// That of the call, or one made up for a server's question.
+    std::string id;
+    std::function<boost::asio::awaitable<void>()> hold;
+    std::function<void()> give_up;
+    std::shared_ptr<std::stop_callback<std::function<void()>>> withdrawal{};
+  };
+
+  void enqueue(Dialogue dialogue);
   boost::asio::awaitable<void> ask_all();
   boost::asio::awaitable<void> ask_approval(std::string call_id, ApprovalRequested request);
   boost::asio::awaitable<void> ask_questions(std::string call_id, QuestionsAsked asked);
+  boost::asio::awaitable<void> ask_for_server(McpElicitation question, std::function<void(McpAnswer)> reply);
+  boost::asio::awaitable<std::optional<Json>> fill_in(FormField field);
   /// Throws at the end of input, or if the question is withdrawn.
   boost::asio::awaitable<std::string> reply_to(std::string prompt);
   void refuse(const Event& event, const std::string& reason) const;
@@ -42,7 +57,7 @@ class Prompts {
   boost::asio::posix::stream_descriptor terminal_;
   std::string typed_;
   /// The first is being asked.
-  std::deque<Event> waiting_;
+  std::deque<Dialogue> waiting_;
 };
 
 }  // namespace toolcell::cli

@@ -6,11 +6,13 @@
 
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 
 #include "base/concat.hpp"
 #include "base/file.hpp"
 #include "cells/budget.hpp"
+#include "cells/linger.hpp"
 #include "cli/progress.hpp"
 #include "cli/prompts.hpp"
 #include "cli/report.hpp"
@@ -77,7 +79,7 @@ class Run {
  private:
   Session open_session(const SharedFlags& shared) {
     const bool on_terminal = prompts_.has_terminal() && (::isatty(STDIN_FILENO) == 1 || ::isatty(STDERR_FILENO) == 1);
-    const Declarations declared = add_declared_tools(host_, shared, reject_client_call);
+    const Declarations declared = add_declared_tools(host_, shared, reject_client_call, mcp_options(on_terminal));
     mcp_client_ = declared.mcp_client;
     SessionOptions options = session_options(shared, declared, on_terminal ? Approvals::ask : Approvals::deny);
     asks_for_approval_ = options.approvals == Approvals::ask;
@@ -91,6 +93,23 @@ class Run {
     };
     trace_if_asked(host_, shared);
     return host_.open_session(std::move(options));
+  }
+
+  /// The handlers are called on the MCP client's thread.
+  McpOptions mcp_options(bool on_terminal) {
+    const asio::any_io_executor executor = host_.get_executor();
+    McpOptions options;
+    if (console_.shows_status()) {
+      options.on_progress = [this, executor](const McpProgress& report) {
+        asio::post(executor, [this, report] { progress_.observe(report); });
+      };
+    }
+    if (on_terminal) {
+      options.on_elicitation = [this, executor](const McpElicitation& question, const auto& reply) {
+        asio::post(executor, [this, question, reply] { prompts_.ask(question, reply); });
+      };
+    }
+    return options;
   }
 
   asio::awaitable<int> run_one(Script script) {
@@ -183,7 +202,7 @@ int run(const SharedFlags& shared, const RunFlags& flags) {
     if (thrown) std::rethrow_exception(thrown);
     exit_code = result;
   });
-  context.run();
+  cells::run_lingering(context);
   return exit_code;
 }
 

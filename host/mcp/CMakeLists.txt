@@ -6,8 +6,6 @@ toolcell_layer(mcp
   USES toolcell::host
   PRIVATELY_USES toolcell_catalog toolcell_mcp_wire toolcell_process toolcell_shell ${CMAKE_DL_LIBS})
 add_library(toolcell::mcp ALIAS toolcell_mcp)
-# Its time goes into system calls and the JSON parser, which are compiled elsewhere.
-target_compile_options(toolcell_mcp PRIVATE -O1)
 
 # libcurl is loaded when it is first needed, so only its headers are used here.
 find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)

@@ -11,6 +11,7 @@
 #include "base/concat.hpp"
 #include "base/quiet_thread.hpp"
 #include "cells/completion.hpp"
+#include "cells/linger.hpp"
 #include "mcp/server.hpp"
 
 namespace toolcell {
@@ -106,7 +107,7 @@ struct McpClient::Core {
             .post = [box = mailbox](std::function<void()> work) { box->post(std::move(work)); },
             .set_waiting_for_person = [this](const std::string& call_id,
                                              bool waiting) { host.set_waiting_for_person(call_id, waiting); }})),
-        thread(quiet_thread([this] { mailbox->context().run(); })) {}
+        thread(quiet_thread([this] { cells::run_lingering(mailbox->context()); })) {}
   Core(const Core&) = delete;
   Core& operator=(const Core&) = delete;
 

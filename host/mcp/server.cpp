@@ -19,6 +19,7 @@ constexpr milliseconds shortest_list_lifetime{30'000};
 /// How often the tools are listed in a row, before a server that keeps changing them has to wait.
 constexpr int max_listings_in_a_row = 3;
 constexpr milliseconds first_pause{1000};
+constexpr milliseconds longest_pause_between_starts = std::chrono::minutes(5);
 
 }  // namespace
 
@@ -32,9 +33,23 @@ Awaitable<McpListing> Server::start(Registry registry) {
     co_await make_ready(stop_.get_token());
   } catch (const std::exception&) {
     error = explain_thrown(connection_).what();
+    spawn(audience_->harness().executor, keep_trying_to_start(shared_from_this()));
   }
   has_started_ = true;
   co_return listing(std::move(error));
+}
+
+/// A server that has never started has no tools, so there is no call for which it would be started again.
+Awaitable<> Server::keep_trying_to_start(std::shared_ptr<Server> self) {
+  const std::stop_token stop = self->stop_.get_token();
+  for (milliseconds wait = first_pause;; wait = std::min(2 * wait, longest_pause_between_starts)) {
+    co_await pause(wait, stop);
+    try {
+      co_return co_await self->make_ready(stop);
+    } catch (const ToolError&) {
+      continue;
+    }
+  }
 }
 
 void Server::stop() {

@@ -14,7 +14,7 @@ class Server : public std::enable_shared_from_this<Server> {
  public:
   Server(McpServer config, std::shared_ptr<const Harness> harness);
 
-  /// Starts the server and registers its tools.
+  /// Starts the server and registers its tools. If that fails, it goes on trying by itself.
   Awaitable<McpListing> start(Registry registry);
   /// Throws ToolError.
   Awaitable<Json> call(const RemoteTool& tool, Json arguments, CallContext context);
@@ -34,6 +34,7 @@ class Server : public std::enable_shared_from_this<Server> {
   /// What is being thrown, as scripts are to see it.
   ToolError explain_thrown(const ConnectionPointer& connection) const;
 
+  static Awaitable<> keep_trying_to_start(std::shared_ptr<Server> self);
   Awaitable<> make_ready(std::stop_token stop);
   static Awaitable<> attempt(std::shared_ptr<Server> self);
   Awaitable<bool> answers_still();

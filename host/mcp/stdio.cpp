@@ -1,5 +1,7 @@
 #include <csignal>
 
+#include <boost/asio/post.hpp>
+
 #include "base/concat.hpp"
 #include "base/json_text_scan.hpp"
 #include "base/utf8.hpp"
@@ -52,17 +54,19 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
       throw unavailable(concat("did not start: ", error.what()));
     }
     // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the analyser does not see the frame being set up.
-    const auto executor = co_await asio::this_coro::executor;
-    spawn(executor, report_exit(shared_from_this()));
+    executor_ = co_await asio::this_coro::executor;
+    spawn(executor_, report_exit(shared_from_this()));
   }
 
   void send(const Json& message, Headers) override {
     if (!process_) return;
     if (process_->queued_input() > max_unread_bytes) {
       give_up(unavailable("has stopped reading its input"));
-    } else {
-      process_->write(JsonText(message).release() + '\n');
+      return;
     }
+    // Calls that are made together cost the server one wake-up, and us one write.
+    if (unsent_.empty()) asio::post(executor_, [self = shared_from_this()] { self->flush(); });
+    unsent_.append(JsonText(message).text()).push_back('\n');
   }
 
   void release(RequestId, bool) override {}
@@ -71,6 +75,7 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
     receiver_ = nullptr;
     if (process_) {
       const std::stop_token unstoppable;
+      flush();
       process_->close_input();
       const std::optional<int> exit_code = co_await process_->wait(Clock::now() + time_to_exit, unstoppable);
       if (!exit_code) process_->signal(SIGTERM);
@@ -88,6 +93,8 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
     self->take_line();
     self->give_up(unavailable(concat("exited with code ", exit_code.value_or(-1))));
   }
+
+  void flush() { process_->write(std::exchange(unsent_, {})); }
 
   void give_up(const Failure& failure) {
     if (Receiver* receiver = std::exchange(receiver_, nullptr)) receiver->fail_all(failure);
@@ -130,6 +137,8 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
 
   McpProgram program_;
   Receiver* receiver_ = nullptr;
+  asio::any_io_executor executor_;
+  std::string unsent_;
   std::string line_;
   std::string log_;
   process::ProcessScope scope_;

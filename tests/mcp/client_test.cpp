@@ -217,6 +217,16 @@ TEST_F(Stdio, ServersThatCannotStartSayWhyAndHarmNoOther) {
   EXPECT_EQ(outcome("mcp__fake__read_only()"), "read");
 }
 
+TEST_F(Stdio, AServerThatFailsItsFirstStartIsTriedAgain) {
+  FakeServer fake;
+  std::vector<std::string>& command = fake.program().command;
+  command.insert(command.begin(), {"sh", "-c", R"([ -e "$0" ] && exec "$@")", fake.folder.path() / "database"});
+  EXPECT_THAT(client->connect({fake.config}).at(0).error, HasSubstr("exited with code 1"));
+  fake.folder.write("database", "");
+  EXPECT_EQ(listings.at(0).error, "");
+  EXPECT_EQ(outcome("mcp__fake__read_only()"), "read");
+}
+
 TEST_F(Stdio, ServersStartSideBySide) {
   FakeServer first({}, "first");
   const FakeServer second({}, "second");

@@ -54,6 +54,11 @@ const tools = {
     }
     return say("done");
   },
+  halfway(_, { params, send }) {
+    const step = { progressToken: params._meta.progressToken, progress: 1, total: 2, message: "sorting" };
+    send({ method: "notifications/progress", params: step });
+    return never;
+  },
   async ask(_, { id, params, send }) {
     if (modern && params.requestState === "state 1") return say(JSON.stringify(params.inputResponses.first));
     const request = { method: "elicitation/create", params: question };
