@@ -18,11 +18,15 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O2 -fno-semantic-interposition)
 endif()
 
-# Where the library looks last for toolcell-worker and toolcell-spawn.
 set(TOOLCELL_HELPER_DIR "${PROJECT_BINARY_DIR}/bin")
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(HelperDir)
 include(Layers)
+
+toolcell_add_helper_dir(toolcell_helper_dir STATIC "${TOOLCELL_HELPER_DIR}")
+# Our own programs find their helpers from where they are, so that an installed one never runs those of a build.
+toolcell_add_helper_dir(toolcell_no_helper_dir OBJECT "")
 
 find_package(Threads REQUIRED)
 find_package(nlohmann_json 3.12 REQUIRED)
@@ -37,6 +41,7 @@ foreach(layer IN ITEMS base protocol engine worker cells)
 endforeach()
 add_subdirectory(bindings)
 add_subdirectory(host)
+include(Install)
 
 if(TOOLCELL_TESTS)
   enable_testing()

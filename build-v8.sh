@@ -28,4 +28,11 @@ verb=create
 if [[ -d $prefix/conda-meta ]]; then verb=install; fi
 mapfile -t packages <<<"$wanted"
 "$conda" "$verb" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" >&2
+# The compiler's specs have the prefix written into them, and would split it at a space.
+if [[ $group == build ]]; then
+  for specs in "$prefix"/lib/gcc/*/*/specs; do
+    text=$(<"$specs")
+    printf '%s\n\n' "${text//"$prefix"/"${prefix// /\\ }"}" >"$specs"
+  done
+fi
 echo "$wanted" >"$installed"

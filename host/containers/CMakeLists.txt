@@ -5,7 +5,8 @@ find_path(YAML_CPP_INCLUDE_DIR yaml-cpp/yaml.h REQUIRED)
 toolcell_layer(containers
   SOURCES container.cpp containers.cpp declarations.cpp files.cpp skill_file.cpp
   USES toolcell_host_headers
-  PRIVATELY_USES toolcell_catalog toolcell_process toolcell_shell Threads::Threads "${YAML_CPP_STATIC_LIBRARY}")
+  PRIVATELY_USES toolcell_catalog toolcell_process toolcell_shell Threads::Threads
+                 "$<BUILD_INTERFACE:${YAML_CPP_STATIC_LIBRARY}>")
 target_include_directories(toolcell_containers SYSTEM PRIVATE "${YAML_CPP_INCLUDE_DIR}")
 # Starting a process takes far longer than anything here.
 target_compile_options(toolcell_containers PRIVATE -O1)

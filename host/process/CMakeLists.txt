@@ -3,10 +3,10 @@ toolcell_layer(process
   USES toolcell_host_headers)
 
 find_program(TOOLCELL_BUBBLEWRAP bwrap DOC "The bubblewrap that is tried before those on PATH")
-if(NOT TOOLCELL_BUBBLEWRAP)
-  set(TOOLCELL_BUBBLEWRAP "")
+if(TOOLCELL_BUBBLEWRAP)
+  file(MAKE_DIRECTORY "${TOOLCELL_HELPER_DIR}")
+  file(CREATE_LINK "${TOOLCELL_BUBBLEWRAP}" "${TOOLCELL_HELPER_DIR}/bwrap" SYMBOLIC)
 endif()
-set_property(SOURCE backend.cpp PROPERTY COMPILE_DEFINITIONS "TOOLCELL_BUBBLEWRAP=\"${TOOLCELL_BUBBLEWRAP}\"")
 
 toolcell_program(toolcell-spawn
   SOURCES spawn/descendants.cpp spawn/main.cpp spawn/resident.cpp spawn/restrict.cpp spawn/start.cpp

@@ -55,9 +55,9 @@ Awaitable<std::string> try_out(ProcessScope& scope, fs::path bubblewrap, std::st
   co_return failure;
 }
 
-Paths bubblewrap_candidates(const SandboxOptions& options) {
+Paths bubblewrap_candidates(const SandboxOptions& options, const fs::path& our_own) {
   if (!options.bubblewrap.empty()) return {fs::absolute(options.bubblewrap)};
-  Paths candidates{TOOLCELL_BUBBLEWRAP};
+  Paths candidates{our_own};
   for (const fs::path folder : split(value_of(harness_variables(), "PATH"), ':')) {
     if (folder.is_absolute()) candidates.push_back(folder / "bwrap");
   }
@@ -66,9 +66,10 @@ Paths bubblewrap_candidates(const SandboxOptions& options) {
 
 Paths find_bubblewraps(const SandboxOptions& options, const Access& access, const fs::path& toolcell_spawn,
                        std::vector<std::string>& passed_over) {
+  const fs::path our_own = toolcell_spawn.parent_path() / "bwrap";
   Paths found;
   std::error_code missing;
-  for (const auto& candidate : bubblewrap_candidates(options)) {
+  for (const auto& candidate : bubblewrap_candidates(options, our_own)) {
     const fs::path program = fs::canonical(candidate, missing);
     if (!missing && ::access(program.c_str(), X_OK) == 0 && !is_within(program, found)) found.push_back(program);
   }
@@ -77,9 +78,8 @@ Paths find_bubblewraps(const SandboxOptions& options, const Access& access, cons
                               ? "bubblewrap: no bwrap is on PATH"
                               : concat("bubblewrap: ", options.bubblewrap.native(), " is not a program"));
   }
-  // In toolcell's own checkout the bwrap of the build is no easier to replace than toolcell-spawn, which runs anyway.
-  const fs::path trusted =
-      is_within(toolcell_spawn, access.projects) ? fs::canonical(TOOLCELL_BUBBLEWRAP, missing) : "";
+  // If toolcell itself is in the workspace, its bwrap is no easier to replace than toolcell-spawn, which runs anyway.
+  const fs::path trusted = is_within(toolcell_spawn, access.projects) ? fs::canonical(our_own, missing) : "";
   std::erase_if(found, [&](const fs::path& program) {
     if (!is_within(program, access.projects) || program == trusted) return false;
     passed_over.push_back(concat("bubblewrap: ", program.native(), " is inside the workspace or a writable root"));

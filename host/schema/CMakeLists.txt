@@ -6,5 +6,5 @@ toolcell_layer(schema
   SOURCES assertions.cpp checker.cpp compile.cpp explain.cpp linker.cpp nearest_branch.cpp pattern.cpp reference.cpp
           schema.cpp strict.cpp value.cpp
   USES toolcell_base
-  PRIVATELY_USES "${PCRE2_STATIC_LIBRARY}")
+  PRIVATELY_USES "$<BUILD_INTERFACE:${PCRE2_STATIC_LIBRARY}>")
 target_include_directories(toolcell_schema SYSTEM PRIVATE "${PCRE2_INCLUDE_DIR}")

@@ -9,6 +9,10 @@
 #include "base/concat.hpp"
 
 namespace toolcell {
+
+/// Where the helpers were when this program was built, or empty. cmake/HelperDir.cmake defines it.
+extern const char* const linked_helper_dir;
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -17,8 +21,10 @@ std::vector<fs::path> folders_to_search(const fs::path& helper_dir) {
   if (!helper_dir.empty()) return {fs::absolute(helper_dir)};
   std::error_code no_proc;
   const fs::path own_folder = fs::read_symlink("/proc/self/exe", no_proc).parent_path();
-  if (no_proc) return {TOOLCELL_HELPER_DIR};
-  return {own_folder, own_folder.parent_path() / "libexec/toolcell", TOOLCELL_HELPER_DIR};
+  std::vector<fs::path> folders;
+  if (!no_proc) folders = {own_folder, own_folder.parent_path() / "libexec/toolcell"};
+  if (*linked_helper_dir != '\0') folders.emplace_back(linked_helper_dir);
+  return folders;
 }
 
 }  // namespace

@@ -1,10 +1,11 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
+find_library(SECCOMP_LIBRARY seccomp REQUIRED)
+find_path(SECCOMP_INCLUDE_DIR seccomp.h REQUIRED)
 
 toolcell_layer(worker
   SOURCES cell.cpp confinement.cpp death.cpp memory_map.cpp template.cpp
   USES toolcell_engine
-  PRIVATELY_USES PkgConfig::seccomp rt)
+  PRIVATELY_USES "${SECCOMP_LIBRARY}" rt)
+target_include_directories(toolcell_worker SYSTEM PRIVATE "${SECCOMP_INCLUDE_DIR}")
 
 toolcell_program(toolcell-worker SOURCES main.cpp USES toolcell_worker)
 # Symbols are bound once in the template, not again in every cell.

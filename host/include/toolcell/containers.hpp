@@ -62,12 +62,12 @@ void add_skills(SessionOptions& options, std::span<const Skill> skills);
 /// The codes of the ToolErrors that Containers and its tools throw.
 namespace container_error {
 /// It cannot be made here, as without bubblewrap, or there are too many.
-constexpr const char* refused = "container_refused";
+inline constexpr const char* refused = "container_refused";
 /// It has been deleted, or never existed.
-constexpr const char* not_found = "container_not_found";
-constexpr const char* expired = "container_expired";
+inline constexpr const char* not_found = "container_not_found";
+inline constexpr const char* expired = "container_expired";
 /// A file cannot be put, listed or fetched.
-constexpr const char* file = "container_file";
+inline constexpr const char* file = "container_file";
 }  // namespace container_error
 
 /// What holds for all containers.

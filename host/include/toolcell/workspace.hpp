@@ -41,8 +41,8 @@ struct SandboxOptions {
   /// Gives the session a writable temporary folder of its own in place of /tmp and $TMPDIR, until it closes.
   bool private_tmp = false;
   SandboxBackend backend = SandboxBackend::automatic;
-  /// The `bwrap` program. By default it is the one found when toolcell was built, or else the first on PATH. One inside
-  /// the workspace or a writable root is passed over.
+  /// The `bwrap` program. By default it is the one beside toolcell-spawn, or else the first on PATH. One inside the
+  /// workspace or a writable root is passed over.
   std::filesystem::path bubblewrap{};
 };
 

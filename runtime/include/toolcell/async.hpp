@@ -9,8 +9,14 @@
 #include <boost/asio/async_result.hpp>
 #include <boost/asio/deferred.hpp>
 #include <boost/system/error_code.hpp>
+#include <boost/version.hpp>
 
 #include <toolcell/observation.hpp>
+
+// Asio's objects cross into the compiled libraries, and their layout differs from one Boost to the next.
+#if defined(TOOLCELL_BOOST_VERSION) && TOOLCELL_BOOST_VERSION != BOOST_VERSION
+#error "toolcell was built with another Boost: put its include/toolcell/third_party first on the include path"
+#endif
 
 namespace toolcell {
 

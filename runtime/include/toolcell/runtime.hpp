@@ -26,7 +26,7 @@ struct RuntimeOptions {
   /// cells are, and use the blocking forms from other threads only.
   std::optional<boost::asio::any_io_executor> executor{};
   /// The folder with toolcell-worker and toolcell-spawn. If empty, they are looked for beside the running program, in
-  /// ../libexec/toolcell from it, and where they were built.
+  /// ../libexec/toolcell from it, and in the toolcell that the program was linked with.
   std::filesystem::path helper_dir{};
   /// Live cells in all sessions together. Each takes one descriptor.
   std::size_t max_live_cells = 2048;
