@@ -6,13 +6,16 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <utility>
 
 #include <boost/algorithm/hex.hpp>
 
 #include "base/concat.hpp"
 #include "base/utf8.hpp"
+#include "cli/commands.hpp"
 
 namespace toolcell::cli {
 namespace {
@@ -80,6 +83,12 @@ void Console::out(std::string_view text) {
 void Console::err(std::string_view text) {
   clear_status();
   write(STDERR_FILENO, text);
+}
+
+int Console::give_up_on_output() {
+  if (output_error_ == EPIPE) return exit_signal_base + SIGPIPE;
+  err(concat("toolcell: cannot write the output: ", std::strerror(output_error_), '\n'));
+  return exit_bad_usage;
 }
 
 void Console::set_status(std::string_view line) {

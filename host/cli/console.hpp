@@ -21,6 +21,9 @@ class Console {
   /// 0, or the errno value with which standard output failed. Nothing is written to it after that.
   int output_error() const { return output_error_; }
 
+  /// Says why standard output failed, unless its reader has simply gone, and gives the code to exit with.
+  int give_up_on_output();
+
   bool shows_status() const { return shows_status_; }
   /// Shows `line` until the next write. It must have no control characters.
   void set_status(std::string_view line);

@@ -1,5 +1,3 @@
-#include <csignal>
-#include <cstring>
 #include <deque>
 #include <map>
 #include <optional>
@@ -88,7 +86,9 @@ class ItemServer {
         containers_(sandbox_options(shared), std::filesystem::absolute(shared.workspace), flags.skill_library) {
     trace_if_asked(host_, shared);
     // Flags that no session could open with are bad usage, and not the fault of some later line.
-    host_.open_session(session_options(shared, declared_, Approvals::ask));
+    const SessionOptions trial = session_options(shared, declared_, Approvals::ask);
+    host_.open_session(trial);
+    policy_ = trial.policy;
     signals_.on_first([this](int signal) { stop(exit_signal_base + signal); });
   }
 
@@ -161,8 +161,11 @@ class ItemServer {
 
   ItemSession& session(const Name& name) {
     if (const auto found = sessions_.find(name); found != sessions_.end()) return *found->second->items;
-    if (name.is_null()) return open(name, Json::object(), /*greet=*/false);
-    throw ToolError(concat("no session ", name.dump(), " is open; send toolcell.open first"), "unknown_session");
+    if (!name.is_null())
+      throw ToolError(concat("no session ", name.dump(), " is open; send toolcell.open first"), "unknown_session");
+    // Only here is it known that the flags' tools are all there will be.
+    warn_of_idle_rules(policy_, shared_, declared_);
+    return open(name, Json::object(), /*greet=*/false);
   }
 
   /// Opens the session as a `toolcell.open` line asks. `greet` is for one that did.
@@ -237,12 +240,8 @@ class ItemServer {
   McpOptions mcp_options() {
     return {.on_elicitation = [this](McpElicitation question, std::function<void(McpAnswer)> reply) {
       asio::post(*context_, [this, question = std::move(question), reply = std::move(reply)] {
-        const auto asker = std::ranges::find_if(sessions_, [&](const auto& entry) {
-          const auto is_its_own = [&](const CallContext& call) {
-            return call.session_id == entry.second->items->session().id();
-          };
-          return !question.calls.empty() && std::ranges::all_of(question.calls, is_its_own);
-        });
+        const auto id_of = [](const auto& entry) { return entry.second->items->session().id(); };
+        const auto asker = std::ranges::find(sessions_, question.session_id(), id_of);
         // A question that may be another session's is shown to none.
         if (asker == sessions_.end() || stopping_) {
           reply({});
@@ -273,8 +272,7 @@ class ItemServer {
     if (error == 0) return true;
     // An interrupted write is followed by its signal.
     if (error == EINTR || exit_code_ != exit_completed) return false;
-    if (error != EPIPE) console_.err(concat("toolcell: cannot write the output: ", std::strerror(error), '\n'));
-    exit_code_ = error == EPIPE ? exit_signal_base + SIGPIPE : exit_bad_usage;
+    exit_code_ = console_.give_up_on_output();
     asio::post(*context_, [this] { stop(exit_code_); });
     return false;
   }
@@ -297,6 +295,7 @@ class ItemServer {
   Console console_;
   Host host_;
   Declarations declared_;
+  Policy policy_;
   ContainerLines containers_;
   Elicitations elicitations_;
   std::map<Name, std::shared_ptr<OpenSession>> sessions_;

@@ -49,6 +49,7 @@ std::string take_token(const McpFlags& flags) {
 mcp_server::ScriptToolsOptions tools_options(const Declarations& declared, const SharedFlags& shared,
                                              const McpFlags& flags) {
   SessionOptions session = session_options(shared, declared, Approvals::ask);
+  warn_of_idle_rules(session.policy, shared, declared);
   // MCP has nowhere to show a plan.
   session.plan_tool = false;
   return {.session = std::move(session),

@@ -1,7 +1,5 @@
 #include <unistd.h>
 
-#include <csignal>
-#include <cstring>
 #include <stdexcept>
 
 #include <boost/asio/co_spawn.hpp>
@@ -82,6 +80,7 @@ class Run {
     const Declarations declared = add_declared_tools(host_, shared, reject_client_call, mcp_options(on_terminal));
     mcp_client_ = declared.mcp_client;
     SessionOptions options = session_options(shared, declared, on_terminal ? Approvals::ask : Approvals::deny);
+    warn_of_idle_rules(options.policy, shared, declared);
     asks_for_approval_ = options.approvals == Approvals::ask;
     if (asks_for_approval_ && !prompts_.has_terminal()) throw std::invalid_argument("--approvals ask needs a terminal");
     if (!shared.no_builtin_tools) options.question_tool = Callers{};
@@ -141,9 +140,7 @@ class Run {
 
   void check_output() {
     const int error = console_.output_error();
-    if (error == 0 || error == EINTR || stopped_with_) return;
-    if (error != EPIPE) console_.err(concat("toolcell: cannot write the output: ", std::strerror(error), '\n'));
-    stop(error == EPIPE ? exit_signal_base + SIGPIPE : exit_bad_usage);
+    if (error != 0 && error != EINTR && !stopped_with_) stop(console_.give_up_on_output());
   }
 
   void stop(int exit_code) {

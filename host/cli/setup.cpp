@@ -157,6 +157,10 @@ std::vector<std::string> idle_rules(const Policy& policy, const SharedFlags& fla
   return complaints;
 }
 
+void warn_of_idle_rules(const Policy& policy, const SharedFlags& flags, const Declarations& declared) {
+  std::ranges::for_each(idle_rules(policy, flags, declared), warn);
+}
+
 SessionOptions session_options(const SharedFlags& flags, const Declarations& declared, Approvals default_approvals) {
   if (!declared.collisions.empty()) throw std::invalid_argument(declared.collisions.front());
   SessionOptions options{
@@ -169,7 +173,6 @@ SessionOptions session_options(const SharedFlags& flags, const Declarations& dec
   };
   if (flags.max_output_tokens) options.max_output_tokens = flags.max_output_tokens;
   if (!flags.policy_file.empty()) options.policy = read_policy_file(flags.policy_file);
-  std::ranges::for_each(idle_rules(options.policy, flags, declared), warn);
   if (flags.no_builtin_tools) return options;
 
   if (!std::filesystem::is_directory(flags.workspace)) {

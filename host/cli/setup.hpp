@@ -44,9 +44,9 @@ SandboxOptions sandbox_options(const SharedFlags& flags);
 
 /// What to say of each rule whose `tool` matches no tool, and which therefore does nothing.
 std::vector<std::string> idle_rules(const Policy& policy, const SharedFlags& flags, const Declarations& declared);
+void warn_of_idle_rules(const Policy& policy, const SharedFlags& flags, const Declarations& declared);
 
-/// The session that the flags ask for. Warns of idle rules, and throws for a collision, a missing root or a policy file
-/// that cannot be used.
+/// The session that the flags ask for. Throws for a collision, a missing root or a policy file that cannot be used.
 SessionOptions session_options(const SharedFlags& flags, const Declarations& declared, Approvals default_approvals);
 
 /// Has the host write its events to the --trace file, if there is one. Throws if that cannot be opened.

@@ -92,6 +92,7 @@ int tools(const SharedFlags& shared, const ToolsFlags& flags) {
       std::cerr << "toolcell: warning: " << printable(collision) << '\n';
   }
   SessionOptions options = session_options(shared, declared, Approvals::deny);
+  warn_of_idle_rules(options.policy, shared, declared);
   const bool declares_nothing = shared.tool_files.empty() && shared.mcp_configs.empty();
   if (flags.with_builtin || declares_nothing) declared.specs = host.open_session(std::move(options)).tools();
 

@@ -1,7 +1,7 @@
 add_subdirectory(wire)
 
 toolcell_layer(mcp
-  SOURCES audience.cpp client.cpp config.cpp connection.cpp event_stream.cpp failure.cpp handshake.cpp headers.cpp
+  SOURCES audience.cpp client.cpp config.cpp connection.cpp event_stream.cpp failure.cpp handshake.cpp
           http.cpp libcurl.cpp requests.cpp roster.cpp secrets.cpp server.cpp stdio.cpp tasks.cpp transfer.cpp
   USES toolcell::host
   PRIVATELY_USES toolcell_catalog toolcell_mcp_wire toolcell_process toolcell_shell ${CMAKE_DL_LIBS})

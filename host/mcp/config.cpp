@@ -11,7 +11,7 @@
 #include "base/json_fields.hpp"
 #include "catalog/entry.hpp"
 #include "catalog/spelling.hpp"
-#include "mcp/headers.hpp"
+#include "mcp_wire/headers.hpp"
 #include "shell/environment.hpp"
 
 namespace toolcell {

@@ -3,7 +3,7 @@
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 #include "mcp/handshake.hpp"
-#include "mcp_wire/header_values.hpp"
+#include "mcp_wire/headers.hpp"
 #include "mcp_wire/messages.hpp"
 
 namespace toolcell::mcp {

@@ -8,7 +8,7 @@
 
 #include <toolcell/mcp.hpp>
 
-#include "mcp/headers.hpp"
+#include "mcp_wire/mirroring.hpp"
 
 namespace toolcell::mcp {
 

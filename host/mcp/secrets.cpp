@@ -4,7 +4,7 @@
 
 #include <toolcell/mcp.hpp>
 
-#include "mcp/headers.hpp"
+#include "mcp_wire/headers.hpp"
 #include "process/variables.hpp"
 #include "shell/environment.hpp"
 

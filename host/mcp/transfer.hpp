@@ -10,8 +10,8 @@
 
 #include <boost/asio/any_io_executor.hpp>
 
-#include "mcp/headers.hpp"
 #include "mcp/libcurl.hpp"
+#include "mcp_wire/headers.hpp"
 #include "process/condition.hpp"
 
 namespace toolcell::mcp {

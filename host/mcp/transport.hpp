@@ -13,8 +13,8 @@
 #include <toolcell/mcp.hpp>
 
 #include "mcp/failure.hpp"
-#include "mcp/headers.hpp"
 #include "mcp/tasks.hpp"
+#include "mcp_wire/headers.hpp"
 
 namespace toolcell::mcp {
 

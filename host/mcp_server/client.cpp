@@ -50,6 +50,12 @@ Json cacheable(Json result) {
 
 }  // namespace
 
+const Json* Toolbox::find(std::string_view name) const {
+  const Json::array_t& all = elements_of(declarations());
+  const auto found = std::ranges::find(all, name, [](const Json& tool) { return text_field(tool, "name"); });
+  return found == all.end() ? nullptr : &*found;
+}
+
 void Server::expire(cells::Time time) {
   for (const std::shared_ptr<Call>& call : waiting.take_idle_since(time)) call->time_out();
 }
@@ -191,8 +197,7 @@ void Client::call_tool(Request request, const Json& params) {
 
 std::shared_ptr<Call> Client::new_call(const Json& params) const {
   const std::string_view name = text_field(params, "name");
-  const auto is_meant = [name](const Json& tool) { return text_field(tool, "name") == name; };
-  if (std::ranges::none_of(server_->tools->declarations().get_ref<const Json::array_t&>(), is_meant))
+  if (server_->tools->find(name) == nullptr)
     throw Refusal(code::invalid_params, concat("there is no tool `", utf8_head(name, quoted_bytes), '`'));
   return std::make_shared<Call>(server_->waiting, std::string(name), arguments_in(params));
 }

@@ -23,6 +23,8 @@ class Toolbox {
 
   /// An array of declarations, which never changes.
   virtual const Json& declarations() const = 0;
+  /// The one with this name, or null.
+  const Json* find(std::string_view name) const;
   /// Starts a call of a declared tool, to be finished now or later.
   virtual void start(const std::shared_ptr<Call>& call) = 0;
 };

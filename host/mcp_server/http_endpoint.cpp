@@ -3,13 +3,15 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
-#include <cctype>
 #include <stdexcept>
+
+#include <boost/beast/core/string.hpp>
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
-#include "mcp_wire/header_values.hpp"
+#include "mcp_wire/headers.hpp"
 #include "mcp_wire/messages.hpp"
+#include "mcp_wire/mirroring.hpp"
 #include "mcp_wire/protocol.hpp"
 
 namespace toolcell::mcp_server {
@@ -18,10 +20,7 @@ namespace {
 namespace code = mcp::error_code;
 namespace header_name = mcp::header_name;
 
-bool same_in_any_case(std::string_view one, std::string_view other) {
-  return std::ranges::equal(one, other,
-                            [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
-}
+bool same_in_any_case(std::string_view one, std::string_view other) { return boost::beast::iequals(one, other); }
 
 bool is_listed(std::string_view name, const std::vector<std::string>& list) {
   return std::ranges::any_of(list, [name](const std::string& each) { return same_in_any_case(name, each); });
@@ -51,9 +50,14 @@ const Json& stated_version(const Json& message) {
   return field(field(field(message, "params"), "_meta"), mcp::meta_key::protocol_version);
 }
 
+/// Whether a header that may be encoded says `text`, or is absent if there is none.
+bool says(const std::optional<std::string>& header, const std::optional<std::string>& text) {
+  return header && text ? mcp::decode_header_value(*header) == text : header == text;
+}
+
 /// The error response to a modern request that its headers do not describe truly, or else null.
-Json refusal_of_headers(const HttpRequest& request, const Json& message) {
-  const auto mismatch = [&](const char* name) {
+Json refusal_of_headers(const HttpRequest& request, const Json& message, const Toolbox& tools) {
+  const auto mismatch = [&](std::string_view name) {
     return mcp::error_message(field(message, "id"), code::header_mismatch,
                               concat("the header ", name, " is missing or disagrees with the body"), {});
   };
@@ -64,9 +68,17 @@ Json refusal_of_headers(const HttpRequest& request, const Json& message) {
 
   const std::string_view method = text_field(message, "method");
   if (request.header(header_name::method) != method) return mismatch(header_name::method);
-  const std::string_view tool = text_field(field(message, "params"), "name");
-  if (method == "tools/call" && mcp::decode_header_value(request.header(header_name::name).value_or("")) != tool)
-    return mismatch(header_name::name);
+  if (method != "tools/call") return nullptr;
+
+  const Json& params = field(message, "params");
+  const std::string name(text_field(params, "name"));
+  if (!says(request.header(header_name::name), name)) return mismatch(header_name::name);
+  const Json* const tool = tools.find(name);
+  if (tool == nullptr) return nullptr;
+  for (const mcp::MirroredArgument& argument : mcp::mirrored_arguments(field(*tool, "inputSchema"))) {
+    if (!says(request.header(argument.header), argument.text_in(field(params, "arguments"))))
+      return mismatch(argument.header);
+  }
   return nullptr;
 }
 
@@ -156,7 +168,8 @@ void HttpEndpoint::serve(const HttpRequest& request, const std::shared_ptr<HttpE
 void HttpEndpoint::serve_modern(const HttpRequest& request, const Json& message,
                                 const std::shared_ptr<HttpExchange>& exchange) {
   const bool is_request = mcp::kind_of(message) == mcp::MessageKind::request;
-  if (const Json refusal = is_request ? refusal_of_headers(request, message) : Json(); !refusal.is_null()) {
+  const Json refusal = is_request ? refusal_of_headers(request, message, *server_->tools) : Json();
+  if (!refusal.is_null()) {
     exchange->finish({400, refusal});
     return;
   }

@@ -1,13 +1,13 @@
 #include "mcp_server/script_tools.hpp"
 
 #include <algorithm>
-#include <optional>
 #include <stdexcept>
 #include <utility>
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 #include "base/script_name.hpp"
+#include "dispatch/wait_input.hpp"
 #include "mcp_server/results.hpp"
 
 namespace toolcell::mcp_server {
@@ -38,20 +38,6 @@ Json session_property(std::string_view tool, bool has_default) {
         "running scripts and commands.";
   }
   return {{"type", "string"}, {"description", text}};
-}
-
-/// The schema has made sure that the member is absent or a whole number, but not of what size.
-std::optional<std::size_t> count_in(const Json& arguments, std::string_view key) {
-  const Json& value = field(arguments, key);
-  if (value.is_null()) return std::nullopt;
-  if (value < 0) throw std::invalid_argument(concat('`', key, "` must not be negative"));
-  return static_cast<std::size_t>(std::min(value.get<double>(), 1e15));
-}
-
-ObserveOptions wait_options(const Json& arguments) {
-  ObserveOptions options{.max_output_tokens = count_in(arguments, "max_tokens")};
-  if (const auto time = count_in(arguments, "yield_time_ms")) options.yield_time = std::chrono::milliseconds(*time);
-  return options;
 }
 
 /// A page to visit becomes a form without fields, since few clients can show anything else.
@@ -144,13 +130,12 @@ void ScriptTools::observe(const std::shared_ptr<Call>& call, const Json& argumen
     }
     call->finish(std::move(result));
   };
-  const std::string cell_id(text_field(arguments, "cell_id"));
   if (is_exec) {
     reached.conversation->exec(call, std::string(text_field(arguments, "code")), done);
-  } else if (field(arguments, "terminate") == true) {
-    reached.conversation->terminate(cell_id, wait_options(arguments), done);
+  } else if (const dispatch::WaitInput input = dispatch::read_wait_input(arguments); input.terminate) {
+    reached.conversation->terminate(input.cell_id, input.options, done);
   } else {
-    reached.conversation->wait(call, cell_id, wait_options(arguments), done);
+    reached.conversation->wait(call, input.cell_id, input.options, done);
   }
 }
 
@@ -168,11 +153,8 @@ void ScriptTools::search(const std::shared_ptr<Call>& call, const Json& argument
 }
 
 void ScriptTools::relay(const McpElicitation& question, const std::function<void(McpAnswer)>& reply) {
-  const auto has_every_call = [&](const Conversation& conversation) {
-    const auto is_its_own = [&](const CallContext& call) { return call.session_id == conversation.session_id(); };
-    return !question.calls.empty() && std::ranges::all_of(question.calls, is_its_own);
-  };
-  const auto asker = default_ && has_every_call(*default_) ? default_ : conversations_.find_if(has_every_call);
+  const auto is_asked = [id = question.session_id()](const Conversation& each) { return each.session_id() == id; };
+  const auto asker = default_ && is_asked(*default_) ? default_ : conversations_.find_if(is_asked);
   if (!asker) {
     reply({});
     return;

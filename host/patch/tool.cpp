@@ -73,7 +73,7 @@ std::string apply_and_report(const PatchWorkspace& workspace, std::string_view e
   }
 }
 
-std::string_view text_field(const Json& operation, const char* key) {
+std::string_view required_text(const Json& operation, const char* key) {
   const auto field = operation.find(key);
   if (field == operation.end() || !field->is_string()) {
     throw ToolError(concat("the operation needs a string `", key, '`'), patch_error::invalid);
@@ -85,13 +85,13 @@ bool is_operation(const Json& arguments) { return arguments.contains("operation"
 
 PatchOperation read_operation(const Json& arguments) {
   const Json& operation = arguments.contains("operation") ? arguments["operation"] : arguments;
-  const auto* names = std::ranges::find(actions, text_field(operation, "type"), &ActionNames::operation);
+  const auto* names = std::ranges::find(actions, required_text(operation, "type"), &ActionNames::operation);
   if (names == actions.end()) {
     throw ToolError("the operation's `type` must be create_file, update_file or delete_file", patch_error::invalid);
   }
   return {.action = names->action,
-          .path = text_field(operation, "path"),
-          .diff = names->action == FileAction::remove ? "" : text_field(operation, "diff")};
+          .path = required_text(operation, "path"),
+          .diff = names->action == FileAction::remove ? "" : required_text(operation, "diff")};
 }
 
 std::string_view read_envelope(const Json& arguments) {

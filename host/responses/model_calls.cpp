@@ -2,13 +2,12 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
+#include "dispatch/wait_input.hpp"
 
 namespace toolcell::responses {
 namespace {
 
 using Answer = std::function<void(Json)>;
-
-constexpr double largest_count = 0x1p53;
 
 std::string key_of(const Json& call) {
   const std::string_view type = text_field(call, "type");
@@ -60,11 +59,12 @@ Json text_input(const Json& call, const char* member) {
   return call["input"];
 }
 
-std::optional<std::size_t> count_in(const Json& arguments, const char* name) {
-  const Json& value = field(arguments, name);
-  if (value.is_null()) return std::nullopt;
-  if (!value.is_number() || value < 0) throw unreadable(concat('`', name, "` must be a number, 0 or more"));
-  return static_cast<std::size_t>(std::min(value.get<double>(), largest_count));
+dispatch::WaitInput wait_input(const Json& call) {
+  try {
+    return dispatch::read_wait_input(parsed_arguments(call));
+  } catch (const std::invalid_argument& error) {
+    throw unreadable(error.what());
+  }
 }
 
 auto answer_with_observation(Json frame, const Answer& answer) {
@@ -83,17 +83,10 @@ void run_exec(Workplace& place, const Json& call, const Answer& answer) {
 }
 
 void run_wait(Workplace& place, const Json& call, const Answer& answer) {
-  const Json arguments = parsed_arguments(call);
-  const Json& cell_id = field(arguments, "cell_id");
-  const Json& terminate = field(arguments, "terminate");
-  if (!cell_id.is_string()) throw unreadable("`cell_id` must be a string");
-  if (!terminate.is_null() && !terminate.is_boolean()) throw unreadable("`terminate` must be true or false");
-  ObserveOptions options{.max_output_tokens = count_in(arguments, "max_tokens")};
+  auto [cell_id, terminate, options] = wait_input(call);
   if (!options.max_output_tokens) options.max_output_tokens = place.core->default_budget();
-  if (const auto time = count_in(arguments, "yield_time_ms")) options.yield_time.emplace(*time);
-
   detail::Handler<Observed> done = answer_with_observation(output_frame(call), answer);
-  if (terminate == true) {
+  if (terminate) {
     place.core->cells().async_terminate(cell_id, options, std::move(done));
   } else {
     place.core->cells().async_wait(cell_id, options, std::move(done));

@@ -7,9 +7,9 @@
 
 #include <toolcell/json.hpp>
 
-#include "program.hpp"
 #include "support/eventually.hpp"
 #include "support/processes.hpp"
+#include "support/program.hpp"
 
 namespace toolcell::testing {
 namespace {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "program.hpp"
+#include "support/program.hpp"
 
 namespace toolcell::testing {
 namespace {

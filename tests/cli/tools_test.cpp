@@ -3,7 +3,7 @@
 
 #include <toolcell/json.hpp>
 
-#include "program.hpp"
+#include "support/program.hpp"
 
 namespace toolcell::testing {
 namespace {

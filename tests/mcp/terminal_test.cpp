@@ -1,8 +1,8 @@
 // What a person at a terminal sees of a server, and says to it.
 
-#include "../cli/program.hpp"
 #include "cli/form.hpp"
 #include "fixture.hpp"
+#include "support/program.hpp"
 
 namespace toolcell::testing {
 namespace {

@@ -2,9 +2,9 @@
 #include <nlohmann/json.hpp>
 
 #include "mcp/event_stream.hpp"
-#include "mcp/headers.hpp"
 #include "mcp/patience.hpp"
-#include "mcp_wire/header_values.hpp"
+#include "mcp_wire/headers.hpp"
+#include "mcp_wire/mirroring.hpp"
 
 namespace toolcell::mcp {
 namespace {

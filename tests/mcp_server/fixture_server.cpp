@@ -51,6 +51,14 @@ constexpr auto rich_schema = R"({
   "if": {"required": ["address"]}, "then": {"required": ["phone"]}, "else": {"required": ["email"]},
   "additionalProperties": false})";
 
+constexpr auto schema_with_header =
+    R"({"type": "object", "properties": {"region": {"type": "string", "x-mcp-header": "Region"}}})";
+
+Json schema_of(std::string_view tool) {
+  if (tool == "json_schema_2020_12_tool") return parse_json(rich_schema);
+  return parse_json(tool == "test_custom_header" ? schema_with_header : R"({"type": "object"})");
+}
+
 Handler returns(const std::vector<const char*>& blocks) {
   Json content = Json::array();
   for (const char* block : blocks) content.push_back(parse_json(block));
@@ -82,8 +90,7 @@ class Fixtures : public Toolbox {
  public:
   Fixtures() {
     for (const auto& [name, handler] : handlers_) {
-      const Json schema = parse_json(name.starts_with("json_schema") ? rich_schema : R"({"type": "object"})");
-      declarations_.push_back({{"name", name}, {"description", "A fixture."}, {"inputSchema", schema}});
+      declarations_.push_back({{"name", name}, {"description", "A fixture."}, {"inputSchema", schema_of(name)}});
     }
   }
 
@@ -93,6 +100,7 @@ class Fixtures : public Toolbox {
  private:
   std::map<std::string, Handler> handlers_{
       {"json_schema_2020_12_tool", returns({text})},
+      {"test_custom_header", returns({text})},
       {"test_simple_text", returns({text})},
       {"test_logging_tool", returns({text})},
       {"test_image_content", returns({image})},

@@ -20,7 +20,7 @@ everywhere((where) => {
     assertFails(await client.call('exec', {}), /invalid arguments for `exec`.*code/);
     assertFails(await client.call('exec', { code: ' ' }), /JavaScript/);
     assertFails(await client.call('wait', { cell_id: '99' }), /99/);
-    assertFails(await client.call('wait', { cell_id: '1', yield_time_ms: -1 }), /must not be negative/);
+    assertFails(await client.call('wait', { cell_id: '1', yield_time_ms: -1 }), /0 or more/);
   });
 
   test('wait follows a script that has yielded, or ends it', async (t) => {

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { Client, exec, loan, ofType, outputFor } from "./client.mjs";
+import { Client, exec, loan, ofType, outputFor, scratchFolder } from "./client.mjs";
 
 const ask = { type: "function", name: "ask", allowed_callers: ["programmatic"] };
 const log = { ...ask, name: "log", command: ["sh", "-c", "cat >> log"] };
@@ -194,4 +195,18 @@ test("a signal ends it while its input is open", async () => {
   const client = new Client({ tools: [ask] });
   await client.send(exec("1", "await tools.ask()")).next("function_call");
   assert.equal(await client.kill("SIGINT"), 130);
+});
+
+test("a policy rule is called idle only if no tool can come for it", () => {
+  const cwd = scratchFolder();
+  writeFileSync(join(cwd, "tools.json"), JSON.stringify([ask]));
+  const rules = ["ask", "own"].map((tool) => ({ decision: "deny", tool }));
+  writeFileSync(join(cwd, "policy.json"), JSON.stringify({ rules }));
+  const warningsFor = (line) => {
+    const args = ["items", "--tools", "tools.json", "--policy", "policy.json"];
+    const options = { cwd, input: JSON.stringify(line), encoding: "utf8" };
+    return spawnSync(join(process.env.TOOLCELL_BIN, "toolcell"), args, options).stderr.match(/`\w+` matches no tool/g);
+  };
+  assert.deepEqual(warningsFor(exec("a", "1")), ["`own` matches no tool"]);
+  assert.equal(warningsFor({ type: "toolcell.open", tools: [{ ...ask, name: "own" }] }), null);
 });

@@ -2,6 +2,7 @@
 
 // toolcell::mcp: the tools of MCP servers, over stdio or Streamable HTTP, as tools of a Host or a Session.
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <functional>
@@ -101,6 +102,12 @@ struct McpElicitation {
   std::string url{};
   /// Is asked to stop when nobody waits for the answer any more.
   std::stop_token stop{};
+
+  /// The session whose user is to be asked. Empty unless all of `calls` are of one session.
+  std::string session_id() const {
+    const auto is_of_the_first = [this](const CallContext& call) { return call.session_id == calls[0].session_id; };
+    return !calls.empty() && std::ranges::all_of(calls, is_of_the_first) ? calls[0].session_id : "";
+  }
 };
 
 struct McpAnswer {

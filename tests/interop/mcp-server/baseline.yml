@@ -38,7 +38,3 @@ server:
   # These need a tool that asks for roots, which are deprecated. The second needs sampling too.
   - input-required-result-basic-list-roots
   - input-required-result-multiple-input-requests
-
-  # This needs a tool that has `x-mcp-header` in its schema. None of the server's three has, so it has no Mcp-Param
-  # header to check. The revision does not require the scenario.
-  - http-custom-header-server-validation

@@ -1,4 +1,4 @@
-#include "mcp/headers.hpp"
+#include "mcp_wire/mirroring.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,14 +7,14 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
-#include "catalog/entry.hpp"
-#include "mcp_wire/header_values.hpp"
+#include "base/utf8.hpp"
 #include "mcp_wire/protocol.hpp"
 
 namespace toolcell::mcp {
 namespace {
 
 constexpr const char* mark = "x-mcp-header";
+constexpr std::size_t shown_bytes = 100;
 // Keywords whose values are data, and those whose keys are names. In neither is "x-mcp-header" a mark.
 constexpr auto data_keywords = std::to_array<std::string_view>({"const", "default", "enum", "examples"});
 constexpr auto map_keywords =
@@ -57,7 +57,8 @@ class MarkFinder {
 
   void add(const Json& given, const Json& type, bool reachable) {
     const auto refuse = [&](const char* problem) {
-      throw std::invalid_argument(concat("its ", mark, ' ', catalog::shown(given), ' ', problem));
+      throw std::invalid_argument(
+          concat("its ", mark, ' ', utf8_head(JsonText(given).text(), shown_bytes), ' ', problem));
     };
     const std::string name(text_of(given));
     if (!is_token(name)) refuse("cannot be the name of a header");
@@ -74,30 +75,21 @@ class MarkFinder {
 
 }  // namespace
 
-bool is_token(std::string_view text) {
-  constexpr std::string_view separators = "\"(),/:;<=>?@[\\]{}";
-  const auto fits = [&](char each) {
-    return each > ' ' && each <= '~' && separators.find(each) == std::string_view::npos;
-  };
-  return !text.empty() && std::ranges::all_of(text, fits);
-}
-
-std::string lower_case(std::string text) {
-  for (char& each : text) {
-    if (each >= 'A' && each <= 'Z') each = static_cast<char>(each - 'A' + 'a');
-  }
-  return text;
-}
-
 std::vector<MirroredArgument> mirrored_arguments(const Json& input_schema) { return MarkFinder().find(input_schema); }
+
+std::optional<std::string> MirroredArgument::text_in(const Json& arguments) const {
+  const Json* value = &arguments;
+  for (const std::string& name : path) value = &field(*value, name);
+  if (value->is_string()) return value->get<std::string>();
+  if (value->is_boolean() || value->is_number()) return JsonText(*value).release();
+  return std::nullopt;
+}
 
 Headers mirror(const std::vector<MirroredArgument>& mirrored, const Json& arguments) {
   Headers headers;
   for (const MirroredArgument& argument : mirrored) {
-    const Json* value = &arguments;
-    for (const std::string& name : argument.path) value = &field(*value, name);
-    if (value->is_string()) headers.emplace_back(argument.header, encode_header_value(text_of(*value)));
-    if (value->is_boolean() || value->is_number()) headers.emplace_back(argument.header, JsonText(*value).release());
+    if (const auto text = argument.text_in(arguments))
+      headers.emplace_back(argument.header, encode_header_value(*text));
   }
   return headers;
 }

@@ -1,12 +1,21 @@
 #pragma once
 
-// How `Mcp-Name` and `Mcp-Param-…` carry text that a header cannot.
+// HTTP headers, and how `Mcp-Name` and `Mcp-Param-…` carry text that a header cannot.
 
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace toolcell::mcp {
+
+using Headers = std::vector<std::pair<std::string, std::string>>;
+
+/// Whether `text` can be the name of a header.
+bool is_token(std::string_view text);
+
+std::string lower_case(std::string text);
 
 /// `text` as it is, or as `=?base64?…?=` if it has more than printable ASCII, has a space at either end, or looks
 /// encoded already.

@@ -1,4 +1,4 @@
-#include "mcp_wire/header_values.hpp"
+#include "mcp_wire/headers.hpp"
 
 #include <algorithm>
 
@@ -25,6 +25,21 @@ std::string to_base64(std::string_view bytes) {
 }
 
 }  // namespace
+
+bool is_token(std::string_view text) {
+  constexpr std::string_view separators = "\"(),/:;<=>?@[\\]{}";
+  const auto fits = [&](char each) {
+    return each > ' ' && each <= '~' && separators.find(each) == std::string_view::npos;
+  };
+  return !text.empty() && std::ranges::all_of(text, fits);
+}
+
+std::string lower_case(std::string text) {
+  for (char& each : text) {
+    if (each >= 'A' && each <= 'Z') each = static_cast<char>(each - 'A' + 'a');
+  }
+  return text;
+}
 
 std::string encode_header_value(std::string_view text) {
   const bool printable = std::ranges::all_of(text, [](char each) { return each >= ' ' && each <= '~'; });

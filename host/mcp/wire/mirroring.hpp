@@ -1,27 +1,24 @@
 #pragma once
 
-// HTTP headers, and the arguments that a tool asks to have repeated in them.
+// The arguments that a tool asks to have repeated in HTTP headers.
 
+#include <optional>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include <toolcell/json.hpp>
 
+#include "mcp_wire/headers.hpp"
+
 namespace toolcell::mcp {
-
-using Headers = std::vector<std::pair<std::string, std::string>>;
-
-/// Whether `text` can be the name of a header.
-bool is_token(std::string_view text);
-
-std::string lower_case(std::string text);
 
 /// A property that is marked with `x-mcp-header`.
 struct MirroredArgument {
   std::vector<std::string> path{};
   std::string header{};
+
+  /// What the header must say, before it is encoded. Nothing if the argument has no value that a header can carry.
+  std::optional<std::string> text_in(const Json& arguments) const;
 };
 
 /// Throws std::invalid_argument if a mark breaks the protocol's rules, and the tool must not be used.
