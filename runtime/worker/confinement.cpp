@@ -44,6 +44,9 @@ std::vector<sock_filter> compile_filter() {
         SCMP_SYS(rt_sigreturn), SCMP_SYS(exit_group)}) {
     allow(call);
   }
+#ifdef __SANITIZE_ADDRESS__
+  allow(SCMP_SYS(sigaltstack));
+#endif
   // Shared and stack-like mappings would not count against the memory cap.
   allow(SCMP_SYS(mmap), scmp_arg_cmp{3, SCMP_CMP_MASKED_EQ, MAP_SHARED | MAP_GROWSDOWN, 0});
   // The larger values of advice act on physical memory, such as MADV_HWPOISON.

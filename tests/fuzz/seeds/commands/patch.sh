@@ -1,0 +1,5 @@
+cd 'a b' && apply_patch <<'E'
+*** Begin Patch
+*** Delete File: a
+*** End Patch
+E

@@ -1,0 +1,3 @@
+ls -l 'a b' "c\"d" && ls | ls; ls # rm
+ls \
+ x

@@ -1,0 +1,38 @@
+#pragma once
+
+// Each target takes any bytes. It returns if the code that it tries has kept its promises, a refusal included.
+
+#include <array>
+#include <string_view>
+
+namespace toolcell::fuzz {
+
+void checkpoints(std::string_view input);
+void commands(std::string_view input);
+void frames(std::string_view input);
+void items(std::string_view input);
+void json(std::string_view input);
+void mcp_calling(std::string_view input);
+void mcp_serving(std::string_view input);
+void patches(std::string_view input);
+void pragma(std::string_view input);
+void schemas(std::string_view input);
+
+struct Target {
+  /// Also that of its folder in seeds/.
+  std::string_view name;
+  void (*run)(std::string_view input);
+};
+
+inline constexpr auto targets = std::to_array<Target>({{"checkpoints", checkpoints},
+                                                       {"commands", commands},
+                                                       {"frames", frames},
+                                                       {"items", items},
+                                                       {"json", json},
+                                                       {"mcp_client", mcp_calling},
+                                                       {"mcp_server", mcp_serving},
+                                                       {"patches", patches},
+                                                       {"pragma", pragma},
+                                                       {"schemas", schemas}});
+
+}  // namespace toolcell::fuzz

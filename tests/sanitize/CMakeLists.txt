@@ -1,0 +1,5 @@
+add_library(sanitized_helper_options OBJECT EXCLUDE_FROM_ALL helper_options.cpp)
+if(TOOLCELL_SANITIZER STREQUAL "address")
+  target_link_libraries(toolcell-worker PRIVATE sanitized_helper_options)
+  target_link_libraries(toolcell-spawn PRIVATE sanitized_helper_options)
+endif()
