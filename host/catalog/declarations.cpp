@@ -7,6 +7,7 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "catalog/globals.hpp"
 #include "catalog/schema_types.hpp"
@@ -61,7 +62,7 @@ std::string print_schema(const Json& schema, const ToolSpec& spec, std::string_v
   std::deque<Type> types = fitted(catalog::types_of(schema, catalog::name_in_scripts(spec), role));
   for (Type& type : types) {
     // Generators often give a function's one doc comment to both the tool and its schema.
-    if (type.notes == catalog::trimmed(spec.description)) type.notes.clear();
+    if (type.notes == trimmed(spec.description)) type.notes.clear();
     if (type.label.empty()) continue;
     aliases += catalog::line_comments(std::exchange(type.notes, ""), "");
     aliases += concat("type ", type.label, " = ", print(type), ";\n");
@@ -90,7 +91,7 @@ std::string print_method(const Method& method) {
 std::string grammar_note(const ToolSpec& spec) {
   if (!spec.grammar) return "";
   return concat("The input follows this ", spec.grammar->syntax, " grammar:\n",
-                catalog::abridged(spec.grammar->definition, max_schema_bytes));
+                abridged(spec.grammar->definition, max_schema_bytes));
 }
 
 /// A call without an argument counts as one with `{}`.

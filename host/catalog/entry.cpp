@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 #include "catalog/spelling.hpp"
-#include "catalog/text.hpp"
 
 namespace toolcell::catalog {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "base/concat.hpp"
 #include "base/script_name.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "catalog/globals.hpp"
 #include "catalog/script_tools.hpp"
@@ -38,13 +39,11 @@ constexpr std::string_view globals = R"(Globals:
 std::string instructions(const PromptOptions& options) {
   return concat(
       "Runs a JavaScript script that calls tools. One script can chain calls, run them side by side with "
-      "`Promise.all`, "
-      "and filter their results; you see only what it prints.\n\n",
+      "`Promise.all`, and filter their results; you see only what it prints.\n\n",
       options.freeform_exec ? "- Send the source as it is, without JSON, quotes or a Markdown fence.\n"
                             : "- Put the source in `code`, without a Markdown fence.\n",
       "- It runs as an ES module with top-level `await`, in a new V8 isolate. It is not TypeScript, and has no "
-      "Node.js, "
-      "imports, files",
+      "Node.js, imports, files",
       options.lenient ? " or network.\n" : ", network or `console`.\n",
       "- Call a tool as `await tools.name(argument)`, with the object or string that its declaration shows. A failed "
       "call throws an `Error`.\n",
@@ -84,7 +83,7 @@ class ToolSections {
                            : std::ranges::max(group, {}, &ToolSpec::name_space_description)->name_space_description;
     if (!name_space.empty() && std::ranges::all_of(group, &ToolSpec::defer_loading)) {
       deferred_ += list_item(script_name(qualified_name(name_space, "")) + '*',
-                             catalog::abridged(on_one_line(about), max_namespace_line_bytes));
+                             abridged(on_one_line(about), max_namespace_line_bytes));
       return;
     }
     if (!name_space.empty()) declared_ += concat("\n## ", on_one_line(name_space), '\n');
@@ -136,7 +135,7 @@ Json closed_object(Json properties, std::string_view required) {
 
 ToolSpec exec_spec(std::span<const ToolSpec> specs, const PromptOptions& options) {
   const std::string description = instructions(options) + about_tools(catalog::script_tools_in_order(specs));
-  ToolSpec exec{.name = "exec", .description = repair_utf8(std::string(catalog::trimmed(description)))};
+  ToolSpec exec{.name = "exec", .description = repair_utf8(std::string(trimmed(description)))};
   if (options.freeform_exec) {
     exec.kind = ToolKind::freeform;
     exec.grammar = Grammar{"lark", std::string(script_grammar)};

@@ -110,12 +110,17 @@ std::optional<ToolCommand> take_command(Entry& entry, const std::filesystem::pat
   return ToolCommand{words.get<std::vector<std::string>>(), folder};
 }
 
-/// Chat Completions nests the declaration under its type. People put our own fields on either level.
+/// Chat Completions nests the declaration under its type. People put fields on either level.
 Entry flatten_chat_entry(Entry outer, std::string_view type) {
   Json fields = outer.take(type, JsonType::object);
-  for (const char* ours :
-       {"command", "require_approval", "allowed_callers", "defer_loading", "output_schema", "strict"})
-    if (outer.has(ours)) fields[ours] = outer.take(ours);
+  for (const char* name : {"command", "require_approval", "allowed_callers", "defer_loading", "output_schema", "strict",
+                           "outputSchema", "name", "description", "parameters", "format"}) {
+    if (!outer.has(name)) continue;
+    Json value = outer.take(name);
+    if (fields.contains(name) && fields[name] != value)
+      outer.fail(name, concat("disagrees with the one inside \"", type, '"'));
+    fields[name] = std::move(value);
+  }
   fields["type"] = type;
   Entry inner(std::move(fields), outer.label());
   inner.refuse_misspelt_fields();
@@ -245,7 +250,7 @@ ToolList read_tool_file(const std::filesystem::path& path) {
     // JSON starts with ASCII, which UTF-16 pads with a zero byte. The parser would only see a stray character.
     if (std::string_view(text).substr(0, 4).find('\0') != std::string_view::npos)
       throw std::invalid_argument("the file is in UTF-16; save it as UTF-8");
-    return read_tool_list(parse_json(text, {.relaxed = true}), std::filesystem::absolute(path).parent_path());
+    return read_tool_list(parse_json(text, hand_written), std::filesystem::absolute(path).parent_path());
   } catch (const std::invalid_argument& error) {
     throw std::invalid_argument(concat(path.native(), ": ", error.what()));
   }

@@ -6,7 +6,7 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
-#include "catalog/text.hpp"
+#include "schema/reference.hpp"
 
 namespace toolcell::catalog {
 namespace {
@@ -15,62 +15,44 @@ class Resolver {
  public:
   struct Site {
     const Json* schema;
-    /// The nearest schema around it with an `$id`, which is where its pointers start.
-    const Json* base;
+    /// That of the nearest schema around it with an `$id`.
+    const std::string* document;
   };
 
-  explicit Resolver(const Json& root) { scan(root, &root); }
+  explicit Resolver(const Json& root) { scan(root, by_uri_.emplace("", &root).first->first); }
 
   const std::vector<Site>& sites() const { return sites_; }
 
   const Json* resolve(const Site& site) {
-    const std::string ref = percent_decoded(text_field(*site.schema, "$ref"));
-    if (const Json* whole = named(ref)) return whole;
-    const std::size_t hash = ref.find('#');
-    if (hash == std::string::npos) return nullptr;
-    return follow(hash == 0 ? site.base : named(ref.substr(0, hash)), std::string_view(ref).substr(hash + 1));
+    const auto [document, fragment] = schema::resolve(*site.document, text_field(*site.schema, "$ref"));
+    if (!fragment.empty() && !fragment.starts_with('/')) return named(concat(document, '#', fragment));
+    const Json* const root = named(document);
+    return root == nullptr ? nullptr : pointers_.follow(*root, fragment);
   }
 
  private:
-  void scan(const Json& value, const Json* base) {
+  void scan(const Json& value, const std::string& outer) {
     if (!value.is_structured()) return;
+    const std::string* document = &outer;
+    std::string anchor(text_field(value, "$anchor"));
     if (const std::string_view id = text_field(value, "$id"); !id.empty()) {
-      by_name_.emplace(id, &value);
-      if (!id.starts_with('#')) base = &value;
+      schema::Reference name = schema::resolve(outer, id);
+      document = &by_uri_.emplace(std::move(name.document), &value).first->first;
+      if (!name.fragment.empty()) anchor = std::move(name.fragment);
     }
-    if (const auto anchor = text_field(value, "$anchor"); !anchor.empty())
-      by_name_.emplace(concat('#', anchor), &value);
-    if (field(value, "$ref").is_string()) sites_.push_back({&value, base});
-    for (const Json& child : value) scan(child, base);
+    if (!anchor.empty()) by_uri_.emplace(concat(*document, '#', anchor), &value);
+    if (field(value, "$ref").is_string()) sites_.push_back({&value, document});
+    for (const Json& child : value) scan(child, *document);
   }
 
-  const Json* named(const std::string& name) const {
-    const auto found = by_name_.find(name);
-    return found == by_name_.end() ? nullptr : found->second;
+  const Json* named(const std::string& uri) const {
+    const auto found = by_uri_.find(uri);
+    return found == by_uri_.end() ? nullptr : found->second;
   }
 
-  const Json* follow(const Json* value, std::string_view pointer) {
-    while (value && pointer.starts_with('/')) {
-      const std::string_view step = pointer.substr(1, pointer.find('/', 1) - 1);
-      value = child(*value, replaced(replaced(step, "~1", "/"), "~0", "~"));
-      pointer.remove_prefix(1 + step.size());
-    }
-    return pointer.empty() ? value : nullptr;
-  }
-
-  /// Json's own look-up is linear, which is too slow for thousands of references into one `$defs`.
-  const Json* child(const Json& parent, const std::string& key) {
-    const auto [children, is_new] = children_.try_emplace(&parent);
-    if (is_new && parent.is_structured())
-      for (const auto& item : parent.items()) children->second.emplace(item.key(), &item.value());
-    const auto found = children->second.find(key);
-    return found == children->second.end() ? nullptr : found->second;
-  }
-
-  using ByName = std::unordered_map<std::string, const Json*>;
   std::vector<Site> sites_;
-  ByName by_name_;
-  std::unordered_map<const Json*, ByName> children_;
+  std::unordered_map<std::string, const Json*> by_uri_;
+  schema::PointerFollower pointers_;
 };
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 #include "base/script_name.hpp"
+#include "base/text.hpp"
 #include "catalog/combine.hpp"
 #include "catalog/references.hpp"
 #include "catalog/text.hpp"

@@ -10,8 +10,8 @@
 
 #include "base/json_fields.hpp"
 #include "base/script_name.hpp"
+#include "base/text.hpp"
 #include "catalog/script_tools.hpp"
-#include "catalog/text.hpp"
 #include "catalog/words.hpp"
 
 namespace toolcell {
@@ -89,7 +89,7 @@ class PostingsBuilder {
 std::string loose_spelling(std::string_view name) {
   std::string loose;
   for (const char c : name)
-    if (catalog::is_alphanumeric(c) || static_cast<unsigned char>(c) >= 0x80) loose += catalog::to_lower(c);
+    if (is_alphanumeric(c) || static_cast<unsigned char>(c) >= 0x80) loose += to_lower(c);
   return loose;
 }
 
@@ -122,7 +122,7 @@ ToolIndex::ToolIndex(std::span<const ToolSpec> specs) {
 std::vector<std::size_t> ToolIndex::search(std::string_view query, std::size_t limit) const {
   const ByWord<Posting>& postings = tables_->postings;
   const std::vector<std::string>& names = tables_->names_in_scripts;
-  query = catalog::trimmed(query);
+  query = trimmed(query);
   if (constexpr std::string_view prefix = "tools."; query.starts_with(prefix)) query.remove_prefix(prefix.size());
 
   using Rank = std::pair<NameMatch, float>;

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 #include "catalog/text.hpp"
 #include "catalog/type.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "catalog/text.hpp"
+#include "base/text.hpp"
 
 namespace toolcell::catalog {
 namespace {

@@ -1,17 +1,10 @@
 #include "catalog/text.hpp"
 
-#include <charconv>
-
 #include "base/concat.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 
 namespace toolcell::catalog {
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n\f\v";
-  const std::size_t first = text.find_first_not_of(blanks);
-  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(blanks) - first + 1);
-}
 
 std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;
@@ -20,19 +13,6 @@ std::string replaced(std::string_view text, std::string_view from, std::string_v
     text.remove_prefix(at + from.size());
   }
   return result.append(text);
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const std::string_view hex = text.substr(i + 1, 2);
-    unsigned char byte = 0;
-    const bool escape =
-        text[i] == '%' && hex.size() == 2 && std::from_chars(hex.begin(), hex.end(), byte, 16).ptr == hex.end();
-    decoded += escape ? static_cast<char>(byte) : text[i];
-    if (escape) i += 2;
-  }
-  return decoded;
 }
 
 std::vector<std::string> lines_of(std::string_view text) {
@@ -44,10 +24,6 @@ std::vector<std::string> lines_of(std::string_view text) {
     rest.remove_prefix(line.size());
   }
   return lines;
-}
-
-std::string abridged(std::string_view text, std::size_t max_bytes) {
-  return concat(utf8_head(text, max_bytes), text.size() > max_bytes ? "…" : "");
 }
 
 std::string closed_markdown(std::string_view markdown) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 #include "catalog/text.hpp"
 
 namespace toolcell::catalog {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.hpp"
 #include "base/utf8.hpp"
-#include "catalog/text.hpp"
 
 namespace toolcell::catalog {
 namespace {

@@ -2,37 +2,26 @@
 
 #include <stdexcept>
 
-#include <boost/beast/core/detail/base64.hpp>
-
+#include "base/base64.hpp"
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 
 namespace toolcell::cli {
 namespace {
 
-namespace base64 = boost::beast::detail::base64;
-
 std::string required_text(const Json& line, const char* name) {
   if (!field(line, name).is_string()) throw std::invalid_argument(concat('`', name, "` must be a string"));
   return line[name];
 }
 
-std::string encoded(std::string_view bytes) {
-  std::string text(base64::encoded_size(bytes.size()), '\0');
-  base64::encode(text.data(), bytes.data(), bytes.size());
-  return text;
-}
-
 std::string content_of(const Json& line) {
   if (!line.contains("base64")) return required_text(line, "text");
   const std::string text = required_text(line, "base64");
-  std::string bytes(text.size(), '\0');
-  const auto [written, read] = base64::decode(bytes.data(), text.data(), text.size());
+  auto [bytes, read] = from_base64(text);
   if (text.find_first_not_of('=', read) != std::string::npos) {
     throw std::invalid_argument(concat("`base64` has a stray character at position ", read));
   }
-  bytes.resize(written);
-  return bytes;
+  return std::move(bytes);
 }
 
 Json described(const ContainerFile& file) { return {{"path", file.path.native()}, {"bytes", file.bytes}}; }
@@ -73,7 +62,7 @@ Json ContainerLines::obey(const Json& line) {
     const std::string path = required_text(line, "path");
     const std::string bytes = containers_.fetch_file(id, path);
     answer.update(described({std::filesystem::path("/mnt/data") / path, bytes.size()}));
-    answer["base64"] = encoded(bytes);
+    answer["base64"] = to_base64(bytes);
   } else if (verb == "list") {
     answer["type"] = "toolcell.container.files";
     Json& files = answer["files"] = Json::array();

@@ -9,6 +9,7 @@
 
 #include "base/concat.hpp"
 #include "base/file.hpp"
+#include "base/text.hpp"
 #include "cells/alarm.hpp"
 #include "cli/prompts.hpp"
 #include "cli/setup.hpp"
@@ -23,12 +24,12 @@ namespace {
 constexpr const char* token_variable = "TOOLCELL_MCP_TOKEN";
 constexpr std::size_t token_file_bytes = 4096;
 constexpr int sweeps_per_idle_time = 16;
+/// Our own client is waiting meanwhile, and some give up after ten seconds.
+constexpr std::chrono::seconds time_for_servers{7};
 
-/// The token in `text`, which an editor or `echo` may have put white space or a byte order mark around.
-std::string token_in(std::string text, std::string_view source) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  text.erase(text.find_last_not_of(" \t\r\n") + 1);
-  text.erase(0, text.find_first_not_of(" \t\r\n"));
+/// The token in `given`, which an editor or `echo` may have put white space or a byte order mark around.
+std::string token_in(std::string_view given, std::string_view source) {
+  std::string text(trimmed(without_bom(given)));
   if (text.empty() || !std::ranges::all_of(text, [](char each) { return each > ' ' && each <= '~'; }))
     throw std::invalid_argument(concat(source, " must hold the token as one word of printable ASCII"));
   return text;
@@ -63,7 +64,8 @@ class Serving {
  public:
   Serving(const SharedFlags& shared, const McpFlags& flags)
       : host_({.executor = context_.get_executor()}),
-        declared_(add_declared_tools(host_, shared, reject_client_call, relay_questions())),
+        declared_(add_declared_tools(host_, shared, reject_client_call, relay_questions(),
+                                     cells::Clock::now() + time_for_servers)),
         tools_(host_, tools_options(declared_, shared, flags)),
         server_{.tools = &tools_,
                 .instructions = mcp_server::ScriptTools::instructions(),

@@ -8,6 +8,8 @@
 #include <set>
 #include <stdexcept>
 
+#include <boost/asio/use_future.hpp>
+
 #include <toolcell/catalog.hpp>
 #include <toolcell/image.hpp>
 
@@ -49,25 +51,41 @@ void warn(const std::string& text) { std::cerr << "toolcell: warning: " << print
 
 /// A subcommand may have blocked these signals to take them on its executor, which does not run yet. Until then they
 /// simply end the program, and the servers end with it.
-std::vector<McpListing> connect_interruptibly(McpClient& client, std::vector<McpServer> servers) {
+bool is_ready_by(const std::future<std::vector<McpListing>>& listed, cells::Time deadline) {
   sigset_t ending;
   sigset_t before;
   ::sigemptyset(&ending);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) ::sigaddset(&ending, signal);
   ::pthread_sigmask(SIG_UNBLOCK, &ending, &before);
-  std::vector<McpListing> listings = client.connect(std::move(servers));
+  const std::future_status status = listed.wait_until(deadline);
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return status == std::future_status::ready;
+}
+
+/// Starts them side by side. One that is late goes on starting, and has an error for its listing.
+std::vector<McpListing> connect_by(McpClient& client, const std::vector<McpServer>& servers, cells::Time deadline) {
+  std::vector<std::future<std::vector<McpListing>>> started;
+  started.reserve(servers.size());
+  for (const McpServer& server : servers) started.push_back(client.async_connect({server}, boost::asio::use_future));
+  std::vector<McpListing> listings;
+  for (auto& listed : started) {
+    const std::string& name = servers[listings.size()].name;
+    const McpListing late{.server = name,
+                          .error = concat("MCP server `", name, "` is slow; its tools come when it has started")};
+    listings.push_back(is_ready_by(listed, deadline) ? std::move(listed.get().front()) : late);
+  }
   return listings;
 }
 
-void connect_servers(Host& host, std::vector<McpServer> servers, McpOptions options, Declarations& all) {
+void connect_servers(Host& host, const std::vector<McpServer>& servers, McpOptions options, cells::Time deadline,
+                     Declarations& all) {
   std::set<std::string> names;
   for (const McpServer& server : servers) {
     if (!names.insert(server.name).second)
       throw std::invalid_argument(concat("two MCP servers are named `", server.name, '`'));
   }
   all.mcp_client = std::make_shared<McpClient>(host, std::move(options));
-  all.mcp_listings = connect_interruptibly(*all.mcp_client, std::move(servers));
+  all.mcp_listings = connect_by(*all.mcp_client, servers, deadline);
   for (const McpListing& listing : all.mcp_listings) {
     if (!listing.error.empty()) warn(listing.error);
     std::ranges::for_each(listing.warnings, warn);
@@ -97,7 +115,7 @@ void add_declared_servers(const ToolList& list, std::vector<McpServer>& servers)
 }
 
 Declarations add_declared_tools(Host& host, const SharedFlags& flags, const ClientHandler& on_client_call,
-                                McpOptions mcp_options) {
+                                McpOptions mcp_options, cells::Time deadline) {
   Declarations all;
   std::vector<McpServer> servers;
   const std::vector<std::string> built_in = built_in_names(flags);
@@ -125,7 +143,7 @@ Declarations add_declared_tools(Host& host, const SharedFlags& flags, const Clie
     std::ranges::for_each(config.warnings, warn);
     std::ranges::move(config.servers, std::back_inserter(servers));
   }
-  if (!servers.empty()) connect_servers(host, std::move(servers), std::move(mcp_options), all);
+  if (!servers.empty()) connect_servers(host, servers, std::move(mcp_options), deadline, all);
   return all;
 }
 

@@ -8,6 +8,7 @@
 #include <toolcell/host.hpp>
 #include <toolcell/mcp.hpp>
 
+#include "cells/clock.hpp"
 #include "cli/commands.hpp"
 
 namespace toolcell::cli {
@@ -31,10 +32,11 @@ Tool make_tool(DeclaredTool declared, const SharedFlags& flags, const ClientHand
 /// Appends the servers of the `mcp` declarations, but for those that only a provider can reach.
 void add_declared_servers(const ToolList& list, std::vector<McpServer>& servers);
 
-/// Gives the host the tools of the --tools files, and waits for those of the MCP servers there and in the --mcp-config
-/// files. Tools without a command go to `on_client_call`. Prints warnings, and throws for a file that cannot be used.
+/// Gives the host the tools of the --tools files, and waits until `deadline` for those of the MCP servers there and in
+/// the --mcp-config files. Tools without a command go to `on_client_call`. Prints warnings, and throws for a file that
+/// cannot be used.
 Declarations add_declared_tools(Host& host, const SharedFlags& flags, const ClientHandler& on_client_call,
-                                McpOptions mcp_options = {});
+                                McpOptions mcp_options = {}, cells::Time deadline = cells::Time::max());
 
 /// Rejects a call of a tool without a command, for the subcommands that have no client to hand it to.
 void reject_client_call(const ToolCall& call);

@@ -2,19 +2,19 @@
 
 #include <sys/resource.h>
 
-#include <charconv>
 #include <csignal>
-#include <cstdint>
 #include <iostream>
 #include <optional>
 
 #include <CLI/CLI.hpp>
 #include <boost/asio/io_context.hpp>
 
+#include "base/concat.hpp"
 #include "base/descriptor.hpp"
 #include "codex/service.hpp"
 #include "codex/transport.hpp"
 #include "flags/cell_flags.hpp"
+#include "net/listener.hpp"
 
 namespace toolcell::codex {
 namespace {
@@ -27,27 +27,18 @@ constexpr int bad_usage = 2;
 /// The address in `--listen`, or none for standard input and output.
 std::optional<tcp::endpoint> address_of(const std::string& url, bool allow_remote) {
   if (url == "grpc+stdio://" || url == "stdio://" || url == "stdio") return std::nullopt;
-  const auto malformed = [&] {
-    return CLI::ValidationError("--listen", '"' + url + "\" is neither grpc+stdio:// nor grpc://IP:PORT");
-  };
   constexpr std::string_view scheme = "grpc://";
-  const std::size_t colon = url.rfind(':');
-  if (!url.starts_with(scheme) || colon < scheme.size()) throw malformed();
-
-  std::string host = url.substr(scheme.size(), colon - scheme.size());
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  boost::system::error_code bad_host;
-  const asio::ip::address ip = asio::ip::make_address(host, bad_host);
-  std::uint16_t port = 0;
-  const auto [end, bad_port] = std::from_chars(url.data() + colon + 1, url.data() + url.size(), port);
-  if (bad_host || bad_port != std::errc{} || *end != '\0') throw malformed();
-
-  if (!ip.is_loopback() && !allow_remote) {
-    throw CLI::ValidationError("--listen", host +
-                                               " is not a loopback address, and anyone who can reach it could run "
-                                               "scripts. If that is meant, add --allow-unauthenticated-remote");
+  const std::string_view place = std::string_view(url).substr(url.starts_with(scheme) ? scheme.size() : url.size());
+  const std::optional<tcp::endpoint> address = net::read_endpoint(place);
+  // As in Codex's own host, the address is neither a name nor left out.
+  if (!address || place.find_first_of(".[") == std::string_view::npos)
+    throw CLI::ValidationError("--listen", concat('"', url, "\" is neither grpc+stdio:// nor grpc://IP:PORT"));
+  if (!address->address().is_loopback() && !allow_remote) {
+    throw CLI::ValidationError(
+        "--listen", concat(address->address().to_string(), " is not a loopback address, and anyone who can reach it ",
+                           "could run scripts. If that is meant, add --allow-unauthenticated-remote"));
   }
-  return tcp::endpoint(ip, port);
+  return address;
 }
 
 /// Each live cell takes a descriptor, and the usual soft limit is below the protocol's number of cells.

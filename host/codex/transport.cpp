@@ -3,15 +3,15 @@
 #include <fcntl.h>
 
 #include <array>
-#include <chrono>
 #include <utility>
+#include <vector>
 
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/steady_timer.hpp>
 
-#include "base/descriptor.hpp"
+#include "base/spawn.hpp"
 #include "codex/grpc_connection.hpp"
+#include "net/listener.hpp"
 
 namespace toolcell::codex {
 namespace {
@@ -21,15 +21,15 @@ using asio::ip::tcp;
 using boost::system::error_code;
 
 constexpr std::size_t transfer_bytes = std::size_t{256} * 1024;
-
-int duplicate(int fd) { return check(::fcntl(fd, F_DUPFD_CLOEXEC, 0), "cannot take over the connection"); }
+/// Each takes two of the descriptors that cells need.
+constexpr std::size_t most_connections = 512;
 
 /// One client. Its pending read keeps it alive.
 class Link : public std::enable_shared_from_this<Link> {
  public:
   Link(const asio::any_io_executor& executor, int input, int output, Load& load, RequestHandler handler)
-      : input_(executor, duplicate(input)),
-        output_(executor, duplicate(output)),
+      : input_(executor, duplicate(input).release()),
+        output_(executor, duplicate(output).release()),
         connection_(load, std::move(handler), [this] { write_soon(); }) {}
 
   void start() {
@@ -88,45 +88,6 @@ class Link : public std::enable_shared_from_this<Link> {
   bool writing_ = false;
 };
 
-class Listener : public std::enable_shared_from_this<Listener> {
- public:
-  Listener(const asio::any_io_executor& executor, const tcp::endpoint& address, Load& load, RequestHandler handler)
-      : acceptor_(executor, address), pause_(executor), load_(&load), handler_(std::move(handler)) {
-    check(::fcntl(acceptor_.native_handle(), F_SETFD, FD_CLOEXEC), "fcntl");
-  }
-
-  tcp::endpoint address() const { return acceptor_.local_endpoint(); }
-
-  void accept() {
-    acceptor_.async_accept([self = shared_from_this()](error_code error, tcp::socket socket) {
-      if (!error && self->serve(socket)) {
-        self->accept();
-        return;
-      }
-      // Descriptors have run out, most likely. Trying again at once would only spin.
-      self->pause_.expires_after(std::chrono::milliseconds(100));
-      self->pause_.async_wait([self](error_code) { self->accept(); });
-    });
-  }
-
- private:
-  bool serve(tcp::socket& socket) {
-    try {
-      socket.set_option(tcp::no_delay(true));
-      const int fd = socket.native_handle();
-      std::make_shared<Link>(acceptor_.get_executor(), fd, fd, *load_, handler_)->start();
-      return true;
-    } catch (const std::runtime_error&) {
-      return false;
-    }
-  }
-
-  tcp::acceptor acceptor_;
-  asio::steady_timer pause_;
-  Load* load_;
-  RequestHandler handler_;
-};
-
 }  // namespace
 
 void serve_stdio(const asio::any_io_executor& executor, Load& load, RequestHandler handler) {
@@ -137,9 +98,15 @@ void serve_stdio(const asio::any_io_executor& executor, Load& load, RequestHandl
 
 tcp::endpoint serve_tcp(const asio::any_io_executor& executor, const tcp::endpoint& address, Load& load,
                         RequestHandler handler) {
-  const auto listener = std::make_shared<Listener>(executor, address, load, std::move(handler));
-  listener->accept();
-  return listener->address();
+  auto serve = [executor, &load, handler = std::move(handler),
+                links = std::vector<std::weak_ptr<Link>>()](tcp::socket socket) mutable {
+    std::erase_if(links, [](const std::weak_ptr<Link>& link) { return link.expired(); });
+    if (links.size() >= most_connections) return;
+    const auto link = std::make_shared<Link>(executor, socket.native_handle(), socket.native_handle(), load, handler);
+    links.push_back(link);
+    link->start();
+  };
+  return net::listen(executor, address, std::move(serve));
 }
 
 }  // namespace toolcell::codex

@@ -10,6 +10,7 @@
 
 #include "base/concat.hpp"
 #include "base/file.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 
 namespace toolcell {
@@ -24,23 +25,21 @@ constexpr std::ptrdiff_t max_description_characters = 1024;
 
 [[noreturn]] void refuse(const auto&... reason) { throw std::invalid_argument(concat(reason...)); }
 
-std::string_view trimmed(std::string_view text) { return text.substr(0, text.find_last_not_of(" \t\r\n") + 1); }
-
 /// The YAML between the first two `---` lines, on the lines that it has in the file.
 std::string front_matter(std::string_view text) {
-  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark)) text.remove_prefix(mark.size());
+  text = without_bom(text);
   if (text.find('\0') != std::string_view::npos) refuse("it has NUL bytes, as UTF-16 does; save it as UTF-8");
   if (text.starts_with("---\r") && !text.starts_with("---\r\n")) refuse("its lines must end in LF or CRLF, not CR");
   std::istringstream lines{std::string(text)};
   std::string yaml;
   bool opened = false;
   for (std::string line; std::getline(lines, line); yaml += '\n') {
-    if (trimmed(line) == "---") {
+    if (trimmed_end(line) == "---") {
       if (std::exchange(opened, true)) return yaml;
     } else if (opened) {
       if (!is_valid_utf8(line)) refuse("it is not UTF-8; save it as that");
-      yaml += trimmed(line);
-    } else if (!trimmed(line).empty()) {
+      yaml += trimmed_end(line);
+    } else if (!trimmed_end(line).empty()) {
       break;
     }
   }
@@ -51,7 +50,7 @@ std::string text_of(const YAML::Node& fields, const char* name) {
   const YAML::Node field = fields.IsMap() ? fields[name] : YAML::Node();
   if (!field || field.IsNull()) refuse("its front matter has no `", name, "`");
   if (!field.IsScalar()) refuse("line ", field.Mark().line + 1, ": `", name, "` must be text; put it in quotes");
-  return std::string(trimmed(field.Scalar()));
+  return std::string(trimmed_end(field.Scalar()));
 }
 
 /// What people most often need to change when YAML finds a colon where it expects none.
@@ -71,8 +70,8 @@ Skill parse(const fs::path& file) {
   }
 }
 
-void check_length(const char* what, const std::string& text, std::ptrdiff_t most) {
-  const auto characters = std::ranges::count_if(text, [](char byte) { return !is_utf8_continuation(byte); });
+void check_length(const char* what, const std::string& text, std::size_t most) {
+  const std::size_t characters = count_characters(text);
   if (characters == 0 || characters > most) {
     refuse("a skill's ", what, " must have 1 to ", most, " characters, not ", characters);
   }

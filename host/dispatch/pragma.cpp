@@ -7,12 +7,12 @@
 #include <nlohmann/json.hpp>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 
 namespace toolcell::dispatch {
 namespace {
 
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::string_view white_space = " \t\r\n\f\v";
 constexpr std::string_view marker = "// @exec:";
 constexpr std::string_view fields = "`yield_time_ms` and `max_output_tokens`";

@@ -75,18 +75,6 @@ ImageSize fit_patches(ImageSize size, std::uint64_t limit) {
 
 }  // namespace
 
-void image::fail_invalid() {
-  throw ToolError("unable to process image: invalid or unsupported image data", "image_invalid");
-}
-
-void image::check_size(std::uint64_t width, std::uint64_t height) {
-  if (width == 0 || height == 0) fail_invalid();
-  if (width * height <= max_image_pixels) return;
-  throw ToolError(
-      concat("unable to process image: ", width, 'x', height, " is over the limit of ", max_image_pixels, " pixels"),
-      "image_too_large");
-}
-
 ImageSize fit_image(ImageSize size, ImageDetail detail) {
   const bool is_high = detail != ImageDetail::original;
   return fit_patches(fit_longest_side(size, is_high ? 2048 : 6000), is_high ? 2500 : 10'000);

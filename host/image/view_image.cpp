@@ -4,18 +4,20 @@
 #include <memory>
 #include <mutex>
 
-#include <boost/beast/core/detail/base64.hpp>
-
 #include <toolcell/image.hpp>
 
+#include "base/base64.hpp"
 #include "base/concat.hpp"
 #include "base/descriptor.hpp"
 #include "base/file.hpp"
+#include "base/json_fields.hpp"
+#include "base/paths.hpp"
 
 namespace toolcell {
 namespace {
 
 namespace fs = std::filesystem;
+using Roots = std::vector<fs::path>;
 
 constexpr const char* description =
     "Loads a PNG, JPEG, WebP or GIF file so that you can see it. In a script, pass the result to `image()`.";
@@ -41,36 +43,29 @@ constexpr std::string_view output_schema = R"({
 })";
 
 std::string path_argument(const Json& arguments) {
-  const auto path = arguments.find("path");
-  if (path == arguments.end() || !path->is_string() ||
-      path->get_ref<const std::string&>().find('\0') != std::string::npos) {
+  const Json& path = field(arguments, "path");
+  if (!path.is_string() || text_of(path).find('\0') != std::string_view::npos)
     throw ToolError("view_image.path must be a string without NUL", "invalid_arguments");
-  }
-  return *path;
+  return path;
 }
 
 ImageDetail detail_argument(const Json& arguments) {
-  const auto detail = arguments.find("detail");
-  if (detail == arguments.end() || detail->is_null() || *detail == "high") return ImageDetail::high;
-  if (*detail == "original") return ImageDetail::original;
+  const Json& detail = field(arguments, "detail");
+  if (detail.is_null() || detail == "high") return ImageDetail::high;
+  if (detail == "original") return ImageDetail::original;
   throw ToolError("view_image.detail only supports `high` or `original`; leave it out for `high`", "invalid_arguments");
 }
 
 std::string data_url(const PreparedImage& image) {
-  namespace base64 = boost::beast::detail::base64;
-  std::string url = concat("data:", image.mime_type, ";base64,");
-  const auto start = url.size();
-  url.resize(start + base64::encoded_size(image.bytes.size()));
-  base64::encode(&url[start], image.bytes.data(), image.bytes.size());
-  return url;
+  return concat("data:", image.mime_type, ";base64,", to_base64(image.bytes));
 }
 
 class ImageViewer {
  public:
-  explicit ImageViewer(const ViewImageOptions& options) : workspace_(fs::canonical(options.workspace)) {
-    if (!options.readable_roots) return;
-    roots_ = {workspace_};
-    for (const fs::path& root : *options.readable_roots) roots_.push_back(fs::weakly_canonical(workspace_ / root));
+  /// Nothing in `hidden` is read, unless it is in the workspace or one of `roots`.
+  ImageViewer(const fs::path& workspace, const Roots& roots, fs::path hidden)
+      : workspace_(fs::canonical(workspace)), roots_{workspace_}, hidden_(std::move(hidden)) {
+    for (const fs::path& root : roots) roots_.push_back(fs::weakly_canonical(workspace_ / root));
   }
 
   Json view(const Json& arguments) {
@@ -107,11 +102,8 @@ class ImageViewer {
   }
 
   void check_readable(const fs::path& real, const fs::path& path) const {
-    const auto holds_it = [&](const fs::path& root) {
-      const fs::path relative = real.lexically_relative(root);
-      return !relative.empty() && *relative.begin() != "..";
-    };
-    if (std::ranges::none_of(roots_, holds_it))
+    const auto holds_it = [&](const fs::path& root) { return is_within(real, root); };
+    if (holds_it(hidden_) && std::ranges::none_of(roots_, holds_it))
       fail(path, "is outside the readable folders; save it in the workspace", "image_unreadable");
   }
 
@@ -120,29 +112,36 @@ class ImageViewer {
   }
 
   fs::path workspace_;
-  std::vector<fs::path> roots_{"/"};
+  Roots roots_;
+  fs::path hidden_;
   std::mutex turn_;
 };
+
+Tool tool_for(std::shared_ptr<ImageViewer> viewer) {
+  return function_tool({.name = "view_image",
+                        .description = description,
+                        .parameters = parse_json(parameters),
+                        .output_schema = parse_json(output_schema)},
+                       [viewer = std::move(viewer)](const Json& arguments) { return viewer->view(arguments); });
+}
 
 }  // namespace
 
 Tool view_image_tool(const ViewImageOptions& options) {
-  return function_tool(
-      {.name = "view_image",
-       .description = description,
-       .parameters = parse_json(parameters),
-       .output_schema = parse_json(output_schema)},
-      [viewer = std::make_shared<ImageViewer>(options)](const Json& arguments) { return viewer->view(arguments); });
+  if (!options.readable_roots) return tool_for(std::make_shared<ImageViewer>(options.workspace, Roots(), ""));
+  return tool_for(std::make_shared<ImageViewer>(options.workspace, *options.readable_roots, "/"));
 }
 
 Tool view_image_tool(const fs::path& workspace, const SandboxOptions& sandbox) {
-  if (!sandbox.readable_roots || sandbox.mode == SandboxMode::danger_full_access) return view_image_tool({workspace});
-  std::vector<fs::path> roots = *sandbox.readable_roots;
+  const bool is_confined = sandbox.readable_roots || sandbox.private_tmp;
+  if (!is_confined || sandbox.mode == SandboxMode::danger_full_access) return view_image_tool({workspace});
+  Roots roots = sandbox.readable_roots.value_or(Roots());
   roots.insert(roots.end(), sandbox.writable_roots.begin(), sandbox.writable_roots.end());
   for (const std::string& name : sandbox.read_only_names) {
     if (name.starts_with('/')) roots.emplace_back(name);
   }
-  return view_image_tool({workspace, std::move(roots)});
+  // What the session's commands call /tmp is not ours.
+  return tool_for(std::make_shared<ImageViewer>(workspace, roots, sandbox.readable_roots ? "/" : "/tmp"));
 }
 
 }  // namespace toolcell

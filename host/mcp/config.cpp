@@ -9,9 +9,9 @@
 #include "base/concat.hpp"
 #include "base/file.hpp"
 #include "base/json_fields.hpp"
+#include "base/text.hpp"
 #include "catalog/entry.hpp"
 #include "catalog/spelling.hpp"
-#include "mcp_wire/headers.hpp"
 #include "shell/environment.hpp"
 
 namespace toolcell {
@@ -137,7 +137,7 @@ class ServerReader {
   const char* url_field() const { return spelling_in(entry_, {"url", "httpUrl", "serverUrl"}); }
 
   bool is_remote() {
-    const std::string type = mcp::lower_case(entry_.take_text("type"));
+    const std::string type = lower_case(entry_.take_text("type"));
     if (type == "stdio" || type == "local") return false;
     if (type.ends_with("http") || type == "remote") return true;
     if (!type.empty())
@@ -220,7 +220,7 @@ Json parse_file(const std::string& text, const std::filesystem::path& path) {
   if (std::string_view(text).substr(0, 4).find('\0') != std::string_view::npos)
     throw std::invalid_argument("the file is in UTF-16; save it as UTF-8");
   try {
-    return parse_json(text, {.relaxed = true});
+    return parse_json(text, hand_written);
   } catch (const std::invalid_argument& error) {
     // The parser goes on to quote the text, which may be a credential.
     const std::string message = error.what();

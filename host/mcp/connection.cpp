@@ -16,7 +16,12 @@ constexpr std::size_t max_open_questions = 256;
 Json result_of(Json response) {
   if (const Json& error = field(response, "error"); !error.is_null()) {
     const Json& code = field(error, "code");
-    throw Failure(Failure::Kind::protocol_error, std::string(text_field(error, "message")),
+    std::string text(text_field(error, "message"));
+    if (code == error_code::url_elicitation_required) {
+      for (const Json& page : elements_of(field(field(error, "data"), "elicitations")))
+        text += concat('\n', text_field(page, "message"), ' ', text_field(page, "url"));
+    }
+    throw Failure(Failure::Kind::protocol_error, text,
                   code.is_number_integer() ? code.get<int>() : error_code::internal_error);
   }
   if (!field(response, "result").is_object()) throw bad_response("sent a result that is not an object");

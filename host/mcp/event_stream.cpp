@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "base/text.hpp"
+
 namespace toolcell::mcp {
 
 std::vector<std::string> EventStream::read(std::string_view bytes) {
@@ -29,7 +31,7 @@ void EventStream::restart() {
 }
 
 void EventStream::take_line(std::string_view line, std::vector<std::string>& messages) {
-  if (std::exchange(is_first_line_, false) && line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+  if (std::exchange(is_first_line_, false)) line = without_bom(line);
   if (line.empty()) {
     last_id_ = event_.id;
     Event event = std::exchange(event_, {.id = last_id_});

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "mcp/secrets.hpp"
 
@@ -28,8 +29,7 @@ ToolError explain(const Failure& failure, const std::string& server, const std::
         concat("HTTP status ", failure.number(), " from MCP server `", server, '`', text.empty() ? "" : ": ", text);
   } else {
     message = concat("MCP server `", server, "` ", text);
-    std::string blanked = secrets.blank_in_error(log);
-    blanked.erase(blanked.find_last_not_of(" \t\r\n") + 1);
+    const std::string blanked(trimmed_end(secrets.blank_in_error(log)));
     if (!blanked.empty()) message += concat(". The end of its log:\n", utf8_tail(blanked, shown_bytes));
   }
   return ToolError(repair_utf8(std::move(message)), codes.at(static_cast<std::size_t>(failure.kind())),

@@ -3,11 +3,10 @@
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 #include "catalog/entry.hpp"
+#include "mcp_wire/messages.hpp"
 
 namespace toolcell::mcp {
 namespace {
-
-Json client_info() { return {{"name", "toolcell"}, {"version", TOOLCELL_VERSION}}; }
 
 Greeting read_greeting(const Json& result) {
   const Json& tools = field(field(result, "capabilities"), "tools");
@@ -39,7 +38,7 @@ bool may_be_legacy(const Failure& failure) {
 void describe_client(Json& meta, Json capabilities) {
   meta[meta_key::protocol_version] = modern_version;
   meta[meta_key::client_capabilities] = std::move(capabilities);
-  meta[meta_key::client_info] = client_info();
+  meta[meta_key::client_info] = implementation();
 }
 
 Awaitable<std::optional<Greeting>> discover(Connection& connection, ErrandPointer errand) {
@@ -68,7 +67,7 @@ Awaitable<Greeting> initialize(Connection& connection, ErrandPointer errand) {
   Json params;
   params["protocolVersion"] = legacy_versions.front();
   params["capabilities"] = connection.audience().capabilities();
-  params["clientInfo"] = client_info();
+  params["clientInfo"] = implementation();
   const Json result = result_of(co_await connection.request("initialize", std::move(params), errand));
   const std::string_view version = text_field(result, "protocolVersion");
   if (!is_legacy_version(version)) throw no_common_version(field(result, "protocolVersion"));

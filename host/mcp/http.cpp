@@ -5,6 +5,7 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
+#include "base/text.hpp"
 #include "mcp/event_stream.hpp"
 #include "mcp/transfer.hpp"
 #include "mcp/transport.hpp"
@@ -40,17 +41,11 @@ void check_endpoint(const McpEndpoint& endpoint) {
   }
 }
 
-Json json_or_null(const std::string& body) {
-  try {
-    return parse_message(body);
-  } catch (const std::invalid_argument&) {
-    return nullptr;
-  }
-}
-
-void check_size(std::size_t bytes) {
-  if (bytes > max_message_bytes)
-    throw bad_response(concat("sent a message of over ", max_message_bytes / mebibyte, " MiB"));
+/// An error under a request's id may also be about a tool's own argument of that name.
+bool blames_session(const std::string& body) {
+  const auto mentions = [text = lower_case(body)](const char* words) { return text.find(words) != std::string::npos; };
+  if (field(message_or_null(body), "id").is_null()) return mentions("session");
+  return mentions("session id") || mentions("session-id");
 }
 
 /// A message and what comes back for it, or the stream of what a server says unasked.
@@ -207,7 +202,7 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
     return !session_headers_.empty() || exchange.method == "initialize";
   }
 
-  /// Many servers move /mcp to /mcp/. The headers never go to another origin.
+  /// Many servers move /mcp to /mcp/. The headers never go to another origin, and a call is never sent twice.
   bool can_follow(const Reply& reply, const Exchange& exchange) const {
     return (reply.status == 307 || reply.status == 308) && exchange.method != "tools/call" &&
            origin_of(reply.redirection) == origin_of(endpoint_.url);
@@ -229,7 +224,7 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
 
   /// Throws Failure if the refusal is HTTP's own.
   static Json protocol_error_in(const Reply& reply, const Exchange& exchange) {
-    Json message = json_or_null(reply.body);
+    Json message = message_or_null(reply.body);
     // With these two statuses the protocol has its own errors, though not always under the request's id.
     if ((reply.status == 400 || reply.status == 404) && kind_of(message) == MessageKind::response) {
       message["id"] = exchange.id.value_or(0);
@@ -241,8 +236,7 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
 
   /// The protocol asks for 404, but servers that follow the SDK's example answer 400.
   bool notice_lost_session(const Reply& reply) {
-    const bool is_lost =
-        reply.status == 404 || (reply.status == 400 && lower_case(reply.body).find("session") != std::string::npos);
+    const bool is_lost = reply.status == 404 || (reply.status == 400 && blames_session(reply.body));
     if (session_id_.empty() || !is_lost) return false;
     session_id_.clear();
     if (receiver_ != nullptr) receiver_->fail_all(unavailable("has ended the session"));
@@ -256,8 +250,9 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
 
   Awaitable<> listen(Exchange& exchange) {
     Reply reply = co_await transfer("GET", exchange);
-    // A server need not have such a stream, and says so in many ways.
-    if (!reply.is_stream) co_return;
+    // A server need not have such a stream, and says so in many ways. These are those of a passing failure.
+    const bool may_pass = reply.status == 0 || (reply.status >= 500 && reply.status != 501);
+    if (!reply.is_stream && !may_pass) co_return;
     std::chrono::milliseconds backoff{0};
     while (!notice_lost_session(reply) && (reply.status < 300 || reply.status >= 500)) {
       backoff = reply.is_stream ? exchange.events.retry() : std::min(2 * backoff + shortest_pause, longest_pause);
@@ -301,11 +296,13 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
     exchange.events.restart();
     while (bytes) {
       if (reply.is_stream) {
-        for (std::string& data : exchange.events.read(*bytes)) deliver(exchange, parse_message(std::move(data)));
+        // Only a request can be failed for an event that is not JSON.
+        const auto parse = exchange.id ? parse_message : message_or_null;
+        for (std::string& data : exchange.events.read(*bytes)) deliver(exchange, parse(std::move(data)));
       } else {
         reply.body += *bytes;
       }
-      check_size(reply.body.size() + exchange.events.unfinished_bytes());
+      if (reply.body.size() + exchange.events.unfinished_bytes() > max_message_bytes) throw oversized_message();
       bytes = co_await transfer.read(exchange.stop.get_token());
     }
     reply.error = transfer.error();

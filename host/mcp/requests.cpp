@@ -65,7 +65,7 @@ Awaitable<ListedTools> list_tools(Connection& connection, ErrandPointer errand) 
   while (true) {
     Json page = result_of(co_await connection.request("tools/list", params, errand));
     if (!field(page, "tools").is_array()) throw bad_response("sent no list of tools");
-    connection.audience().secrets().blank(page["tools"]);
+    connection.audience().secrets().blank_in_declarations(page["tools"]);
     std::ranges::move(page["tools"], std::back_inserter(listed.entries));
     if (listed.entries.size() > max_tools) throw bad_response(concat("has over ", max_tools, " tools"));
     if (const Json& lifetime = field(page, "ttlMs"); lifetime.is_number_integer()) {
@@ -84,13 +84,16 @@ Awaitable<Json> call_tool(Connection& connection, const RemoteTool& tool, Json a
   const Headers headers = connection.has_routing_headers() ? mirror(tool.mirrored, arguments) : Headers();
   Json params = Json::object();
   for (int round = 0; round < max_input_rounds; ++round) {
+    // Growing would copy the arguments, and only a modern server can ask to have them again.
+    params.get_ref<Json::object_t&>().reserve(params.size() + 3);
     params["name"] = tool.name;
-    params["arguments"] = arguments;
+    params["arguments"] = connection.is_modern() ? arguments : std::exchange(arguments, nullptr);
     Json result = result_of(co_await connection.request("tools/call", std::move(params), errand, headers));
     if (!needs_input(result)) {
       connection.audience().secrets().blank(result);
       co_return tool_result_of(std::move(result));
     }
+    if (!connection.is_modern()) throw bad_response("asked for input in a way that its revision does not have");
 
     params = Json::object();
     if (result.contains("requestState")) params["requestState"] = result["requestState"];

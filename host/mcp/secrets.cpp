@@ -4,7 +4,7 @@
 
 #include <toolcell/mcp.hpp>
 
-#include "mcp_wire/headers.hpp"
+#include "base/text.hpp"
 #include "process/variables.hpp"
 #include "shell/environment.hpp"
 
@@ -18,6 +18,8 @@ constexpr std::size_t shortest_in_errors = 4;
 bool names_credential(std::string name) {
   std::ranges::replace(name, '-', '_');
   name = lower_case(std::move(name));
+  // Such a variable says where a credential is kept.
+  if (name.ends_with("_path") || name.ends_with("_file")) return false;
   return name.ends_with("authorization") || name == "cookie" || shell::looks_like_credential(name);
 }
 
@@ -25,28 +27,42 @@ bool names_credential(std::string name) {
 void add_from_url(std::vector<std::string>& credentials, std::string_view text) {
   const auto scheme_end = text.find("://");
   if (scheme_end == std::string_view::npos) return;
+  const auto add = [&](std::string_view secret) {
+    credentials.insert(credentials.end(), {std::string(secret), percent_decoded(secret)});
+  };
+  // Only on the web does a token stand in for the user's name.
+  const bool is_web = text.substr(0, scheme_end).find("http") != std::string_view::npos;
   text.remove_prefix(scheme_end + 3);
   const std::string_view authority = text.substr(0, text.find_first_of("/?"));
   if (const auto at = authority.rfind('@'); at != std::string_view::npos) {
     const std::string_view user = authority.substr(0, at);
-    credentials.emplace_back(user.substr(user.find(':') + 1));
+    if (const auto colon = user.find(':'); is_web || colon != std::string_view::npos) add(user.substr(colon + 1));
   }
   for (const std::string& pair : process::split(text.substr(text.find('?') + 1), '&')) {
     const auto equals = pair.find('=');
-    if (equals != std::string::npos && names_credential(pair.substr(0, equals)))
-      credentials.push_back(pair.substr(equals + 1));
+    if (equals != std::string::npos && names_credential(pair.substr(0, equals))) add(pair.substr(equals + 1));
+  }
+}
+
+/// Adds the value in `NAME=value`, `--name=value` or `Name: Scheme value`, which may follow `--flag=`.
+void add_from_setting(std::vector<std::string>& credentials, std::string_view word) {
+  for (int level = 0; level < 2; ++level) {
+    const std::size_t start = word.find_first_not_of('-');
+    const std::size_t sign = word.find_first_of("=:");
+    if (sign == std::string_view::npos) return;
+    const std::string name(word.substr(start, sign - start));
+    word = trimmed(word.substr(sign + 1));
+    if (!names_credential(name)) continue;
+    credentials.insert(credentials.end(), {std::string(word), std::string(word.substr(word.find(' ') + 1))});
   }
 }
 
 void add_from_command(std::vector<std::string>& credentials, const std::vector<std::string>& command) {
   for (bool follows_flag = false; const std::string& word : command) {
     add_from_url(credentials, word);
-    // Either --api-key VALUE or --api-key=VALUE.
-    const std::size_t equals = word.find('=');
-    const bool is_flag = word.starts_with("--") && names_credential(word.substr(2, equals - 2));
-    if (is_flag && equals != std::string::npos) credentials.push_back(word.substr(equals + 1));
+    add_from_setting(credentials, word);
     if (follows_flag && !word.starts_with('-')) credentials.push_back(word);
-    follows_flag = is_flag && equals == std::string::npos;
+    follows_flag = word.starts_with("--") && word.find('=') == std::string::npos && names_credential(word.substr(2));
   }
 }
 
@@ -109,6 +125,17 @@ void Secrets::blank(Json& value) const {
       members.emplace_back(std::move(name), std::move(member));
     }
     value = std::move(members);
+  }
+}
+
+void Secrets::blank_in_declarations(Json& value) const {
+  if (credentials_.empty()) return;
+  if (value.is_string()) blank(value);
+  if (!value.is_structured()) return;
+  for (const auto& part : value.items()) {
+    // A property may be called any of these, and is then an object.
+    const bool is_name = !part.value().is_object() && is_in(" name required type $ref ", part.key());
+    if (!is_name) blank_in_declarations(part.value());
   }
 }
 

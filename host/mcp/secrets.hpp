@@ -18,6 +18,8 @@ class Secrets {
 
   /// Blanks the credentials in every string and key of `value`.
   void blank(Json& value) const;
+  /// The same, but for the names of tools and their parameters, which calls must spell as the server does.
+  void blank_in_declarations(Json& value) const;
   /// Blanks the values of all other headers too. In a result those may be honest data, such as the name of a region.
   std::string blank_in_error(std::string text) const;
 

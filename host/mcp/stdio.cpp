@@ -3,9 +3,10 @@
 #include <boost/asio/post.hpp>
 
 #include "base/concat.hpp"
-#include "base/json_text_scan.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "mcp/transport.hpp"
+#include "mcp_wire/messages.hpp"
 #include "process/process.hpp"
 #include "process/variables.hpp"
 
@@ -109,8 +110,7 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
     while (!bytes.empty() && receiver_ != nullptr) {
       const auto end = bytes.find('\n');
       line_ += bytes.substr(0, end);
-      if (line_.size() > max_message_bytes)
-        give_up(bad_response(concat("sent a message of over ", max_message_bytes / mebibyte, " MiB")));
+      if (line_.size() > max_message_bytes) give_up(oversized_message());
       if (end == std::string_view::npos) return;
       bytes.remove_prefix(end + 1);
       take_line();
@@ -122,10 +122,12 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
   void take_line() {
     std::string line = std::exchange(line_, {});
     if (line.empty() || receiver_ == nullptr) return;
-    const std::string_view start = std::string_view(line).substr(line.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    const std::string_view start = trimmed(without_bom(line));
     const bool is_json = start.starts_with('{') || start.starts_with("[{");
-    if (!is_json || line.find("\"jsonrpc\"") == std::string::npos) {
+    const bool has_message = line.find("\"jsonrpc\"") != std::string::npos;
+    if (!is_json || !has_message) {
       add_to_log(line + '\n');
+      if (has_message) take_response_after_noise(line);
       return;
     }
     try {
@@ -133,6 +135,12 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
     } catch (const std::invalid_argument& error) {
       give_up(bad_response(concat("sent a message that is not JSON: ", error.what())));
     }
+  }
+
+  /// What was printed without a newline runs into the next message. A request there is likelier to be an echo of ours.
+  void take_response_after_noise(const std::string& line) {
+    Json message = message_or_null(line.substr(std::min(line.find("{\""), line.size())));
+    if (kind_of(message) == MessageKind::response) receiver_->receive(std::move(message), std::nullopt);
   }
 
   McpProgram program_;
@@ -146,17 +154,6 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
 };
 
 }  // namespace
-
-Json parse_message(std::string text) {
-  try {
-    return parse_json(text);
-  } catch (const std::invalid_argument&) {
-    // Servers in JavaScript that cut a string between two surrogates are common enough.
-    text = repair_utf8(std::move(text));
-    replace_lone_surrogate_escapes(text);
-    return parse_json(text);
-  }
-}
 
 std::shared_ptr<Transport> stdio_transport(McpProgram program, std::filesystem::path helper_dir) {
   return std::make_shared<StdioTransport>(std::move(program), std::move(helper_dir));

@@ -6,6 +6,7 @@
 #include <boost/asio/steady_timer.hpp>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 
 namespace toolcell::mcp {
 

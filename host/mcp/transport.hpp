@@ -12,6 +12,7 @@
 
 #include <toolcell/mcp.hpp>
 
+#include "base/concat.hpp"
 #include "mcp/failure.hpp"
 #include "mcp/tasks.hpp"
 #include "mcp_wire/headers.hpp"
@@ -22,8 +23,9 @@ using RequestId = std::int64_t;
 
 inline constexpr std::size_t max_message_bytes = 64 * mebibyte;
 
-/// Parses a message, with U+FFFD for whatever in its strings is not Unicode. Throws std::invalid_argument.
-Json parse_message(std::string text);
+inline Failure oversized_message() {
+  return bad_response(concat("sent a message of over ", max_message_bytes / mebibyte, " MiB"));
+}
 
 /// What a transport reports to.
 class Receiver {

@@ -24,14 +24,12 @@ bool is_answer(const Json& answer) {
 
 }  // namespace
 
-Json server_info() { return {{"name", "toolcell"}, {"version", TOOLCELL_VERSION}}; }
-
 bool Request::is_modern() const { return version == mcp::modern_version; }
 
 void Request::respond(Json result) const {
   if (is_modern()) {
     result.emplace("resultType", "complete");
-    result["_meta"][mcp::meta_key::server_info] = server_info();
+    result["_meta"][mcp::meta_key::server_info] = mcp::implementation();
   }
   reply->finish(mcp::result_message(id, std::move(result)));
 }

@@ -32,9 +32,6 @@ struct Request {
   void respond(Json result) const;
 };
 
-/// The name and version of this server.
-Json server_info();
-
 /// One call of a tool, which looks the same to the tool in both eras.
 ///
 /// A legacy client is asked questions while its request stays open. A modern one gets them as the response, and sends

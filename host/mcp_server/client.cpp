@@ -91,7 +91,7 @@ void Client::receive_line(std::string_view line, const std::shared_ptr<Reply>& r
   }
   Json message;
   try {
-    message = parse_json(line);
+    message = mcp::parse_message(std::string(line));
   } catch (const std::invalid_argument& error) {
     reply->finish(mcp::error_message(nullptr, code::parse_error, error.what(), {}));
     return;
@@ -171,7 +171,7 @@ Json Client::initialize(const Json& params) {
   if (asked.empty()) throw Refusal(code::invalid_params, "`initialize` needs a `protocolVersion`");
   version_ = mcp::is_legacy_version(asked) ? asked : mcp::legacy_versions.front();
   elicits_ = shows_forms(field(params, "capabilities"));
-  return describe_server({{"protocolVersion", version_}, {"serverInfo", server_info()}});
+  return describe_server({{"protocolVersion", version_}, {"serverInfo", mcp::implementation()}});
 }
 
 Json Client::describe_server(Json result) const {

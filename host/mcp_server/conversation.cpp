@@ -1,5 +1,6 @@
 #include "mcp_server/conversation.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <boost/asio/bind_cancellation_slot.hpp>
@@ -8,6 +9,7 @@
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 #include "base/random.hpp"
+#include "cells/budget.hpp"
 
 namespace toolcell::mcp_server {
 namespace {
@@ -36,9 +38,6 @@ Approval approval_in(const Json& answer) {
   return {.approved = text_field(answer, "action") == "accept",
           .remember = field(field(answer, "content"), "remember") == true};
 }
-
-/// Even an empty notification takes memory.
-std::size_t cost_of(const std::string& notification) { return notification.size() + 1; }
 
 }  // namespace
 
@@ -119,20 +118,22 @@ void Conversation::close(std::function<void()> done) {
   session_->async_close([self = shared_from_this(), done = std::move(done)] { done(); });
 }
 
-void Conversation::relay(const std::string& cell_id, Call::Question question, const std::stop_token& stop) {
+void Conversation::relay(const std::set<std::string>& cell_ids, Call::Question question, const std::stop_token& stop) {
   question.key = random_hex(16);
   // A stop may be requested on any thread.
-  const auto settle = [weak = weak_from_this(), executor = host_.get_executor(), cell_id, key = question.key] {
-    asio::post(executor, [weak, cell_id, key] {
-      if (const auto alive = weak.lock()) alive->settled(cell_id, key);
-    });
+  const auto settle = [weak = weak_from_this(), executor = host_.get_executor(), cell_ids, key = question.key] {
+    for (const std::string& cell_id : cell_ids) {
+      asio::post(executor, [weak, cell_id, key] {
+        if (const auto alive = weak.lock()) alive->settled(cell_id, key);
+      });
+    }
   };
   const auto on_stop = std::make_shared<std::stop_callback<std::function<void()>>>(stop, settle);
   question.on_answer = [on_stop, settle, pass_on = std::move(question.on_answer)](const Json& answer) {
     pass_on(answer);
     settle();
   };
-  add_question(cell_id, std::move(question));
+  add_question(cell_ids, std::move(question));
 }
 
 bool Conversation::is_blank() {
@@ -173,7 +174,7 @@ void Conversation::on_event(const Event& event) {
     const auto answer = [host = host_, call_id = event.call_id](const Json& given) {
       host.answer_approval(call_id, approval_in(given));
     };
-    add_question(event.cell_id, {event.call_id, approval_form(*request, approval_text_(*request)), answer});
+    add_question({event.cell_id}, {event.call_id, approval_form(*request, approval_text_(*request)), answer});
   } else if (std::holds_alternative<ApprovalAnswered>(body)) {
     settled(event.cell_id, event.call_id);
   } else if (Cell* cell = find(event.cell_id); cell != nullptr && std::holds_alternative<CellEnded>(body)) {
@@ -194,8 +195,8 @@ void Conversation::cell_started(const std::string& cell_id) {
 bool Conversation::notify(const std::string& cell_id, std::string text) {
   Cell& cell = cells_[cell_id];
   send_notifications(cell);
-  if (cell.notification_bytes + cost_of(text) > limits_.notification_bytes) return false;
-  cell.notification_bytes += cost_of(text);
+  if (cell.notification_bytes + cells::notification_cost(text) > limits_.notification_bytes) return false;
+  cell.notification_bytes += cells::notification_cost(text);
   cell.notifications.push_back(std::move(text));
   send_notifications(cell);
   return true;
@@ -203,7 +204,7 @@ bool Conversation::notify(const std::string& cell_id, std::string text) {
 
 void Conversation::send_notifications(Cell& cell) {
   while (cell.watcher && !cell.notifications.empty() && cell.watcher->progress(cell.notifications.front())) {
-    cell.notification_bytes -= cost_of(cell.notifications.front());
+    cell.notification_bytes -= cells::notification_cost(cell.notifications.front());
     cell.notifications.pop_front();
   }
 }
@@ -217,15 +218,17 @@ void Conversation::hand_over_notifications(Observation& seen) {
   forget_if_done(seen.cell_id);
 }
 
-void Conversation::add_question(const std::string& cell_id, Call::Question question) {
-  Cell* const cell = find(cell_id);
-  if (cell == nullptr) {
+void Conversation::add_question(const std::set<std::string>& cell_ids, Call::Question question) {
+  if (std::ranges::none_of(cell_ids, [this](const std::string& cell_id) { return cells_.contains(cell_id); })) {
     question.on_answer(nullptr);
     return;
   }
-  cell->unasked.push_back(question.key);
-  questions_.emplace(cell->unasked.back(), std::move(question));
-  ask_soon(cell_id);
+  const std::string key = question.key;
+  questions_.emplace(key, std::move(question));
+  for (const std::string& cell_id : cell_ids) {
+    if (Cell* const cell = find(cell_id)) cell->unasked.push_back(key);
+    ask_soon(cell_id);
+  }
 }
 
 /// Waits for the handlers that are ready, so that calls which were made together are asked about together.

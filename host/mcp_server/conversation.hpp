@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <unordered_map>
@@ -34,9 +35,9 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
   void terminate(const std::string& cell_id, ObserveOptions options, Done done);
   void close(std::function<void()> done);
 
-  /// Puts a question to the user of whoever watches the cell, unless `stop` withdraws it first. The question's key is
-  /// made here.
-  void relay(const std::string& cell_id, Call::Question question, const std::stop_token& stop);
+  /// Puts a question to the user of whoever watches any of the cells, unless `stop` withdraws it first. The first
+  /// answer counts. The question's key is made here.
+  void relay(const std::set<std::string>& cell_ids, Call::Question question, const std::stop_token& stop);
 
   const std::string& session_id() const { return session_->id(); }
   /// Whether nothing would be lost with it: it has run one script, which left no cell, command or stored value.
@@ -65,7 +66,7 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
   bool notify(const std::string& cell_id, std::string text);
   static void send_notifications(Cell& cell);
   void hand_over_notifications(Observation& seen);
-  void add_question(const std::string& cell_id, Call::Question question);
+  void add_question(const std::set<std::string>& cell_ids, Call::Question question);
   void ask_soon(const std::string& cell_id);
   void ask(const std::string& cell_id);
   void settled(const std::string& cell_id, const std::string& key);

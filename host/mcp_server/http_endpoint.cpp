@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include <boost/beast/core/string.hpp>
-
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
+#include "base/text.hpp"
 #include "mcp_wire/headers.hpp"
 #include "mcp_wire/messages.hpp"
 #include "mcp_wire/mirroring.hpp"
@@ -20,7 +19,9 @@ namespace {
 namespace code = mcp::error_code;
 namespace header_name = mcp::header_name;
 
-bool same_in_any_case(std::string_view one, std::string_view other) { return boost::beast::iequals(one, other); }
+bool same_in_any_case(std::string_view one, std::string_view other) {
+  return std::ranges::equal(one, other, {}, to_lower, to_lower);
+}
 
 bool is_listed(std::string_view name, const std::vector<std::string>& list) {
   return std::ranges::any_of(list, [name](const std::string& each) { return same_in_any_case(name, each); });
@@ -147,7 +148,7 @@ void HttpEndpoint::serve(const HttpRequest& request, const std::shared_ptr<HttpE
   }
   Json message;
   try {
-    message = parse_json(request.body);
+    message = mcp::parse_message(request.body);
   } catch (const std::invalid_argument& error) {
     exchange->finish({400, mcp::error_message(nullptr, code::parse_error, error.what(), {})});
     return;

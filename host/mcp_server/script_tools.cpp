@@ -160,7 +160,9 @@ void ScriptTools::relay(const McpElicitation& question, const std::function<void
     return;
   }
   const auto on_answer = [reply](const Json& result) { reply(answer_in(result)); };
-  asker->relay(question.calls.front().cell_id, {.params = form_of(question), .on_answer = on_answer}, question.stop);
+  std::set<std::string> cell_ids;
+  for (const CallContext& call : question.calls) cell_ids.insert(call.cell_id);
+  asker->relay(cell_ids, {.params = form_of(question), .on_answer = on_answer}, question.stop);
 }
 
 void ScriptTools::expire(cells::Time time) {

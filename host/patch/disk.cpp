@@ -41,10 +41,6 @@ fs::path real_path(const fs::path& path) {
   return follow("/", path, links);
 }
 
-bool is_within(const fs::path& path, const fs::path& folder) {
-  return std::ranges::mismatch(folder, path).in1 == folder.end();
-}
-
 Descriptor open_child(const Descriptor& parent, const fs::path& name) {
   return Descriptor(
       check(::openat(parent.get(), name.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), name.c_str()));

@@ -17,9 +17,6 @@ namespace toolcell::patch {
 /// Follows the symbolic links in an absolute path, dangling ones included. The path need not exist.
 std::filesystem::path real_path(const std::filesystem::path& path);
 
-/// Whether normalised `path` is `folder` or below it.
-bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
-
 /// Opens the folder `name` in `parent`, for use with the *at calls.
 Descriptor open_child(const Descriptor& parent, const std::filesystem::path& name);
 Descriptor open_folder(const std::filesystem::path& real);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 #include "patch/block_search.hpp"
 #include "patch/lines.hpp"
 #include "patch/nearest_lines.hpp"
@@ -22,6 +23,8 @@ struct Replacement {
   std::size_t line = 0;
   std::size_t removed = 0;
   std::vector<std::string_view> added{};
+  /// It belongs at the end of the file, after whatever other hunks add there.
+  bool is_appended = false;
 };
 
 Block old_block(std::span<const HunkLine> lines) {
@@ -58,7 +61,8 @@ class Locator {
   /// In file order.
   std::vector<Replacement> replacements() && {
     for (const Hunk& hunk : hunks_) place(hunk);
-    std::ranges::stable_sort(replacements_, {}, &Replacement::line);
+    std::ranges::stable_sort(replacements_, {},
+                             [](const Replacement& each) { return std::pair(each.line, each.is_appended); });
     return std::move(replacements_);
   }
 
@@ -99,6 +103,8 @@ class Locator {
       const auto line = record(hunk.lines, insertion_point(hunk, anchor));
       // An envelope may append first and edit further up afterwards.
       if (!is_envelope()) cursor_ = line;
+      if (is_envelope() && !hunk.lines.empty() && (hunk.at_end_of_file || anchor == Anchor::none))
+        replacements_.back().is_appended = true;
       return true;
     }
     const auto line = find(block, hunk, anchor);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.hpp"
+
 namespace toolcell::patch {
 namespace {
 
@@ -53,10 +55,6 @@ std::string_view fold_punctuation(std::string_view text, std::string& buffer) {
 }
 
 }  // namespace
-
-std::string_view without_bom(std::string_view text) {
-  return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
-}
 
 std::string_view trim_end(std::string_view text) {
   while (!text.empty()) {

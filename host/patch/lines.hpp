@@ -10,10 +10,6 @@
 
 namespace toolcell::patch {
 
-inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
-std::string_view without_bom(std::string_view text);
-
 /// These two remove whatever Unicode counts as white space.
 std::string_view trim_end(std::string_view text);
 std::string_view trim(std::string_view text);

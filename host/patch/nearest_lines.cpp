@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 
 namespace toolcell::patch {
@@ -62,8 +63,7 @@ std::string describe_nearest_lines(const Lines& file, const Block& block, std::s
   std::string text = "\n\nThe nearest lines in the file:";
   const auto end = std::min(file.size(), focus + lines_around + 1);
   for (auto line = focus - std::min(focus, lines_around); line < end && !file.raw(line).empty(); ++line) {
-    const auto shown = utf8_head(file[line], max_line_bytes);
-    text += concat('\n', line + 1, " | ", shown, shown.size() < file[line].size() ? "…" : "");
+    text += concat('\n', line + 1, " | ", abridged(file[line], max_line_bytes));
   }
   if (*start < cursor) {
     text += concat("\nThe search began at line ", cursor + 1,

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "patch/lines.hpp"
 

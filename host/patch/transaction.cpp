@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <tuple>
 
 #include "base/concat.hpp"
 #include "base/file.hpp"
@@ -38,6 +39,8 @@ void Transaction::write(const fs::path& file, std::string_view content, const st
   if (like) {
     // Only a privileged process can give a file away, and a file that changes hands must not stay set-user-ID.
     const bool same_owner = ::fchown(out.get(), like->st_uid, like->st_gid) == 0;
+    // Any member of its group can keep it in that, through which its old owner may still reach it.
+    if (!same_owner) std::ignore = ::fchown(out.get(), static_cast<uid_t>(-1), like->st_gid);
     check(::fchmod(out.get(), like->st_mode & (same_owner ? 07777U : 0777U)), "chmod");
   }
   // Network file systems report a full disk only now.

@@ -3,6 +3,7 @@
 #include <toolcell/patch.hpp>
 
 #include "base/concat.hpp"
+#include "base/paths.hpp"
 #include "patch/disk.hpp"
 #include "patch/parse.hpp"
 #include "patch/transaction.hpp"
@@ -11,7 +12,6 @@ namespace toolcell {
 namespace {
 
 namespace fs = std::filesystem;
-using patch::is_within;
 using patch::real_path;
 
 [[noreturn]] void reject(std::string_view reason) {
@@ -51,17 +51,19 @@ void refuse_shared_targets(const std::vector<Job>& jobs) {
 
 void carry_out(const std::vector<Job>& jobs, bool backups) {
   patch::Transaction transaction(backups);
-  for (const Job& job : jobs) {
+  const auto attempt = [&](std::string_view verb, const fs::path& file, const auto& step) {
     try {
-      if (!job.write.empty()) transaction.write(job.write, job.content, job.like);
-      if (!job.remove.empty()) transaction.remove(job.remove);
+      if (!file.empty()) step();
     } catch (const std::exception& error) {
       const std::string not_undone = transaction.roll_back();
-      throw ToolError(concat(job.write.empty() ? "Failed to delete file " : "Failed to write file ",
-                             (job.write.empty() ? job.remove : job.write).native(), ": ", error.what(),
+      throw ToolError(concat("Failed to ", verb, " file ", file.native(), ": ", error.what(),
                              not_undone.empty() ? "\nNo file was changed." : not_undone),
                       patch_error::write_failed);
     }
+  };
+  for (const Job& job : jobs) {
+    attempt("write", job.write, [&] { transaction.write(job.write, job.content, job.like); });
+    attempt("delete", job.remove, [&] { transaction.remove(job.remove); });
   }
   transaction.commit();
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 
 namespace toolcell::policy {
 namespace {
@@ -13,10 +14,6 @@ constexpr std::string_view launchers =
     " parallel busybox chroot unshare nsenter strace ltrace npx uvx source . ";
 constexpr std::string_view interpreters = " python pypy node nodejs deno bun perl ruby php lua awk pwsh Rscript ";
 constexpr std::string_view find_actions = " -exec -execdir -ok -okdir ";
-
-bool is_in(std::string_view list, std::string_view name) {
-  return list.find(concat(' ', name, ' ')) != std::string_view::npos;
-}
 
 std::string_view program_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 

@@ -9,6 +9,7 @@
 #include <toolcell/tool.hpp>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "policy/command_match.hpp"
 #include "policy/glob.hpp"
@@ -34,10 +35,7 @@ struct Ruling {
   }
 };
 
-std::string in_backticks(std::string_view text) {
-  const auto head = utf8_head(text, 200);
-  return concat('`', head, head.size() < text.size() ? "…`" : "`");
-}
+std::string in_backticks(std::string_view text) { return concat('`', abridged(text, 200), '`'); }
 
 std::vector<std::string> texts_of(const Command& command) {
   std::vector<std::string> texts;

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <set>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -11,7 +10,6 @@
 
 #include "base/concat.hpp"
 #include "base/file.hpp"
-#include "base/json_text_scan.hpp"
 #include "policy/shell_script.hpp"
 
 namespace toolcell {
@@ -126,32 +124,12 @@ Policy read_policy(const Json& fields) {
   return policy;
 }
 
-/// A parsed value keeps only the last of repeated keys, which would drop a restriction in silence.
-void refuse_repeated_keys(std::string_view text) {
-  using Event = nlohmann::json::parse_event_t;
-  std::vector<std::set<std::string>> open_objects;
-  std::size_t rules_seen = 0;
-  const auto on_event = [&](int, Event event, const nlohmann::json& key) {
-    if (event == Event::object_start) open_objects.emplace_back();
-    if (event == Event::object_start && open_objects.size() == 2) ++rules_seen;
-    if (event == Event::object_end) open_objects.pop_back();
-    if (event == Event::key && !open_objects.back().insert(key.get<std::string>()).second)
-      refuse(open_objects.size() > 1 ? concat("rule ", rules_seen, ": ") : "", key.dump(), " is given twice");
-    return true;
-  };
-  std::ignore = nlohmann::json::parse(blank_trailing_commas(text), on_event, /*allow_exceptions=*/true,
-                                      /*ignore_comments=*/true);
-}
-
 }  // namespace
 
 Policy read_policy_file(const std::filesystem::path& path) {
   const std::string text = read_file(path, max_file_bytes);
   Policy policy;
-  within(path.native(), [&] {
-    policy = read_policy(parse_json(text, {.relaxed = true}));
-    refuse_repeated_keys(text);
-  });
+  within(path.native(), [&] { policy = read_policy(parse_json(text, hand_written)); });
   return policy;
 }
 

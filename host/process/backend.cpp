@@ -20,17 +20,24 @@ class Verdicts {
   std::optional<std::string> find(const fs::path& bubblewrap) {
     const std::scoped_lock lock(mutex_);
     const auto found = verdicts_.find(bubblewrap);
-    return found == verdicts_.end() ? std::nullopt : std::optional(found->second);
+    if (found == verdicts_.end() || Clock::now() >= found->second.expiry) return std::nullopt;
+    return found->second.failure;
   }
 
   void record(const fs::path& bubblewrap, const std::string& failure) {
     const std::scoped_lock lock(mutex_);
-    verdicts_[bubblewrap] = failure;
+    // A failure may have come of a passing shortage of processes or namespaces.
+    verdicts_[bubblewrap] = {failure, failure.empty() ? never : Clock::now() + std::chrono::seconds(1)};
   }
 
  private:
+  struct Verdict {
+    std::string failure;
+    Clock::time_point expiry;
+  };
+
   std::mutex mutex_;
-  std::map<fs::path, std::string> verdicts_;
+  std::map<fs::path, Verdict> verdicts_;
 };
 
 /// Sets up a whole sandbox and runs nothing in it. Returns why that failed, or nothing.

@@ -6,6 +6,8 @@
 #include <set>
 #include <stdexcept>
 
+#include "base/spawn.hpp"
+
 namespace toolcell::process {
 namespace {
 
@@ -37,7 +39,7 @@ Paths paths_to_cover(const Paths& named) {
     // Some accounts have /usr/sbin for a home, and nothing would run without it.
     if (std::ranges::find(systems, path) != systems.end()) continue;
     for (std::size_t index = 0; index < systems.size(); ++index) {
-      if (systems[index].empty() || !is_within(path, {systems[index]})) continue;
+      if (!is_within(path, {systems[index]})) continue;
       const fs::path inside = system_folders.at(index) / path.lexically_relative(systems[index]);
       if (!is_within(inside, covered)) covered.push_back(inside);
     }
@@ -52,7 +54,7 @@ Launch Enclosure::plan(const Layout& layout) {
   directory_ = layout.scratch.front();
   launch.plan.directory = directory_;
   launch.plan.switches.resident = true;
-  open_socket_pair(SOCK_SEQPACKET, entrance_, launch.input);
+  std::tie(entrance_, launch.input) = socket_pair(SOCK_SEQPACKET);
   const auto add = [&](std::initializer_list<std::string> words) {
     launch.wrapper.insert(launch.wrapper.end(), words);
   };

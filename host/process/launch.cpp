@@ -1,21 +1,18 @@
 #include "process/launch.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <array>
-#include <csignal>
 #include <cstdlib>
+#include <tuple>
+
+#include "base/spawn.hpp"
 
 namespace toolcell::process {
 namespace {
-
-Descriptor duplicate(int fd, int lowest = 0) {
-  return Descriptor(check(::fcntl(fd, F_DUPFD_CLOEXEC, lowest), "cannot duplicate a descriptor"));
-}
 
 void open_pipe(Descriptor& read_end, Descriptor& write_end) {
   std::array<int, 2> ends{};
@@ -60,56 +57,13 @@ ProgramStreams open_streams(Streams streams, Launched& ours) {
   return theirs;
 }
 
-/// Starts a program with no variables, with `descriptors` as 0 and up, and in a session of its own, where signals from
-/// the harness's terminal do not reach it.
-pid_t spawn(std::vector<std::string> arguments, std::vector<int> descriptors) {
-  // One with a low number would be overwritten before its turn came.
-  const int count = static_cast<int>(descriptors.size());
-  std::vector<Descriptor> moved;
-  for (int& fd : descriptors) {
-    if (fd < count) fd = moved.emplace_back(duplicate(fd, count)).get();
-  }
-  const auto argv = c_strings(arguments);
-  const std::array<char*, 1> no_variables{};
-
-  sigset_t all;
-  sigset_t none;
-  ::sigfillset(&all);
-  ::sigemptyset(&none);
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setsigdefault(&attributes, &all);
-  ::posix_spawnattr_setsigmask(&attributes, &none);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-
-  int error = 0;
-  for (int target = 0; const int fd : descriptors) {
-    if (error == 0) error = ::posix_spawn_file_actions_adddup2(&actions, fd, target++);
-  }
-  pid_t pid = 0;
-  if (error == 0) error = ::posix_spawn(&pid, argv.front(), &actions, &attributes, argv.data(), no_variables.data());
-  ::posix_spawn_file_actions_destroy(&actions);
-  ::posix_spawnattr_destroy(&attributes);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + arguments.front());
-  return pid;
-}
-
 }  // namespace
-
-void open_socket_pair(int type, Descriptor& ours, Descriptor& theirs) {
-  std::array<int, 2> ends{};
-  check(::socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket");
-  ours.reset(ends[0]);
-  theirs.reset(ends[1]);
-}
 
 Launched launch_supervisor(const Launch& launch, const std::filesystem::path& toolcell_spawn) {
   Launched ours;
   {
     Descriptor control;
-    open_socket_pair(SOCK_STREAM, ours.control, control);
+    std::tie(ours.control, control) = socket_pair(SOCK_STREAM);
     const ProgramStreams theirs = open_streams(launch.streams, ours);
     std::vector<int> descriptors(first_wrapper_fd, control.get());
     descriptors[input_fd] = (launch.input ? launch.input : theirs.input).get();
@@ -120,7 +74,8 @@ Launched launch_supervisor(const Launch& launch, const std::filesystem::path& to
       return ours;
     }
     for (const auto& extra : launch.wrapper_descriptors) descriptors.push_back(extra.get());
-    ours.pid = spawn(launch.wrapper.empty() ? std::vector{toolcell_spawn.string()} : launch.wrapper, descriptors);
+    ours.pid =
+        spawn_program(launch.wrapper.empty() ? std::vector{toolcell_spawn.string()} : launch.wrapper, descriptors);
   }
 
   constexpr long pidfd_open = 434;

@@ -51,8 +51,6 @@ struct Launched {
   Descriptor input_peer{};
 };
 
-void open_socket_pair(int type, Descriptor& ours, Descriptor& theirs);
-
 /// Throws std::system_error.
 Launched launch_supervisor(const Launch& launch, const std::filesystem::path& toolcell_spawn);
 

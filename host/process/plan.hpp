@@ -82,7 +82,4 @@ void send_descriptors(int socket, std::span<const int> descriptors);
 /// The descriptors of the next message, without waiting. There are none at the end of the stream.
 std::vector<Descriptor> receive_descriptors(int socket);
 
-/// The array that `exec` takes, pointing into `strings`.
-std::vector<char*> c_strings(std::vector<std::string>& strings);
-
 }  // namespace toolcell::process

@@ -112,6 +112,8 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
 
   void send(Outlet& outlet, std::string_view bytes) {
     const bool idle = outlet.queued.empty();
+    // A reader that stays a little behind never lets the queue empty.
+    if (outlet.sent > outlet.queued.size() / 2) outlet.queued.erase(0, std::exchange(outlet.sent, 0));
     outlet.queued += bytes;
     if (idle) flush(outlet);
   }

@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "base/concat.hpp"
+#include "base/paths.hpp"
 
 namespace toolcell::process {
 namespace {
@@ -129,7 +130,6 @@ void avoid_unreadable_folders(const Access& access, Variables& variables) {
   open.insert(open.end(), access.writable.begin(), access.writable.end());
   open.push_back(access.private_tmp);
   for (const char* folder : system_folders) open.push_back(resolved(folder));
-  std::erase(open, fs::path());
   const auto is_refused = [&](const fs::path& folder) {
     std::error_code unreachable;
     return folder.is_absolute() && !is_within(fs::weakly_canonical(folder, unreachable), open);
@@ -166,8 +166,7 @@ void add_mount(Launch& launch, const fs::path& target, const Mount& mount) {
 }
 
 bool is_within(const fs::path& path, const Paths& roots) {
-  return std::ranges::any_of(roots,
-                             [&](const fs::path& root) { return std::ranges::mismatch(root, path).in1 == root.end(); });
+  return std::ranges::any_of(roots, [&](const fs::path& root) { return toolcell::is_within(path, root); });
 }
 
 Access Access::from(const fs::path& workspace, const SandboxOptions& options) {

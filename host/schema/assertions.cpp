@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "schema/checker.hpp"
 
@@ -79,7 +80,7 @@ bool Checker::apply(const Size& size, const Subject& subject) {
   if (subject.value.is_string()) {
     const auto& text = subject.value.get_ref<const std::string&>();
     charge(text.size() / 16);
-    count = text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_utf8_continuation));
+    count = count_characters(text);
   }
   return (size.is_upper ? count <= size.limit : count >= size.limit) || fail([&] {
            return concat("expected at ", size.is_upper ? "most " : "least ", counted(size.limit, size.of), ", got ",
@@ -89,9 +90,7 @@ bool Checker::apply(const Size& size, const Subject& subject) {
 
 bool Checker::apply(const Pattern& pattern, const Subject& subject) {
   return !subject.value.is_string() || search(pattern, subject.value.get_ref<const std::string&>()) || fail([&] {
-    const auto head = utf8_head(pattern.source(), 300);
-    return concat("expected a string matching /", head, head.size() < pattern.source().size() ? "…" : "", "/, got ",
-                  show(subject.value));
+    return concat("expected a string matching /", abridged(pattern.source(), 300), "/, got ", show(subject.value));
   });
 }
 

@@ -3,6 +3,8 @@
 #include <stdexcept>
 
 #include "base/concat.hpp"
+#include "base/json_fields.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "schema/graph.hpp"
 #include "schema/linker.hpp"
@@ -67,11 +69,7 @@ struct Place {
   }
 };
 
-std::string excerpt(const Json& value) {
-  const std::string text = JsonText(value).release();
-  const auto head = utf8_head(text, 160);
-  return concat(head, head.size() < text.size() ? "…" : "");
-}
+std::string excerpt(const Json& value) { return abridged(JsonText(value).text(), 160); }
 
 Types read_types(const Place& place) {
   Types types = 0;
@@ -324,9 +322,7 @@ const Members::Property* Members::find(const std::string& name) const {
 }
 
 bool names_draft_7(const Json& source) {
-  const auto uri = source.find("$schema");
-  return uri != source.end() && uri->is_string() &&
-         uri->get_ref<const std::string&>().find("json-schema.org/draft-0") != std::string::npos;
+  return text_field(source, "$schema").find("json-schema.org/draft-0") != std::string_view::npos;
 }
 
 void compile(const Json& source, Graph& graph) { Compiler(graph).compile_document(source); }

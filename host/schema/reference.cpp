@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 
 namespace toolcell::schema {
 namespace {
@@ -14,20 +15,9 @@ namespace {
 constexpr auto npos = std::string_view::npos;
 
 /// Whether all of `digits` is a number, which is then put in `number`.
-bool read_number(std::string_view digits, std::size_t& number, int base) {
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number, base);
+bool read_number(std::string_view digits, std::size_t& number) {
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
   return error == std::errc() && end == digits.end();
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    std::size_t byte = 0;
-    const bool is_escape = text[i] == '%' && i + 2 < text.size() && read_number(text.substr(i + 1, 2), byte, 16);
-    decoded += is_escape ? static_cast<char>(byte) : text[i];
-    if (is_escape) i += 2;
-  }
-  return decoded;
 }
 
 /// The length of `scheme:`, or 0.
@@ -82,7 +72,7 @@ const Json* PointerFollower::follow(const Json& root, const std::string& pointer
     if (at->is_object()) {
       at = indexes_.try_emplace(at, *at).first->second.find(reversed.back());
     } else {
-      at = at->is_array() && read_number(reversed.back(), index, 10) && index < at->size() ? &(*at)[index] : nullptr;
+      at = at->is_array() && read_number(reversed.back(), index) && index < at->size() ? &(*at)[index] : nullptr;
     }
   }
   return at;

@@ -1,12 +1,13 @@
 #include "schema/strict.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <deque>
 #include <set>
 #include <unordered_map>
 
 #include "base/concat.hpp"
+#include "base/json_fields.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "schema/graph.hpp"
 #include "schema/reference.hpp"
@@ -26,10 +27,6 @@ constexpr std::string_view refused =
     " $id ";
 constexpr std::string_view formats = " date-time time date duration email hostname ipv4 ipv6 uuid ";
 
-bool is_in(std::string_view list, std::string_view word) {
-  return word.find(' ') == std::string_view::npos && list.find(concat(' ', word, ' ')) != std::string_view::npos;
-}
-
 [[noreturn]] void refuse(std::string_view keyword, std::string_view path, std::string_view reason) {
   throw NotStrict(concat('"', keyword, "\" at ", path, " prevents a strict schema: ", reason));
 }
@@ -45,12 +42,6 @@ struct Allowance {
     if (used > most) refuse(keyword, path, concat("there are more than ", most, ' ', of));
   }
 };
-
-std::size_t characters_in(std::string_view text) {
-  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_utf8_continuation));
-}
-
-const Json::object_t& members_of(const Json& object) { return object.get_ref<const Json::object_t&>(); }
 
 /// `list` may also be a lone value, as `type` often is.
 bool has(const Json& list, const Json& value) {
@@ -92,7 +83,7 @@ class Exporter {
     Json::object_t definitions;
     for (; !pending_.empty(); pending_.pop_front()) {
       const Definition& next = pending_.front();
-      characters_.use(characters_in(next.name), "$defs", next.path);
+      characters_.use(count_characters(next.name), "$defs", next.path);
       definitions.emplace_back(next.name, convert(*next.source, next.path, 0));
     }
     if (!definitions.empty()) strict["$defs"] = std::move(definitions);
@@ -194,7 +185,7 @@ class Exporter {
     const auto [entry, is_new] = names_.try_emplace(&target);
     if (is_new) {
       std::string name = pointer.substr(pointer.rfind('/') + 1);
-      std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '.'; }, '_');
+      std::ranges::replace_if(name, [](char c) { return !is_alphanumeric(c) && c != '-' && c != '.'; }, '_');
       while (!taken_names_.insert(name).second) name += concat('_', names_.size());
       entry->second = name;
       pending_.push_back({.name = name, .source = &target, .path = "#" + pointer});
@@ -247,7 +238,7 @@ class Exporter {
     Json names = Json::array();
     for (const auto& [name, schema] : members_of(source.contains("properties") ? source["properties"] : none)) {
       properties_.use(1, "properties", path);
-      characters_.use(characters_in(name), "properties", path);
+      characters_.use(count_characters(name), "properties", path);
       Json property = convert(schema, pointer_to(path + "/properties", name), levels);
       const std::size_t declared_values = property.value("enum", Json()).size();
       if (required.erase(name) == 0) make_nullable(property);
@@ -265,7 +256,7 @@ class Exporter {
 
   void count_values(const Json& strict, const std::string& path) {
     const auto size_of = [](const Json& value) {
-      return characters_in(value.is_string() ? value.get<std::string>() : JsonText(value).release());
+      return count_characters(value.is_string() ? value.get<std::string>() : JsonText(value).release());
     };
     if (strict.contains("const")) characters_.use(size_of(strict["const"]), "const", path);
     if (!strict.contains("enum")) return;

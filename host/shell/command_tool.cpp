@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "process/process.hpp"
 #include "process/variables.hpp"
@@ -29,7 +30,7 @@ process::Launch launch_of(const ToolProgram& program) {
 
 Json result_of(const Definition& tool, int exit_code, std::string output, std::string errors) {
   if (exit_code != 0) {
-    errors.erase(errors.find_last_not_of(" \t\r\n") + 1);
+    errors.resize(trimmed_end(errors).size());
     throw ToolError(errors.empty() ? concat("tool `", tool.name, "` exited with code ", exit_code) : errors);
   }
   if (!tool.prints_json) return repair_utf8(std::move(output));

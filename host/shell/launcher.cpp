@@ -8,7 +8,6 @@
 
 #include "base/concat.hpp"
 #include "process/backend.hpp"
-#include "shell/output.hpp"
 
 namespace toolcell::shell {
 namespace {
@@ -18,6 +17,7 @@ using process::value_of;
 
 /// After this, commands go without whatever the profile sets.
 constexpr std::chrono::seconds longest_login(10);
+constexpr std::size_t most_login_bytes = 4U << 20U;
 
 /// Is run by a login shell, with toolcell-spawn as $1 and its flag as $2. Installers put their lines in the rc files.
 constexpr const char* login_script = R"(toolcell_spawn=$1 toolcell_flag=$2
@@ -107,20 +107,23 @@ Awaitable<Variables> Launcher::capture_login(std::stop_token stop) {
   const Variables plain = plain_variables_.value_or(Variables());
   process::Launch launch;
   launch.streams = process::Streams::separate;
-  launch.plan.variables = process::entries_of(plain);
+  Variables given = plain;
+  if (sandbox_) sandbox_->describe_in(given);
+  launch.plan.variables = process::entries_of(given);
   const std::string shell = shell_program();
   const std::string printer = sandbox_ ? sandbox_->toolcell_spawn_inside() : processes_.toolcell_spawn();
   launch.plan.arguments = {shell, "-l", "-c", login_script, shell, printer, std::string(process::print_variables_flag)};
   if (sandbox_) sandbox_->confine(launch);
 
-  OutputBuffer printed(4U << 20U);
+  // These are bytes, which need not be UTF-8.
+  std::string printed;
   const process::OutputHandler collect = [&](process::Stream stream, std::string_view bytes) {
-    if (stream == process::Stream::output) printed.append(bytes);
+    if (stream == process::Stream::output && printed.size() < most_login_bytes) printed += bytes;
   };
   process::Process process = co_await processes_.start(std::move(launch), collect, stop);
   const auto exit_code = co_await process.wait(process::Clock::now() + longest_login, stop);
-  auto captured = parse_printed_variables(printed.take(true).text);
-  if (exit_code != 0 || !captured) co_return plain;
+  auto captured = parse_printed_variables(printed);
+  if (exit_code != 0 || !captured || printed.size() >= most_login_bytes) co_return plain;
 
   const std::string path = merge_paths(value_of(plain, "PATH"), value_of(*captured, "PATH"));
   if (!path.empty()) (*captured)["PATH"] = path;

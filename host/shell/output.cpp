@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 #include "base/tokens.hpp"
 #include "base/utf8.hpp"
 
@@ -34,10 +35,6 @@ std::size_t orphaned_bytes(std::string_view bytes) {
 
 std::string omission(std::size_t bytes) { return concat("... ", bytes, " bytes omitted ..."); }
 std::string omission_line(std::size_t bytes) { return concat('\n', omission(bytes), '\n'); }
-
-std::size_t count_characters(std::string_view text) {
-  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_utf8_continuation));
-}
 
 std::size_t offset_of_character(std::string_view text, std::size_t index) {
   const auto* found =
@@ -67,7 +64,7 @@ void OutputBuffer::append(std::string_view bytes) {
   const std::size_t room = std::min(half_ - head_.size(), bytes.size());
   head_ += bytes.substr(0, room);
   tail_ += bytes.substr(room);
-  // Trimming seldom keeps the cost per byte constant.
+  // Trimming only at twice the size keeps the cost per byte constant.
   if (tail_.size() > 2 * half_) trim_tail();
 }
 

@@ -66,7 +66,11 @@ Awaitable<Json> run_shell_action(const StartCommand& start, const ActionRequest&
       if (timed_out) break;
     }
   } catch (const ToolError& error) {
-    throw ToolError(concat("shell failed: cannot start commands[", entries.size(), "]: ", error.what()));
+    const std::string reason = concat("shell failed: cannot start commands[", entries.size(), "]: ", error.what());
+    if (entries.empty()) throw ToolError(reason);
+    // The earlier ones have had their effect, so their results must not be lost.
+    constexpr int cannot_execute = 126;
+    entries.push_back(as_entry({.errors = {.text = reason}, .exit_code = cannot_execute}, std::nullopt));
   }
   Json answer;
   answer["output"] = std::move(entries);

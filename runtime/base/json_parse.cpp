@@ -1,9 +1,12 @@
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <ranges>
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -14,6 +17,7 @@
 
 #include "base/concat.hpp"
 #include "base/json_text_scan.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 
 namespace toolcell {
@@ -23,7 +27,7 @@ namespace {
 /// values whenever it grows, so an object's members are gathered apart and moved in once.
 class LinearBuilder {
  public:
-  explicit LinearBuilder(std::size_t max_depth) : max_depth_(max_depth) {}
+  explicit LinearBuilder(JsonSyntax syntax) : syntax_(syntax) {}
 
   Json take() { return std::move(values_.front()); }
 
@@ -54,6 +58,7 @@ class LinearBuilder {
     Json::object_t members;
     members.reserve(static_cast<std::size_t>(count));
     std::unordered_map<std::string_view, Json*> by_key;
+    if (syntax_.unique_keys) refuse_repeated_key(count);
     for (auto left = count; left > 0; --left) {
       std::string& name = keys_.end()[-left];
       Json& value = values_.end()[-left];
@@ -87,24 +92,46 @@ class LinearBuilder {
   }
 
   bool open() {
-    if (starts_.size() == max_depth_)
-      throw std::invalid_argument(concat("nested more than ", max_depth_, " levels deep"));
-    starts_.push_back(std::ssize(values_));
+    if (starts_.size() == syntax_.max_depth)
+      throw std::invalid_argument(concat("nested more than ", syntax_.max_depth, " levels deep"));
+    starts_.push_back({std::ssize(values_), std::ssize(keys_)});
     return true;
   }
 
   /// Ends the innermost container and returns how many values it has.
   std::ptrdiff_t close() {
-    const std::ptrdiff_t count = std::ssize(values_) - starts_.back();
+    const std::ptrdiff_t count = std::ssize(values_) - starts_.back().value;
     starts_.pop_back();
     return count;
   }
 
-  std::size_t max_depth_;
-  // The contents of all open containers, outermost first, and where in `values_` each of them starts.
+  /// Looks at the `count` members of the object that has just been closed.
+  void refuse_repeated_key(std::ptrdiff_t count) const {
+    std::unordered_set<std::string_view> seen;
+    const auto repeated =
+        std::find_if(keys_.end() - count, keys_.end(), [&](auto& key) { return !seen.insert(key).second; });
+    if (repeated == keys_.end()) return;
+    std::string path;
+    for (Start inner{std::ssize(values_) - count, std::ssize(keys_) - count};
+         const Start outer : starts_ | std::views::reverse) {
+      const bool in_array = outer.key == inner.key;
+      path.insert(0, in_array ? concat('[', inner.value - outer.value, ']') : '.' + keys_.begin()[inner.key - 1]);
+      inner = outer;
+    }
+    throw std::invalid_argument(
+        concat('"', abridged(*repeated, 100), "\" is given twice", path.empty() ? "" : " in ", abridged(path, 200)));
+  }
+
+  struct Start {
+    std::ptrdiff_t value;
+    std::ptrdiff_t key;
+  };
+
+  JsonSyntax syntax_;
+  // The contents of all open containers, outermost first, and where among them each of them starts.
   std::vector<Json> values_;
   std::vector<std::string> keys_;
-  std::vector<std::ptrdiff_t> starts_;
+  std::vector<Start> starts_;
 };
 
 /// Passes the events of Boost.JSON's parser to a LinearBuilder.
@@ -158,10 +185,10 @@ class BoostEvents {
   std::string text_;
 };
 
-std::optional<Json> parse_quickly(std::string_view text, std::size_t max_depth) {
-  LinearBuilder builder(max_depth);
+std::optional<Json> parse_quickly(std::string_view text, JsonSyntax syntax) {
+  LinearBuilder builder(syntax);
   boost::json::parse_options options;
-  options.max_depth = max_depth;
+  options.max_depth = syntax.max_depth;
   options.numbers = boost::json::number_precision::precise;
   boost::json::basic_parser<BoostEvents> parser(options, builder);
   boost::system::error_code error;
@@ -174,8 +201,8 @@ std::optional<Json> parse_quickly(std::string_view text, std::size_t max_depth) 
 
 Json parse_json(std::string_view text, JsonSyntax syntax) {
   // Boost.JSON reads text ten times as fast. nlohmann can say what is wrong with it, and so has the last word.
-  if (std::optional<Json> value = parse_quickly(text, syntax.max_depth)) return std::move(*value);
-  LinearBuilder builder(syntax.max_depth);
+  if (std::optional<Json> value = parse_quickly(text, syntax)) return std::move(*value);
+  LinearBuilder builder(syntax);
   const std::string without_commas = syntax.relaxed ? blank_trailing_commas(text) : std::string();
   Json::sax_parse(syntax.relaxed ? std::string_view(without_commas) : text, &builder, Json::input_format_t::json,
                   /*strict=*/true, /*ignore_comments=*/syntax.relaxed);

@@ -6,15 +6,20 @@
 #include "base/utf8.hpp"
 
 namespace toolcell {
+namespace {
 
+/// A final newline does not start another line.
 std::size_t count_lines(std::string_view text) {
   const auto newlines = static_cast<std::size_t>(std::ranges::count(text, '\n'));
   return text.empty() || text.ends_with('\n') ? newlines : newlines + 1;
 }
 
+/// What stands in for the middle of a text of `bytes` that is cut to `tokens`.
 std::string truncation_marker(std::size_t bytes, std::size_t tokens) {
   return concat("…", tokens_in(bytes - bytes_in(tokens)), " tokens truncated…");
 }
+
+}  // namespace
 
 std::string cut_middle(std::string_view text, std::size_t tokens) {
   if (text.size() <= bytes_in(tokens)) return std::string(text);

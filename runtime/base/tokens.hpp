@@ -18,12 +18,6 @@ constexpr std::size_t bytes_in(std::size_t tokens) {
   return tokens > most / 4 ? most : tokens * 4;
 }
 
-/// A final newline does not start another line.
-std::size_t count_lines(std::string_view text);
-
-/// What stands in for the middle of a text of `bytes` that is cut to `tokens`.
-std::string truncation_marker(std::size_t bytes, std::size_t tokens);
-
 /// Keeps half of `tokens` from each end of `text`, in whole characters. Text that fits is returned as it is.
 std::string cut_middle(std::string_view text, std::size_t tokens);
 

@@ -157,4 +157,6 @@ std::vector<OutputItem> to_items(std::vector<HeldEntry> held, std::optional<std:
   return items;
 }
 
+std::size_t notification_cost(std::string_view text) { return std::max<std::size_t>(text.size(), 32); }
+
 }  // namespace toolcell::cells

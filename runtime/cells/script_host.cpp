@@ -6,6 +6,7 @@
 #include "base/random.hpp"
 #include "base/script_name.hpp"
 #include "base/utf8.hpp"
+#include "cells/budget.hpp"
 #include "cells/notes.hpp"
 #include "protocol/limit_text.hpp"
 
@@ -14,9 +15,6 @@ namespace {
 
 using protocol::Topic;
 using protocol::Violation;
-
-/// Without a charge for its bookkeeping, tiny notifications would take many times their limit.
-constexpr std::size_t notification_overhead = 32;
 
 protocol::ScriptLimits script_limits(const Limits& limits) {
   return {limits.value_bytes, limits.value_depth, limits.calls, limits.unanswered_bytes, limits.timers};
@@ -216,7 +214,7 @@ protocol::Answer ScriptHost::answer(protocol::Question question) {
 }
 
 protocol::Answer ScriptHost::notify(std::string text) {
-  const std::size_t bytes = std::max(text.size(), notification_overhead);
+  const std::size_t bytes = notification_cost(text);
   bool accepted = notification_bytes_ + bytes <= limits_->notification_bytes;
   if (accepted && owner_.hooks.on_notification) {
     accepted = owner_.hooks.on_notification(owner_.cell_id, std::move(text));

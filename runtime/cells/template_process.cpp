@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -12,6 +11,7 @@
 
 #include "base/concat.hpp"
 #include "base/overloaded.hpp"
+#include "base/spawn.hpp"
 #include "base/utf8.hpp"
 #include "protocol/frames.hpp"
 
@@ -22,47 +22,6 @@ namespace asio = boost::asio;
 
 constexpr int start_timeout_ms = 60'000;
 constexpr int exit_timeout_ms = 5'000;
-
-std::pair<Descriptor, Descriptor> socket_pair(int type) {
-  std::array<int, 2> ends{};
-  check(::socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()), "making a socket");
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
-/// Moves a descriptor out of the way of those that the child is to be given.
-Descriptor raised(const Descriptor& low) {
-  return Descriptor(check(::fcntl(low.get(), F_DUPFD_CLOEXEC, protocol::control_descriptor + 1), "fcntl"));
-}
-
-pid_t spawn(const std::filesystem::path& program, const Descriptor& control, const Descriptor& error_output) {
-  const Descriptor high_control = raised(control);
-  const Descriptor high_output = raised(error_output);
-  posix_spawn_file_actions_t descriptors;
-  ::posix_spawn_file_actions_init(&descriptors);
-  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    ::posix_spawn_file_actions_adddup2(&descriptors, high_output.get(), standard);
-  }
-  ::posix_spawn_file_actions_adddup2(&descriptors, high_control.get(), protocol::control_descriptor);
-
-  // In a session of its own, it is out of reach of the terminal's Ctrl-C, which is the harness's to handle.
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  sigset_t all_signals;
-  ::sigfillset(&all_signals);
-  ::posix_spawnattr_setsigdefault(&attributes, &all_signals);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
-
-  std::string name = program;
-  const std::array<char*, 2> arguments = {name.data(), nullptr};
-  const std::array<char*, 1> no_environment = {nullptr};
-  pid_t pid = 0;
-  const int error =
-      ::posix_spawn(&pid, name.c_str(), &descriptors, &attributes, arguments.data(), no_environment.data());
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&descriptors);
-  if (error != 0) throw std::system_error(error, std::generic_category(), concat("starting ", name));
-  return pid;
-}
 
 bool await(int fd, short events, int timeout_ms) {
   pollfd source{fd, events, 0};
@@ -98,7 +57,9 @@ TemplateProcess::TemplateProcess(const asio::any_io_executor& executor, std::fil
   auto [ours, theirs] = socket_pair(SOCK_SEQPACKET);
   control_.assign(ours.release());
   control_.native_non_blocking(true);
-  pid_ = spawn(program_, theirs, error_output_);
+  std::vector<int> descriptors(protocol::control_descriptor, error_output_.get());
+  descriptors.push_back(theirs.get());
+  pid_ = spawn_program({program_}, std::move(descriptors));
 }
 
 TemplateProcess::~TemplateProcess() {

@@ -11,7 +11,7 @@ class Realm;
 class Script;
 
 /// One isolate: commands in, events out. It does no I/O and keeps no clock, so the same engine runs in a confined
-/// process and in a test. It enforces no limit on time or memory; only a process can.
+/// process and in a test. It tells V8 the memory budget, but only a process can enforce that or a time.
 class Engine {
  public:
   Engine();

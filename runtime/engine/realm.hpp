@@ -19,7 +19,6 @@ class Realm {
   Realm& operator=(const Realm&) = delete;
   ~Realm();
 
-  v8::Isolate* isolate() const { return isolate_; }
   bindings::Prelude& prelude() { return *prelude_; }
 
   /// Tells V8 the budget, so that it collects in time and gives up past it. It can only be lowered.

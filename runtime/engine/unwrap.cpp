@@ -7,6 +7,7 @@
 #include <v8-exception.h>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 
 // Only the ends of the text are looked at here. What lies between them is judged by V8's parser, by whether it compiles
 // in a frame that admits nothing else. What is removed turns into spaces, and what is added goes on a line 0.
@@ -22,8 +23,7 @@ std::string_view from(std::string_view text, std::size_t start) { return text.su
 
 /// `text` without its leading space, comments and byte order mark.
 std::string_view code_of(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  text = without_bom(text);
   while (true) {
     text = from(text, text.find_first_not_of(space));
     if (text.starts_with("//")) {

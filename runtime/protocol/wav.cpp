@@ -4,13 +4,12 @@
 #include <cstdint>
 #include <string>
 
-#include <boost/beast/core/detail/base64.hpp>
 #include <boost/endian/conversion.hpp>
+
+#include "base/base64.hpp"
 
 namespace toolcell::protocol {
 namespace {
-
-namespace base64 = boost::beast::detail::base64;
 
 /// Real files have their samples start well within this.
 constexpr std::size_t header_characters = 1 << 16;
@@ -27,9 +26,7 @@ std::optional<double> wav_seconds(std::string_view data_url) {
   const std::string_view encoded = data_url.substr(comma + 1);
   const std::size_t file_bytes = (encoded.find_last_not_of('=') + 1) * 3 / 4;
 
-  const std::string_view encoded_header = encoded.substr(0, header_characters);
-  std::string header(encoded_header.size(), '\0');
-  header.resize(base64::decode(header.data(), encoded_header.data(), encoded_header.size()).first);
+  const std::string header = from_base64(encoded.substr(0, header_characters)).bytes;
   if (header.size() < 12 || !header.starts_with("RIFF") || header.compare(8, 4, "WAVE") != 0) return std::nullopt;
 
   // Each chunk is a name, a size and that many bytes, padded to an even count.

@@ -193,5 +193,11 @@ TEST(DeclarationFile, HasTheGlobalsAndOnlyTheToolsOfScripts) {
   EXPECT_THAT(declaration_file(specs, {.lenient = true}), HasSubstr("declare const console"));
 }
 
+TEST(Signature, FollowsAReferenceAsTheCheckerDoes) {
+  const Json parameters = parse_json(R"({"type": "object", "properties": {"a": {"$ref": "./n.json"}},
+                                         "$defs": {"n": {"$id": "n.json", "type": "number"}}})");
+  EXPECT_THAT(tool_signature({.name = "t", .parameters = parameters}), ::testing::HasSubstr("a?: number"));
+}
+
 }  // namespace
 }  // namespace toolcell

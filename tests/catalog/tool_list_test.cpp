@@ -157,9 +157,17 @@ TEST(ToolFile, AnErrorNamesTheFileAndTheCause) {
   EXPECT_THAT(reading("\xFF\xFE[\0]\0"sv), says("t.json: the file is in UTF-16"));
   EXPECT_THAT(reading("\0[\0]"sv), says("t.json: the file is in UTF-16"));
   EXPECT_THAT(reading("[\n{]"), says("t.json: parse error at line 2"));
+  EXPECT_THAT(reading(R"([{"strict": true, "strict": false}])"), says(R"("strict" is given twice in [0])"));
   EXPECT_THAT(reading("[{}]"), says(R"(t.json: tool 1: "name")"));
   EXPECT_THAT([&] { read_tool_file(folder.path() / "no.json"); },
               ThrowsMessage<std::system_error>(HasSubstr("no.json")));
+}
+
+TEST(ToolFile, AChatToolLosesNoFieldOnItsOuterLevel) {
+  const ToolList list = read(R"({"type":"function","function":{"name":"x"},"parameters":{"type":"object"}})");
+  EXPECT_EQ(list.tools.at(0).spec.parameters, parse_json(R"({"type":"object"})"));
+  EXPECT_THAT([] { read(R"([{"function":{"name":"x","require_approval":true},"require_approval":false}])"); },
+              ThrowsMessage<std::invalid_argument>(HasSubstr("disagrees")));
 }
 
 }  // namespace

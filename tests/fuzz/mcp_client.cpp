@@ -11,6 +11,7 @@
 #include "mcp/event_stream.hpp"
 #include "mcp/handshake.hpp"
 #include "mcp/requests.hpp"
+#include "mcp_wire/messages.hpp"
 
 namespace toolcell::fuzz {
 namespace {

@@ -107,5 +107,12 @@ TEST_F(ViewImage, ReadsWhatTheSandboxGivesToCommands) {
   EXPECT_EQ(look("../other/a"), "high");
 }
 
+TEST_F(ViewImage, DoesNotTakeTheMachinesTmpForTheSessions) {
+  const auto look = std::get<FunctionHandler>(view_image_tool(work, {.private_tmp = true}).handler);
+  EXPECT_EQ(look({{"path", "wide.txt"}}, {})["detail"], "high");
+  EXPECT_THAT(([&] { look({{"path", "/tmp/plot.png"}}, {}); }),
+              ::testing::ThrowsMessage<ToolError>(EndsWith("save it in the workspace")));
+}
+
 }  // namespace
 }  // namespace toolcell

@@ -7,7 +7,6 @@
 #include <boost/asio/use_future.hpp>
 
 #include "fixture.hpp"
-#include "mcp/secrets.hpp"
 
 namespace toolcell::testing {
 namespace {
@@ -336,17 +335,6 @@ TEST_F(Http, KeepsHeaderValuesOutOfErrorsAndCredentialsOutOfResults) {
             R"(["Bearer [redacted]","north-wing"])");
 }
 
-TEST(Secrets, IncludeEachCookieAndTheValuesOfCredentialFlags) {
-  const mcp::Secrets cookies(
-      {.transport = McpEndpoint{.headers = {{"Cookie", "sid=first-secret; key=second-secret"}}}});
-  Json result = "first-secret and second-secret";
-  cookies.blank(result);
-  EXPECT_EQ(result, "[redacted] and [redacted]");
-  const mcp::Secrets flags(
-      {.transport = McpProgram{.command = {"server", "--api-key", "one-key", "--token=two-key", "folder"}}});
-  EXPECT_EQ(flags.blank_in_error("one-key two-key folder"), "[redacted] [redacted] folder");
-}
-
 TEST_F(Http, RefusesAHeaderThatWouldBecomeTwo) {
   FakeServer fake({"modern", "http"});
   fake.endpoint().headers = {{"X-Tenant", "a\r\nX-Role: b"}};
@@ -372,6 +360,37 @@ TEST_F(Http, VerifiesCertificates) {
   connect(fake.config);
   EXPECT_EQ(outcome("mcp__fake__read_only()"), "read");
   ::unsetenv("SSL_CERT_FILE");
+}
+
+TEST_F(Stdio, AResponseIsFoundAfterNoiseWithoutANewline) {
+  const FakeServer fake;
+  connect(fake.config);
+  EXPECT_EQ(
+      outcome(
+          R"(mcp__fake__raw({text: 'Loading...{"jsonrpc":"2.0","id":ID,"result":{"content":[{"text":"found"}]}}'}))"),
+      "found");
+}
+
+TEST_F(Stdio, AnErrorSaysWhichPageTheUserMustVisit) {
+  const FakeServer fake;
+  connect(fake.config);
+  EXPECT_EQ(outcome(R"(mcp__fake__raw({text: `{"jsonrpc":"2.0","id":ID,"error":{"code":-32042,"message":"Sign in.",` +
+                       `"data":{"elicitations":[{"message":"Open","url":"https://example.com/a"}]}}}`}))"),
+            "mcp_protocol_error: MCP error -32042 from server `fake`: Sign in.\nOpen https://example.com/a");
+}
+
+TEST_F(Http, ListensOnAfterAPassingFailureAndAnEventThatIsNotJson) {
+  const FakeServer fake({"legacy", "http", "shaky-stream"});
+  connect(fake.config);
+  outcome("mcp__fake__change()");
+  EXPECT_THAT(names_in(listings.at(0)), ::testing::Contains("added"));
+}
+
+TEST_F(Http, AnErrorAboutAnArgumentNamedSessionDoesNotEndTheSession) {
+  const FakeServer fake({"legacy", "http"});
+  connect(fake.config);
+  EXPECT_EQ(outcome("mcp__fake__bad_argument()"),
+            "mcp_protocol_error: MCP error -32602 from server `fake`: session is required");
 }
 
 }  // namespace

@@ -89,6 +89,11 @@ const tools = {
     response.writeHead(401).end(`bad token ${headers.authorization.split(" ")[1]} for ${headers["x-tenant"]}`);
     return never;
   },
+  bad_argument(_, { id, response }) {
+    const error = { code: -32602, message: "session is required" };
+    response.writeHead(400).end(JSON.stringify({ jsonrpc: "2.0", id, error }));
+    return never;
+  },
   forget_session: () => (setImmediate(() => (session = "another")), say("forgotten")),
   interrupt_stream(_, { id, response }) {
     resumed = { id, result: say("resumed") };
@@ -156,6 +161,7 @@ async function take(message, channel) {
 
 let session = "first";
 let resumed = null;
+let streams = 0;
 
 function wrongHeader(headers, { method, params }) {
   if (!modern) return method !== "initialize" && headers["mcp-protocol-version"] !== "2025-06-18";
@@ -182,6 +188,10 @@ async function serve(request, response) {
     return response.writeHead(headers["mcp-session-id"] ? 404 : 400).end();
   if (wrongHeader(headers, message)) return response.writeHead(400).end("wrong header");
   if (request.method === "DELETE") return (record(message), response.end());
+  if (request.method === "GET" && quirk === "shaky-stream") {
+    if (streams++ === 0) return response.writeHead(503).end();
+    write("ping");
+  }
   if (request.method === "GET") return headers["last-event-id"] === "e1" ? send(resumed) : listen(send);
 
   response.on("close", () => response.writableEnded || record({ closed: message.params?.name }));

@@ -61,3 +61,22 @@ test('a server that dies fails only its own call, and a tool that it adds later 
   await until(async () => (await client.call('tool_search', { query: 'added' })).structuredContent.tools.length > 0);
   assert.deepEqual(printed(await client.exec('text((await tools.mcp__old__added({})).content[0].text)')), ['new']);
 });
+
+test('a question that could belong to either of two scripts is put through the one that is watched', async (t) => {
+  const client = await clientFor(t, { version: LEGACY, ...withServers });
+  await client.exec('const call = tools.mcp__old__wait({}); await tools.mcp__old__echo({}); yield_control(); await call');
+  assert.deepEqual(printed(await client.exec(ask('old'), { answer: () => ({ action: 'decline' }) })), ['{"action":"decline"}']);
+});
+
+test('a server that is slow to start holds up nobody, and its tools appear later', async (t) => {
+  const late = { command: 'sh', args: ['-c', 'until test -e open; do sleep 0.1; done; exec "$@"', 'sh', process.execPath, fake, 'legacy', 'stdio', '.'] };
+  const servers = JSON.stringify({ mcpServers: { late: { ...late, startup_timeout_sec: 3600 } } });
+  const client = await clientFor(t, { version: LEGACY, ...withServers, files: { 'servers.json': servers } });
+  client.server.openGate();
+  await until(async () => (await client.call('tool_search', { query: 'mcp__late__echo' })).structuredContent.tools.length > 0);
+});
+
+test('half a surrogate pair in a request becomes U+FFFD', async (t) => {
+  const client = await clientFor(t, { version: MODERN });
+  assert.deepEqual(printed(await client.exec('text("a\ud83d")')), ['a\uFFFD']);
+});

@@ -151,5 +151,9 @@ TEST(PatchPreview, IsAUnifiedDiff) {
             "@@ -6,4 +6,4 @@\n 6\n 7\n 8\n-9\n\\ No newline at end of file\n+9\n");
 }
 
+TEST(PatchHunks, WhatIsAppendedFirstDoesNotSplitALaterHunk) {
+  EXPECT_EQ(by_envelope("last\n", "@@\n+tail\n@@\n last\n+next\n"), "last\nnext\ntail\n");
+}
+
 }  // namespace
 }  // namespace toolcell::testing

@@ -51,7 +51,6 @@ TEST(PolicyFile, NamesTheRuleAndFieldOfAMistake) {
       {R"("decision": "deny", "command": "git\u00a0push")", R"("command": "git\u00a0push" has an invisible)"},
       {R"("decision": "deny", "command": [])", R"("command": expected a string or a list)"},
       {R"("decision": "deny", "path": "~/.ssh")", R"("path": expected a path within)"},
-      {R"("decision": "deny", "command": "rm", "command": "dd")", R"("command" is given twice)"},
       {R"("decision": "deny", "command": "rm", "path": "a")", R"("command" and "path" need a rule each)"},
       {R"("decision": "ask", "tool": "a", "outside_sandbox": true)", R"("outside_sandbox" is for allow rules)"},
       {R"("decision": "deny")", "needs a"},
@@ -67,6 +66,8 @@ TEST(PolicyFile, RefusesWhatIsNotAPolicy) {
   expect_refusal(R"({"rule": []})", R"("rule": unknown field)");
   expect_refusal(R"({"rules": {}})", R"("rules": expected an array)");
   expect_refusal(R"({"rules": [], "rules": []})", R"("rules" is given twice)");
+  expect_refusal(R"({"default": "ask", "rules": [{"tool": "a"}, {"command": "rm", "command": "dd"}]})",
+                 R"("command" is given twice in .rules[1])");
   EXPECT_THROW(read(std::string(2'000'000, ' ')), std::system_error);
 }
 

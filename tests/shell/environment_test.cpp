@@ -77,5 +77,12 @@ TEST_F(Environment, ABrokenProfileCostsOnlyItsOwnVariables) {
   EXPECT_EQ(output_of("echo $MINE"), "kept\n");
 }
 
+TEST_F(Environment, AVariableThatIsNotUtf8ComesThroughTheLoginShellWhole) {
+  ::setenv("LATIN", "caf\xE9", 1);
+  options.shell.login = true;
+  const Json result = call("exec_command", {{"cmd", R"(printf %s "$LATIN" | od -An -tx1)"}, {"yield_time_ms", 30'000}});
+  EXPECT_EQ(result["output"], " 63 61 66 e9\n");
+}
+
 }  // namespace
 }  // namespace toolcell::shell

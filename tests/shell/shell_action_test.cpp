@@ -43,5 +43,13 @@ TEST_F(ShellAction, OneBadCommandKeepsAllFromRunning) {
               ThrowsMessage<ToolError>(HasSubstr("`commands` must be an array of strings")));
 }
 
+TEST_F(ShellAction, KeepsEarlierResultsIfALaterCommandCannotStart) {
+  const Json entries = call("shell", {{"commands", {"echo gone; rmdir \"$PWD\"", "true", "true"}}})["output"];
+  ASSERT_EQ(entries.size(), 2);
+  EXPECT_EQ(entries[0]["stdout"], "gone\n");
+  EXPECT_EQ(entries[1]["outcome"]["exit_code"], 126);
+  EXPECT_THAT(entries[1]["stderr"].get<std::string>(), HasSubstr("cannot start commands[1]"));
+}
+
 }  // namespace
 }  // namespace toolcell::shell

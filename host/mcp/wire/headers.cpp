@@ -2,26 +2,17 @@
 
 #include <algorithm>
 
-#include <boost/beast/core/detail/base64.hpp>
-
+#include "base/base64.hpp"
 #include "base/concat.hpp"
 
 namespace toolcell::mcp {
 namespace {
-
-namespace base64 = boost::beast::detail::base64;
 
 constexpr std::string_view opening = "=?base64?";
 constexpr std::string_view closing = "?=";
 
 bool looks_encoded(std::string_view text) {
   return text.starts_with(opening) && text.substr(opening.size()).ends_with(closing);
-}
-
-std::string to_base64(std::string_view bytes) {
-  std::string digits(base64::encoded_size(bytes.size()), '\0');
-  base64::encode(digits.data(), bytes.data(), bytes.size());
-  return digits;
 }
 
 }  // namespace
@@ -34,13 +25,6 @@ bool is_token(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, fits);
 }
 
-std::string lower_case(std::string text) {
-  for (char& each : text) {
-    if (each >= 'A' && each <= 'Z') each = static_cast<char>(each - 'A' + 'a');
-  }
-  return text;
-}
-
 std::string encode_header_value(std::string_view text) {
   const bool printable = std::ranges::all_of(text, [](char each) { return each >= ' ' && each <= '~'; });
   if (printable && !text.starts_with(' ') && !text.ends_with(' ') && !looks_encoded(text)) return std::string(text);
@@ -50,8 +34,7 @@ std::string encode_header_value(std::string_view text) {
 std::optional<std::string> decode_header_value(std::string_view value) {
   if (!looks_encoded(value)) return std::string(value);
   const std::string_view digits = value.substr(opening.size(), value.size() - opening.size() - closing.size());
-  std::string bytes(digits.size(), '\0');
-  bytes.resize(base64::decode(bytes.data(), digits.data(), digits.size()).first);
+  std::string bytes = from_base64(digits).bytes;
   // The decoder stops without a word at a stray character or missing padding.
   if (to_base64(bytes) != digits) return std::nullopt;
   return bytes;

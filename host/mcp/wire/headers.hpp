@@ -15,8 +15,6 @@ using Headers = std::vector<std::pair<std::string, std::string>>;
 /// Whether `text` can be the name of a header.
 bool is_token(std::string_view text);
 
-std::string lower_case(std::string text);
-
 /// `text` as it is, or as `=?base64?…?=` if it has more than printable ASCII, has a space at either end, or looks
 /// encoded already.
 std::string encode_header_value(std::string_view text);

@@ -1,8 +1,12 @@
 #include "mcp_wire/messages.hpp"
 
+#include <stdexcept>
 #include <utility>
 
 #include <nlohmann/json.hpp>
+
+#include "base/json_text_scan.hpp"
+#include "base/utf8.hpp"
 
 namespace toolcell::mcp {
 namespace {
@@ -16,6 +20,27 @@ Json envelope() {
 }
 
 }  // namespace
+
+Json parse_message(std::string text) {
+  try {
+    return parse_json(text);
+  } catch (const std::invalid_argument&) {
+    // Programs in JavaScript that cut a string between two surrogates are common enough.
+    text = repair_utf8(std::move(text));
+    replace_lone_surrogate_escapes(text);
+    return parse_json(text);
+  }
+}
+
+Json message_or_null(std::string text) {
+  try {
+    return parse_message(std::move(text));
+  } catch (const std::invalid_argument&) {
+    return nullptr;
+  }
+}
+
+Json implementation() { return {{"name", "toolcell"}, {"version", TOOLCELL_VERSION}}; }
 
 MessageKind kind_of(const Json& message) {
   const auto version = message.find("jsonrpc");

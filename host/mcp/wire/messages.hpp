@@ -2,11 +2,20 @@
 
 // JSON-RPC 2.0 messages.
 
+#include <string>
 #include <string_view>
 
 #include <toolcell/json.hpp>
 
 namespace toolcell::mcp {
+
+/// Parses a message, with U+FFFD for whatever in its strings is not Unicode. Throws std::invalid_argument.
+Json parse_message(std::string text);
+/// The same, with null for what is not JSON.
+Json message_or_null(std::string text);
+
+/// The name and version of toolcell, as a client or a server.
+Json implementation();
 
 enum class MessageKind { request, notification, response, invalid };
 

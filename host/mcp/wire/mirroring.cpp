@@ -7,6 +7,7 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "mcp_wire/protocol.hpp"
 
@@ -58,7 +59,7 @@ class MarkFinder {
   void add(const Json& given, const Json& type, bool reachable) {
     const auto refuse = [&](const char* problem) {
       throw std::invalid_argument(
-          concat("its ", mark, ' ', utf8_head(JsonText(given).text(), shown_bytes), ' ', problem));
+          concat("its ", mark, ' ', abridged(JsonText(given).text(), shown_bytes), ' ', problem));
     };
     const std::string name(text_of(given));
     if (!is_token(name)) refuse("cannot be the name of a header");

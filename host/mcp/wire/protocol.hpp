@@ -24,7 +24,6 @@ inline constexpr const char* protocol_version = "io.modelcontextprotocol/protoco
 inline constexpr const char* client_capabilities = "io.modelcontextprotocol/clientCapabilities";
 inline constexpr const char* client_info = "io.modelcontextprotocol/clientInfo";
 inline constexpr const char* server_info = "io.modelcontextprotocol/serverInfo";
-inline constexpr const char* subscription_id = "io.modelcontextprotocol/subscriptionId";
 inline constexpr const char* progress_token = "progressToken";
 }  // namespace meta_key
 
@@ -45,9 +44,10 @@ inline constexpr int invalid_request = -32600;
 inline constexpr int method_not_found = -32601;
 inline constexpr int invalid_params = -32602;
 inline constexpr int internal_error = -32603;
-// Only the modern revision has the next three.
+/// Its `data.elicitations` are pages that the user must visit first.
+inline constexpr int url_elicitation_required = -32042;
+// Only the modern revision has the next two.
 inline constexpr int header_mismatch = -32020;
-inline constexpr int missing_client_capability = -32021;
 inline constexpr int unsupported_version = -32022;
 }  // namespace error_code
 

@@ -11,6 +11,7 @@
 #include <stdexcept>
 
 #include "base/file.hpp"
+#include "base/spawn.hpp"
 #include "process/spawn/restrict.hpp"
 
 namespace toolcell::process {

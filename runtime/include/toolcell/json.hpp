@@ -17,10 +17,15 @@ struct JsonSyntax {
   std::size_t max_depth = 512;
   /// Accepts comments and trailing commas, for files that people write.
   bool relaxed = false;
+  /// Refuses an object that has a key twice, where keeping only the last value might drop a restriction in silence.
+  bool unique_keys = false;
 };
 
+/// How toolcell reads its files of tools, rules and servers.
+inline constexpr JsonSyntax hand_written{.relaxed = true, .unique_keys = true};
+
 /// Parses in linear time, which Json::parse does not for an object with many keys. Skips a byte order mark. Of
-/// repeated keys the last value wins, as in JavaScript. Throws std::invalid_argument, naming the line and column.
+/// repeated keys the last value wins, as in JavaScript. Throws std::invalid_argument, naming the place.
 Json parse_json(std::string_view text, JsonSyntax syntax = {});
 
 /// JSON in its text form, which is how it crosses the runtime: it is parsed only where someone needs a value.

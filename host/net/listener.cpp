@@ -1,0 +1,79 @@
+#include "net/listener.hpp"
+
+#include <fcntl.h>
+
+#include <charconv>
+#include <chrono>
+#include <memory>
+
+#include <boost/asio/steady_timer.hpp>
+
+#include "base/descriptor.hpp"
+
+namespace toolcell::net {
+namespace {
+
+namespace asio = boost::asio;
+using boost::system::error_code;
+
+void close_on_exec(int fd) { check(::fcntl(fd, F_SETFD, FD_CLOEXEC), "fcntl"); }
+
+class Listener : public std::enable_shared_from_this<Listener> {
+ public:
+  Listener(const asio::any_io_executor& executor, const tcp::endpoint& address, std::function<void(tcp::socket)> serve)
+      : acceptor_(executor, address), pause_(executor), serve_(std::move(serve)) {
+    close_on_exec(acceptor_.native_handle());
+  }
+
+  tcp::endpoint address() const { return acceptor_.local_endpoint(); }
+
+  void accept() {
+    acceptor_.async_accept([self = shared_from_this()](error_code error, tcp::socket socket) {
+      const bool served = !error && self->serve(std::move(socket));
+      // Trying again at once would only spin if descriptors have run out.
+      self->pause_.expires_after(std::chrono::milliseconds(served ? 0 : 100));
+      self->pause_.async_wait([self](error_code) { self->accept(); });
+    });
+  }
+
+ private:
+  bool serve(tcp::socket socket) {
+    try {
+      close_on_exec(socket.native_handle());
+      socket.set_option(tcp::no_delay(true));
+      serve_(std::move(socket));
+      return true;
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+  }
+
+  tcp::acceptor acceptor_;
+  asio::steady_timer pause_;
+  std::function<void(tcp::socket)> serve_;
+};
+
+}  // namespace
+
+std::optional<tcp::endpoint> read_endpoint(std::string_view text) {
+  const std::size_t port_start = text.rfind(':') + 1;
+  std::string_view host = text.substr(0, port_start == 0 ? 0 : port_start - 1);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  error_code not_an_address;
+  const asio::ip::address address =
+      asio::ip::make_address(host.empty() || host == "localhost" ? "127.0.0.1" : host, not_an_address);
+  std::uint16_t port = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, not_a_port] = std::from_chars(text.data() + port_start, end, port);
+  if (not_an_address || not_a_port != std::errc{} || stop != end) return std::nullopt;
+  return tcp::endpoint(address, port);
+}
+
+tcp::endpoint listen(const asio::any_io_executor& executor, const tcp::endpoint& address,
+                     std::function<void(tcp::socket)> serve) {
+  const auto listener = std::make_shared<Listener>(executor, address, std::move(serve));
+  listener->accept();
+  return listener->address();
+}
+
+}  // namespace toolcell::net

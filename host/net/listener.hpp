@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include <boost/asio/any_io_executor.hpp>
+#include <boost/asio/ip/tcp.hpp>
+
+namespace toolcell::net {
+
+using boost::asio::ip::tcp;
+
+/// Reads `PORT` or `HOST:PORT`, where the host is `localhost` or an IP address. A port alone is on 127.0.0.1.
+std::optional<tcp::endpoint> read_endpoint(std::string_view text);
+
+/// Gives `serve` each connection for as long as the executor runs; one for which it throws std::runtime_error is
+/// closed. Returns the address that was bound, or throws boost::system::system_error.
+tcp::endpoint listen(const boost::asio::any_io_executor& executor, const tcp::endpoint& address,
+                     std::function<void(tcp::socket)> serve);
+
+}  // namespace toolcell::net
