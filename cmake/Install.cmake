@@ -12,11 +12,16 @@ set(codecs_dir lib/toolcell/codecs)
 # The programs, and the shared libraries behind them.
 
 function(install_program program destination to_prefix dependency_set)
-  set_target_properties(${program} PROPERTIES INSTALL_REMOVE_ENVIRONMENT_RPATH ON
-    INSTALL_RPATH "$ORIGIN/${to_prefix}/${codecs_dir};$ORIGIN/${to_prefix}/${private_dir}/lib")
+  set(search_path "$ORIGIN/${to_prefix}/${codecs_dir}:$ORIGIN/${to_prefix}/${private_dir}/lib")
+  # Left to itself, CMake makes room for this path with empty entries, which the loader takes for the current folder.
+  set_target_properties(${program} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON
+                                              INSTALL_RPATH "${search_path}")
   # Unlike an RPATH, a RUNPATH does not pass our OpenSSL on to the system's libcurl.
   target_link_options(${program} PRIVATE LINKER:--enable-new-dtags)
   install(TARGETS ${program} RUNTIME_DEPENDENCY_SET ${dependency_set} DESTINATION ${destination})
+  # This drops the folders of the build, one of which the compiler adds by itself.
+  install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${destination}/${program}\"
+                     NEW_RPATH [[${search_path}]])")
 endfunction()
 
 install_program(toolcell bin .. codecs)
@@ -32,6 +37,10 @@ if(TOOLCELL_BUBBLEWRAP)
                      \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/libexec/toolcell/bwrap\" SYMBOLIC)")
 endif()
 
+install(CODE [[
+  if(POLICY CMP0207)
+    cmake_policy(SET CMP0207 NEW)
+  endif()]])
 set(c_library "^(ld-linux.*|lib(c|m|dl|rt|pthread))\\.so")
 install(RUNTIME_DEPENDENCY_SET private DESTINATION ${private_dir}/lib PRE_EXCLUDE_REGEXES "${c_library}")
 install(RUNTIME_DEPENDENCY_SET codecs DESTINATION ${codecs_dir}

@@ -1,5 +1,5 @@
 // Takes a ticket from a function tool, finds the code with a command, patches it, and runs the test again.
-// It works in a scratch copy of samples/project, which it removes.
+// It works in a scratch copy of the ticket's project, which it removes.
 
 /**
  * @param {string} cmd
@@ -10,11 +10,14 @@ async function sh(cmd, workdir) {
   return output.trim();
 }
 
+/** @param {string} word */
+const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
+
 const ticket = await tools.next_ticket();
 text(`ticket: ${ticket.title}`);
 
 const scratch = `scratch-${Math.random().toString(36).slice(2)}`;
-await sh(`cp -R samples/project ${scratch}`);
+await sh(`cp -R ${quoted(ticket.project)} ${scratch}`);
 try {
   text(`before: ${await sh("sh test.sh", scratch)}`);
 

@@ -11,7 +11,7 @@ interface Order {
 declare const tools: {
   list_orders(args: { page: number }): Promise<{ orders: Order[]; next_page: number | null }>;
   get_customer(args: { id: string }): Promise<{ name: string; city: string; terms: string }>;
-  next_ticket(): Promise<{ title: string; symbol: string }>;
+  next_ticket(): Promise<{ title: string; symbol: string; project: string }>;
   exec_command(args: { cmd: string; workdir?: string; login?: boolean }): Promise<{ output: string }>;
   apply_patch(patch: string): Promise<object>;
 };

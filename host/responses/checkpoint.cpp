@@ -1,6 +1,7 @@
 #include "responses/checkpoint.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 
 #include <boost/hash2/sha2.hpp>
@@ -26,13 +27,26 @@ std::string checksum_of(const Json& item) {
   return digest(covered.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
+/// Anyone can work out a checksum, so a checkpoint that matches its own may still hold anything.
+template <class Number>
+Number number_of(const Json& value, Number most = std::numeric_limits<Number>::max()) {
+  if (!value.is_number_integer() || value.get<std::uint64_t>() > static_cast<std::uint64_t>(most))
+    throw damage("a checkpoint has a number that is out of range");
+  return value.get<Number>();
+}
+
 ClockReading time_of(const Json& entry) {
-  return ClockReading(std::chrono::milliseconds(entry.at("time").get<std::int64_t>()));
+  // With the longest timer added, this still fits a clock that counts nanoseconds.
+  constexpr std::chrono::milliseconds latest = std::chrono::years(200);
+  return ClockReading(std::chrono::milliseconds(number_of(entry.at("time"), latest.count())));
 }
 
 Opening read_opening(const Json& entry) {
-  return {entry.at("code"),   entry.at("seed"),    time_of(entry),   entry.at("time_zone"),
-          entry.at("locale"), entry.at("lenient"), entry.at("tools")};
+  Opening opening{entry.at("code"), {}, time_of(entry), entry.at("time_zone"), entry.at("locale"), entry.at("lenient"),
+                  entry.at("tools")};
+  for (std::size_t word = 0; word < opening.seed.size(); ++word)
+    opening.seed.at(word) = number_of<std::uint32_t>(entry.at("seed").at(word));
+  return opening;
 }
 
 void advance(History& history, std::uint64_t number, Stage stage) {
@@ -55,7 +69,7 @@ void read_entry(History& history, const Json& entry) {
     history.opening = read_opening(entry);
     return;
   }
-  const std::uint64_t number = entry.at("n");
+  const auto number = number_of<std::uint64_t>(entry.at("n"));
   if (kind == "call" && number == history.calls.size() + 1) {
     history.calls.push_back({entry.at("tool"), entry.at("arguments")});
   } else if (kind == "approved" || kind == "started") {
@@ -92,7 +106,7 @@ void verify_checkpoint(const Json& item) {
 History Journal::resume(const std::vector<Json>& checkpoints) try {
   std::map<std::uint64_t, const Json*> in_order;
   for (const Json& item : checkpoints) {
-    const auto [sequence, first] = *in_order.emplace(item.at("sequence"), &item).first;
+    const auto [sequence, first] = *in_order.emplace(number_of<std::uint64_t>(item.at("sequence")), &item).first;
     if (first->at("checksum") != item.at("checksum")) {
       throw damage(concat("two checkpoints have the sequence number ", sequence, ", so the program ran in two places"));
     }

@@ -2,6 +2,7 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
+#include "base/script_name.hpp"
 #include "dispatch/wait_input.hpp"
 
 namespace toolcell::responses {
@@ -139,6 +140,8 @@ void run_tool(Workplace& place, const Json& call, const dispatch::ToolPointer& t
                    .name = key_of(call),
                    .arguments = arguments_of(call, tool)};
   const bool is_function = type == "function_call" || type == "custom_tool_call";
+  // The refusal should have the name as the model spelt it.
+  if (!tool && is_function) request.name = qualified_name(text_field(call, "namespace"), text_field(call, "name"));
   if (!request.cell_id.empty() && is_function && tool && !place.reach.allows(*tool)) {
     throw ToolError(concat("tool `", tool->key, "` cannot be called from a program"), "caller_not_allowed");
   }

@@ -56,5 +56,10 @@ TEST_F(Samples, HarnessThatOwnsItsCalls) {
   EXPECT_EQ(output_of({TOOLCELL_BINARY_DIR "/samples/own_calls"}), "answering 4\nanswering 3\nanswering 2\n[4,9,16]\n");
 }
 
+TEST_F(Samples, NoLibraryIsLoadedFromTheCurrentFolder) {
+  for (const char* name : {"libc.so.6", "libstdc++.so.6"}) folder.write(name, "not a library");
+  EXPECT_EQ(run({"-e", "text((await tools.exec_command({cmd: 'printf ran', yield_time_ms: 30000})).output)"}), "ran\n");
+}
+
 }  // namespace
 }  // namespace toolcell::testing

@@ -1,6 +1,7 @@
 find_program(NODE_PROGRAM node REQUIRED)
 
-file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
+# A new page changes the README too, whose table lists it. CONFIGURE_DEPENDS would leave no build ever up to date.
+file(GLOB pages "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
 add_custom_command(OUTPUT examples.cpp VERBATIM
   COMMAND "${NODE_PROGRAM}" "${CMAKE_CURRENT_SOURCE_DIR}/write_cpp.mjs" examples.cpp
   DEPENDS write_cpp.mjs examples.mjs ${pages})

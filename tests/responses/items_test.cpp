@@ -52,7 +52,7 @@ TEST(Items, EachFailureOfACallIsItsOneOutput) {
   ItemSession items = harness.open();
   const std::vector<std::pair<Json, std::string>> cases = {
       {function_call("indirect", Json::object(), "0"), "can only be called from a script"},
-      {function_call("missing", Json::object(), "1"), "there is no tool named `missing`"},
+      {function_call("is-missing", Json::object(), "1"), "there is no tool named `is-missing`"},
       {with(function_call("note", nullptr, "2"), "arguments", "{oops"), "failed to parse function arguments"},
       {function_call("note", Json::array(), "3"), "expects a JSON object"},
       {function_call("wait", {{"cell_id", 7}}, "4"), "`cell_id` must be a string"},

@@ -4,6 +4,7 @@
 #include "base/file.hpp"
 #include "harness.hpp"
 #include "responses/checkpoint.hpp"
+#include "responses/item_error.hpp"
 
 namespace toolcell::testing {
 namespace {
@@ -162,6 +163,16 @@ TEST_F(Paused, AnythingButItsOwnHistoryIsRefused) {
   EXPECT_EQ(refusal_of(newer, program), "newer_checkpoint");
   const Items moved = harness.open({.cells = {.time_zone = "Asia/Tokyo"}}).run(checkpoints + Items{program});
   EXPECT_EQ(only(moved, "toolcell.error")["code"], "changed_settings");
+}
+
+TEST_F(Paused, ANumberOutOfRangeIsRefusedWhateverTheChecksum) {
+  for (const char* place : {"/sequence", "/entries/0/time", "/entries/0/seed/1", "/entries/1/n"}) {
+    for (const Json& number : {Json(1e308), Json(-1), Json(0.5), Json(std::int64_t{1} << 62)}) {
+      Json damaged = checkpoints[0];
+      damaged.at(Json::json_pointer(place)) = number;
+      EXPECT_THROW(responses::Journal("call_p").resume({damaged}), responses::ItemError) << place << number;
+    }
+  }
 }
 
 TEST_F(Paused, DoesNotStartAfreshAfterARefusal) {
