@@ -64,6 +64,9 @@ target_include_directories(toolcell_base INTERFACE $<INSTALL_INTERFACE:include> 
 file(STRINGS "${Boost_INCLUDE_DIR}/boost/version.hpp" boost_version REGEX "define BOOST_VERSION ")
 string(REGEX MATCH "[0-9]+" boost_version "${boost_version}")
 target_compile_definitions(toolcell_base INTERFACE $<INSTALL_INTERFACE:TOOLCELL_BOOST_VERSION=${boost_version}>)
+# conda-forge's assembler marks `push f@GOTPCREL(%rip)` as relaxable, in PCRE2 and yaml-cpp too. GNU ld 2.40 does not
+# expect that, and turns the instruction into a call of f.
+target_link_options(toolcell_base INTERFACE $<INSTALL_INTERFACE:LINKER:--no-relax>)
 
 install(EXPORT toolcell NAMESPACE toolcell:: FILE toolcell-targets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(toolcell-config-version.cmake COMPATIBILITY AnyNewerVersion)
