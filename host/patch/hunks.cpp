@@ -254,13 +254,15 @@ class Writer {
 EditedText apply_hunks(std::string_view original, std::span<const Hunk> hunks, Shape shape, std::string_view name) {
   const auto body = without_bom(original);
   Lines file(body, body.find('\n') == std::string_view::npos ? '\r' : '\n');
+  const std::size_t real_lines = file.size();
   if (shape == Shape::operation) file.count_empty_tail();
 
   EditedText edited;
   Writer writer(file, body.size() < original.size());
   for (const auto& replacement : Locator(file, hunks, shape, name).replacements()) {
     writer.replace(replacement);
-    edited.edits.push_back({replacement.line, replacement.removed, replacement.added.size()});
+    const std::size_t line = std::min(replacement.line, real_lines);
+    edited.edits.push_back({line, std::min(replacement.removed, real_lines - line), replacement.added.size()});
   }
   edited.text = std::move(writer).finish(shape);
   return edited;

@@ -104,7 +104,11 @@ class Reader {
       boost::pfr::for_each_field(value, [this](auto& field) { this->fill(field); });
     }
   }
-  void fill(bool& value) { value = read<std::uint8_t>() != 0; }
+  void fill(bool& value) {
+    const auto byte = read<std::uint8_t>();
+    if (byte > 1) throw Violation("a frame with an unknown value");
+    value = byte == 1;
+  }
   void fill(std::string& text) { text = take(read<Length>()); }
   template <class T>
   void fill(std::optional<T>& value) {

@@ -155,5 +155,11 @@ TEST(PatchHunks, WhatIsAppendedFirstDoesNotSplitALaterHunk) {
   EXPECT_EQ(by_envelope("last\n", "@@\n+tail\n@@\n last\n+next\n"), "last\nnext\ntail\n");
 }
 
+TEST(PatchHunks, AnEditAfterTheFinalNewlineIsAtTheEndOfTheFile) {
+  const auto plan = plan_in_memory(PatchOperation{.path = "f", .diff = "@@\n a\n \n+b\n"}, {{"f", "a\n"}});
+  EXPECT_EQ(plan.changes.at(0).after, "a\n\nb");
+  EXPECT_EQ(plan.changes.at(0).edits.at(0).line, 1);
+}
+
 }  // namespace
 }  // namespace toolcell::testing

@@ -36,7 +36,7 @@ TEST(Frames, DamageIsRefusedOrReadAsAnotherWholeFrame) {
     std::string damaged = frame;
     damaged[random() % damaged.size()] = static_cast<char>(random());
     try {
-      EXPECT_EQ(to_frame(from_frame<Event>(damaged)).size(), frame.size());
+      EXPECT_EQ(to_frame(from_frame<Event>(damaged)), damaged);
     } catch (const Violation&) {
       ++refused;
     }
