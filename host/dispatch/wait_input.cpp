@@ -1,12 +1,12 @@
-#include "dispatch/wait_input.hpp"
-
 #include <algorithm>
 #include <stdexcept>
+
+#include <toolcell/session.hpp>
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 
-namespace toolcell::dispatch {
+namespace toolcell {
 namespace {
 
 std::optional<std::size_t> count_in(const Json& arguments, std::string_view name) {
@@ -30,4 +30,4 @@ WaitInput read_wait_input(const Json& arguments) {
   return input;
 }
 
-}  // namespace toolcell::dispatch
+}  // namespace toolcell

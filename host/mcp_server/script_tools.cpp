@@ -7,7 +7,6 @@
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 #include "base/script_name.hpp"
-#include "dispatch/wait_input.hpp"
 #include "mcp_server/results.hpp"
 
 namespace toolcell::mcp_server {
@@ -132,7 +131,7 @@ void ScriptTools::observe(const std::shared_ptr<Call>& call, const Json& argumen
   };
   if (is_exec) {
     reached.conversation->exec(call, std::string(text_field(arguments, "code")), done);
-  } else if (const dispatch::WaitInput input = dispatch::read_wait_input(arguments); input.terminate) {
+  } else if (const WaitInput input = read_wait_input(arguments); input.terminate) {
     reached.conversation->terminate(input.cell_id, input.options, done);
   } else {
     reached.conversation->wait(call, input.cell_id, input.options, done);

@@ -3,7 +3,6 @@
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 #include "base/script_name.hpp"
-#include "dispatch/wait_input.hpp"
 
 namespace toolcell::responses {
 namespace {
@@ -60,9 +59,9 @@ Json text_input(const Json& call, const char* member) {
   return call["input"];
 }
 
-dispatch::WaitInput wait_input(const Json& call) {
+WaitInput wait_input(const Json& call) {
   try {
-    return dispatch::read_wait_input(parsed_arguments(call));
+    return read_wait_input(parsed_arguments(call));
   } catch (const std::invalid_argument& error) {
     throw unreadable(error.what());
   }

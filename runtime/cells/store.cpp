@@ -100,9 +100,13 @@ void Store::Transaction::commit() {
 }
 
 JsonText Store::export_values() const {
-  const std::scoped_lock lock(mutex_);
+  // Checking the values takes a while, and the host's thread needs the lock.
+  const Values values = [&] {
+    const std::scoped_lock lock(mutex_);
+    return *values_;
+  }();
   std::string object = "{";
-  for (const auto& [key, json] : *values_) {
+  for (const auto& [key, json] : values) {
     if (object.size() > 1) object += ',';
     // A cell wrote this text, and it is not trusted to be one whole value.
     object.append(JsonText(Json(key)).text()).append(":").append(Json::accept(*json) ? *json : "null");

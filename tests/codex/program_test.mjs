@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
@@ -22,12 +22,31 @@ for (const args of [[], ['--listen', 'grpc+stdio://'], ['--listen', 'stdio://'],
   });
 }
 
-test('serves many clients on TCP, and closes the sessions of one that leaves', async (t) => {
+/** Starts a host on a free port, and gives its URL. */
+async function listeningHostFor(t) {
   const child = spawn(program, ['--listen', 'grpc://127.0.0.1:0'], { stdio: ['ignore', 'pipe', 'inherit'] });
   t.after(() => child.kill());
   const line = String(await once(child.stdout, 'data'));
   assert.match(line, /^http:\/\/127\.0\.0\.1:\d+\n$/);
-  const [leaving, staying] = [await startHost(line.trim()), await startHost(line.trim())];
+  return line.trim();
+}
+
+test('the connection after 512 is closed, until another has gone', async (t) => {
+  const { hostname, port } = new URL(await listeningHostFor(t));
+  const sockets = [];
+  t.after(() => sockets.forEach((socket) => socket.destroy()));
+  const isServed = () => new Promise((resolve) => {
+    sockets.push(connect(port, hostname).on('data', () => resolve(true)).on('close', () => resolve(false)));
+  });
+  while (sockets.length < 512) assert.ok(await isServed());
+  assert.ok(!await isServed());
+  sockets[0].destroy();
+  while (!await isServed());
+});
+
+test('serves many clients on TCP, and closes the sessions of one that leaves', async (t) => {
+  const url = await listeningHostFor(t);
+  const [leaving, staying] = [await startHost(url), await startHost(url)];
   t.after(() => staying.close());
 
   const session = await leaving.openSession();

@@ -2,15 +2,16 @@
 
 #include <algorithm>
 
+#include <toolcell/session.hpp>
+
 #include "base/utf8.hpp"
-#include "dispatch/wait_input.hpp"
 #include "fuzz/promises.hpp"
 #include "fuzz/targets.hpp"
 
 namespace toolcell::fuzz {
 
 void pragma(std::string_view input) {
-  accepts([&] { dispatch::read_wait_input(json_in(input)); });
+  accepts([&] { read_wait_input(json_in(input)); });
   dispatch::ExecInput read;
   if (!accepts([&] { read = dispatch::read_exec_input(std::string(input)); })) return;
   require(is_valid_utf8(read.source), "the source is UTF-8");

@@ -1,5 +1,7 @@
 #include <fcntl.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cstdarg>
 #include <functional>
@@ -112,6 +114,31 @@ std::optional<std::string> apply_disturbed(const Site& site, int step, const std
   const auto failure = site.apply(every_kind_of_change, options);
   before_call = nullptr;
   return calls > step ? std::optional(failure) : std::nullopt;
+}
+
+TEST(PatchWriting, AnotherUsersFileKeepsItsGroupButNotItsSetUserId) {
+  if (::geteuid() != 0) GTEST_SKIP() << "only root can act as another user";
+  constexpr uid_t owner = 12345;
+  constexpr uid_t editor = 23456;
+  const Site site(Files{{"shared", "1\n"}});
+  const fs::path file = site.root / "shared";
+  // A new file in this folder would get the folder's group.
+  ASSERT_EQ(::chown(site.root.c_str(), owner, owner), 0);
+  ASSERT_EQ(::chown(file.c_str(), owner, ::getegid()), 0);
+  fs::permissions(site.scratch.path(), fs::perms::all);
+  fs::permissions(site.root, fs::perms::all | fs::perms::set_gid);
+  ASSERT_EQ(::chmod(file.c_str(), 04664), 0);
+
+  ::setfsuid(editor);
+  const std::string failure = site.apply(envelope("*** Update File: shared\n-1\n+one\n"));
+  ::setfsuid(0);
+
+  ASSERT_EQ(failure, "no failure");
+  struct stat status{};
+  ASSERT_EQ(::stat(file.c_str(), &status), 0);
+  EXPECT_EQ(status.st_uid, editor);
+  EXPECT_EQ(status.st_gid, ::getegid());
+  EXPECT_EQ(status.st_mode & 07777U, 0664U);
 }
 
 TEST(PatchWriting, AFailureAtAnyStepLeavesTheWorkspaceAsItWas) {

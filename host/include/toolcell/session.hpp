@@ -81,6 +81,16 @@ struct ModelToolOptions {
   bool mixed = false;
 };
 
+/// What a model passed to `wait`: the arguments of Session::terminate if `terminate`, or else of Session::wait.
+struct WaitInput {
+  std::string cell_id{};
+  bool terminate = false;
+  ObserveOptions options{};
+};
+
+/// Throws std::invalid_argument with a message for the model.
+WaitInput read_wait_input(const Json& arguments);
+
 /// One conversation's cells, store, workspace and policy. It sees nothing of another session's.
 class Session : public SessionBase {
  public:
