@@ -70,9 +70,9 @@ std::vector<McpListing> connect_by(McpClient& client, const std::vector<McpServe
   std::vector<McpListing> listings;
   for (auto& listed : started) {
     const std::string& name = servers[listings.size()].name;
-    const McpListing late{.server = name,
-                          .error = concat("MCP server `", name, "` is slow; its tools come when it has started")};
-    listings.push_back(is_ready_by(listed, deadline) ? std::move(listed.get().front()) : late);
+    McpListing late{.server = name,
+                    .error = concat("MCP server `", name, "` is slow; its tools come when it has started")};
+    listings.push_back(is_ready_by(listed, deadline) ? std::move(listed.get().front()) : std::move(late));
   }
   return listings;
 }

@@ -38,7 +38,7 @@ class Handles {
   }
 
   /// A value that fits, or null. That does not count as a use.
-  Pointer find_if(auto fits) const {
+  Pointer find_if(const auto& fits) const {
     for (const auto& [handle, entry] : entries_) {
       if (fits(*entry->value)) return entry->value;
     }
