@@ -1,4 +1,5 @@
 add_library(sanitized_helper_options OBJECT EXCLUDE_FROM_ALL helper_options.cpp)
+target_link_options(sanitized_helper_options INTERFACE LINKER:--wrap=__asan_handle_no_return)
 if(TOOLCELL_SANITIZER STREQUAL "address")
   target_link_libraries(toolcell-worker PRIVATE sanitized_helper_options)
   target_link_libraries(toolcell-spawn PRIVATE sanitized_helper_options)

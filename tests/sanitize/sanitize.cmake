@@ -4,7 +4,7 @@ add_compile_options(-Og -g1 -fno-omit-frame-pointer)
 if(TOOLCELL_SANITIZER STREQUAL "thread")
   # Asio has fences, which TSan does not follow. They only add to the order that its locks give.
   add_compile_options(-fsanitize=thread -Wno-tsan)
-  add_link_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread -static-libtsan)
   return()
 endif()
 
