@@ -56,13 +56,22 @@ class Printer {
   void print_string(std::string_view string) {
     // With room for what follows it, a long string is copied only once.
     if (string.size() > piece_.size()) text_.reserve(text_.size() + string.size() + piece_.size());
-    for (strings_.reset(boost::json::string_view(string)); !strings_.done();)
-      text_ += strings_.read(piece_.data(), piece_.size());
+    text_ += '"';
+    for (std::size_t at = 0; at < string.size(); at += slice_bytes) {
+      strings_.reset(boost::json::string_view(string.substr(at, slice_bytes)));
+      const std::string_view quoted = strings_.read(piece_.data(), piece_.size());
+      text_ += quoted.substr(1, quoted.size() - 2);
+    }
+    text_ += '"';
   }
+
+  /// Boost.JSON copies a string in blocks only until an escape or the end of its buffer, and from there on by the byte.
+  static constexpr std::size_t slice_bytes = 512;
+  static constexpr std::size_t longest_escape = std::string_view(R"(\u001f)").size();
 
   std::string text_;
   boost::json::serializer strings_;
-  std::array<char, 4096> piece_;
+  std::array<char, slice_bytes * longest_escape + 2> piece_;
 };
 
 }  // namespace

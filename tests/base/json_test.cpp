@@ -61,6 +61,12 @@ TEST(ParseJson, ReadsAndPrintsAsNlohmannDoes) {
     EXPECT_THROW(parse_json(text), std::invalid_argument) << text;
 }
 
+TEST(JsonText, PrintsAStringOfAnyLengthWhole) {
+  for (const std::string_view unit : {"x", "\x1f", "\"", "€"}) {
+    for (std::string text; text.size() < 1600; text += unit) ASSERT_EQ(JsonText(Json(text)).text(), Json(text).dump());
+  }
+}
+
 TEST(JsonText, RepairsStringsThatAreNotUtf8) {
   EXPECT_EQ(JsonText(Json("a\xFF")).text(), "\"a\uFFFD\"");
   EXPECT_EQ(JsonText(Json::array({"longer than a word \xE2\x82", 1})).text(), "[\"longer than a word \uFFFD\",1]");
