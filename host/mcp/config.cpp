@@ -75,6 +75,25 @@ McpToolFilter take_filter(Entry& entry, std::string_view name) {
   };
 }
 
+/// A file that serves several clients may have a filter in each one's spelling, and they all hold.
+std::vector<McpToolFilter> take_filters(Entry& entry, std::initializer_list<const char*> spellings) {
+  std::vector<McpToolFilter> filters;
+  for (const char* name : spellings) {
+    if (McpToolFilter filter = take_filter(entry, name)) filters.push_back(std::move(filter));
+  }
+  return filters;
+}
+
+McpToolFilter take_tools_to_offer(Entry& entry) {
+  const auto allowed = take_filters(entry, {"allowed_tools", "allowedTools", "enabled_tools", "includeTools", "tools"});
+  const auto excluded = take_filters(entry, {"disabled_tools", "disabledTools", "excludeTools"});
+  if (allowed.empty() && excluded.empty()) return {};
+  return [allowed, excluded](const ToolSpec& spec) {
+    const auto fits = [&](const McpToolFilter& filter) { return filter(spec); };
+    return std::ranges::all_of(allowed, fits) && std::ranges::none_of(excluded, fits);
+  };
+}
+
 /// Where the filters leave any doubt, a tool asks.
 McpToolFilter read_approval(Json given, const Entry& entry) {
   if (given == "never" || given == false) return {};
@@ -91,14 +110,7 @@ McpToolFilter read_approval(Json given, const Entry& entry) {
 void take_tool_rules(Entry& entry, McpServer& server, const char* default_approval) {
   const Json approval = entry.take("require_approval");
   server.require_approval = read_approval(approval.is_null() ? Json(default_approval) : approval, entry);
-  server.allowed_tools = take_filter(
-      entry, spelling_in(entry, {"allowed_tools", "allowedTools", "enabled_tools", "includeTools", "tools"}));
-  if (const McpToolFilter excluded =
-          take_filter(entry, spelling_in(entry, {"disabled_tools", "disabledTools", "excludeTools"}))) {
-    server.allowed_tools = [allowed = server.allowed_tools, excluded](const ToolSpec& spec) {
-      return !excluded(spec) && (!allowed || allowed(spec));
-    };
-  }
+  server.allowed_tools = take_tools_to_offer(entry);
   server.defer_loading = entry.take_flag("defer_loading").value_or(false);
   // Its callers are written as a function's are.
   Json function = {{"name", server.name}, {"allowed_callers", entry.take("allowed_callers")}};
@@ -147,7 +159,8 @@ class ServerReader {
   }
 
   McpProgram read_program() {
-    McpProgram program{.variables = take_pairs(entry_, spelling_in(entry_, {"env", "environment"}))};
+    McpProgram program{.variables = take_pairs(entry_, "env")};
+    program.variables.merge(take_pairs(entry_, "environment"));
     const Json command = entry_.take("command");
     if (command.empty() || (command.is_string() && text_of(command).empty()))
       entry_.fail("command", "is missing or empty");

@@ -64,6 +64,17 @@ TEST(Config, MayHaveTheShapesOfOtherClients) {
   EXPECT_EQ(picked_by(config.servers.at(0).allowed_tools), "read");
 }
 
+TEST(Config, HeedsAFieldInEachOfItsSpellings) {
+  const McpConfig config = read(R"({
+      "a": {"command": "x", "disabled_tools": [], "excludeTools": ["send"]},
+      "b": {"command": "x", "allowed_tools": ["read", "send"], "includeTools": ["read"]},
+      "c": {"command": "x", "env": {"A": "1"}, "environment": {"B": "2"}}})");
+  EXPECT_EQ(picked_by(config.servers.at(0).allowed_tools), "read");
+  EXPECT_EQ(picked_by(config.servers.at(1).allowed_tools), "read");
+  EXPECT_THAT(std::get<McpProgram>(config.servers.at(2).transport).variables,
+              ElementsAre(::testing::Pair("A", "1"), ::testing::Pair("B", "2")));
+}
+
 TEST(Config, LeavesOutOnlyTheServersThatCannotBeUsedHere) {
   const McpConfig config = read(R"({"mcpServers": {"a": {"command": "${NOT_SET}"},
       "b": {"type": "sse", "url": "https://b.example"}, "c": {"command": "x"}}})");
