@@ -1,7 +1,5 @@
 // toolcell-codex-host: stands in for Codex's codex-code-mode-host.
 
-#include <sys/resource.h>
-
 #include <csignal>
 #include <iostream>
 #include <optional>
@@ -10,7 +8,6 @@
 #include <boost/asio/io_context.hpp>
 
 #include "base/concat.hpp"
-#include "base/descriptor.hpp"
 #include "codex/service.hpp"
 #include "codex/transport.hpp"
 #include "flags/cell_flags.hpp"
@@ -41,16 +38,8 @@ std::optional<tcp::endpoint> address_of(const std::string& url, bool allow_remot
   return address;
 }
 
-/// Each live cell takes a descriptor, and the usual soft limit is below the protocol's number of cells.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  check(::getrlimit(RLIMIT_NOFILE, &limit), "getrlimit");
-  limit.rlim_cur = limit.rlim_max;
-  check(::setrlimit(RLIMIT_NOFILE, &limit), "setrlimit");
-}
-
 void serve(const std::optional<tcp::endpoint>& address, RuntimeOptions options, const CellSettings& settings) {
-  raise_descriptor_limit();
+  net::raise_descriptor_limit();
   std::signal(SIGPIPE, SIG_IGN);
 
   Load load;

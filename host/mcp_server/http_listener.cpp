@@ -18,6 +18,7 @@ std::string serve_http(const boost::asio::any_io_executor& executor, Server& ser
     throw std::invalid_argument(concat("other machines could run scripts at ", options.address,
                                        ", so it needs a bearer token: set TOOLCELL_MCP_TOKEN or give --token-file"));
   }
+  net::raise_descriptor_limit();
   const auto site = std::make_shared<Site>(Site{{server, std::move(options.access)}, options.connections});
   const auto serve = [site](net::tcp::socket socket) {
     // So many more than the limit are told why they are refused, and the rest are closed.

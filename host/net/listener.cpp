@@ -1,6 +1,7 @@
 #include "net/listener.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #include <charconv>
 #include <chrono>
@@ -74,6 +75,13 @@ tcp::endpoint listen(const asio::any_io_executor& executor, const tcp::endpoint&
   const auto listener = std::make_shared<Listener>(executor, address, std::move(serve));
   listener->accept();
   return listener->address();
+}
+
+void raise_descriptor_limit() {
+  rlimit limit{};
+  check(::getrlimit(RLIMIT_NOFILE, &limit), "getrlimit");
+  limit.rlim_cur = limit.rlim_max;
+  check(::setrlimit(RLIMIT_NOFILE, &limit), "setrlimit");
 }
 
 }  // namespace toolcell::net

@@ -19,4 +19,8 @@ std::optional<tcp::endpoint> read_endpoint(std::string_view text);
 tcp::endpoint listen(const boost::asio::any_io_executor& executor, const tcp::endpoint& address,
                      std::function<void(tcp::socket)> serve);
 
+/// Each connection and each live cell takes a descriptor, and the usual soft limit is below what a server allows
+/// itself.
+void raise_descriptor_limit();
+
 }  // namespace toolcell::net

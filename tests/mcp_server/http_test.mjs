@@ -163,3 +163,10 @@ test('a connection past the limit is refused, until another closes', async (t) =
   held.forEach((socket) => socket.destroy());
   await until(async () => await statusWith(server, {}, { agent: false }) === 200);
 });
+
+test('a low soft limit on descriptors does not hold connections back', async (t) => {
+  const server = await serverFor(t, { transport: 'http', under: ['sh', '-c', 'ulimit -Sn 64 && exec "$@"', 'sh'] });
+  const held = await Promise.all(Array.from({ length: 100 }, () => socketTo(server)));
+  assert.equal(await statusWith(server, {}, { agent: false }), 200);
+  held.forEach((socket) => socket.destroy());
+});

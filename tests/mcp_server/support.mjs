@@ -34,13 +34,14 @@ export async function until(condition) {
 }
 
 /** `toolcell mcp` with the tools of tools.json, in a folder of its own. It is stopped when the test ends. */
-export async function serverFor(test, { transport = 'stdio', args = [], env = {}, files = {} } = {}) {
+export async function serverFor(test, { transport = 'stdio', args = [], env = {}, files = {}, under = [] } = {}) {
   const folder = fs.mkdtempSync(path.join(tmpdir(), 'toolcell-mcp-'));
   const inFolder = (name) => path.join(folder, name);
   fs.copyFileSync(new URL('tools.json', import.meta.url), inFolder('tools.json'));
   for (const [name, content] of Object.entries(files)) fs.writeFileSync(inFolder(name), content);
   const listen = transport === 'http' ? ['--http', '0'] : [];
-  const child = spawn(program, ['mcp', '--tools', 'tools.json', ...listen, ...args],
+  const [command, ...words] = [...under, program, 'mcp', '--tools', 'tools.json', ...listen, ...args];
+  const child = spawn(command, words,
     { cwd: folder, env: { ...process.env, ...env }, stdio: ['pipe', 'pipe', 'inherit'] });
   const exited = once(child, 'exit').then(([code, signal]) => code ?? signal);
   test.after(async () => {
