@@ -47,8 +47,7 @@ Footprint Footprint::measure() {
 bool Footprint::is_level_with(const Footprint& earlier) const {
   constexpr std::size_t idle_threads = 64;
   return host_kib <= earlier.host_kib + slack_kib && worker_kib <= earlier.worker_kib + slack_kib &&
-         descriptors <= earlier.descriptors + 2 && processes <= earlier.processes + 2 &&
-         threads <= earlier.threads + idle_threads;
+         descriptors <= earlier.descriptors + 2 && threads <= earlier.threads + idle_threads;
 }
 
 std::string Footprint::text() const {

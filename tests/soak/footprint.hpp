@@ -16,7 +16,7 @@ struct Footprint {
 
   static Footprint measure();
 
-  /// It allows for a spare or an idle thread more, and for the allocator's slack.
+  /// It allows for a spare or an idle thread more, and for the allocator's slack. Processes have a fixed bound instead.
   bool is_level_with(const Footprint& earlier) const;
   std::string text() const;
 };

@@ -25,15 +25,16 @@ std::vector<pid_t> workers_under(pid_t parent) {
   return workers;
 }
 
-/// Goes through a pidfd, since the child may have ended and its id been given to a stranger.
-void kill_child(pid_t parent, pid_t child) {
+/// Goes through a pidfd, since the child may have ended and its id been given to a stranger. Returns false if it had.
+bool kill_child(pid_t parent, pid_t child) {
   constexpr long pidfd_send_signal = 424;
   constexpr long pidfd_open = 434;
   const Descriptor process(static_cast<int>(::syscall(pidfd_open, child, 0)));
-  if (!process || std::ranges::count(workers_under(parent), child) == 0) return;
+  if (!process || std::ranges::count(workers_under(parent), child) == 0) return false;
   ::syscall(pidfd_send_signal, process.get(), SIGKILL, nullptr, 0);
   pollfd death{process.get(), POLLIN, 0};
   ::poll(&death, 1, -1);
+  return true;
 }
 
 }  // namespace
@@ -45,11 +46,10 @@ void Killer::strike(std::mt19937& random) {
   const std::vector<pid_t> cells = workers_under(parent);
   ++begun_;
   if (random() % strikes_per_template == 0) {
-    ++templates_killed_;
     orphans_.insert(orphans_.end(), cells.begin(), cells.end());
-    kill_child(::getpid(), parent);
-  } else if (!cells.empty()) {
-    kill_child(parent, cells[random() % cells.size()]);
+    if (kill_child(::getpid(), parent)) ++templates_killed_;
+  } else if (!cells.empty() && kill_child(parent, cells[random() % cells.size()])) {
+    ++cells_killed_;
   }
   ++done_;
 }

@@ -17,6 +17,7 @@ class Killer {
 
   std::size_t strikes_done() const { return done_; }
   bool has_struck_since(std::size_t strikes_done) const { return begun_ > strikes_done; }
+  std::size_t cells_killed() const { return cells_killed_; }
   std::size_t templates_killed() const { return templates_killed_; }
 
   /// Waits until the cells of killed templates are gone too. They are no longer among our descendants.
@@ -25,6 +26,7 @@ class Killer {
  private:
   std::atomic<std::size_t> begun_ = 0;
   std::atomic<std::size_t> done_ = 0;
+  std::atomic<std::size_t> cells_killed_ = 0;
   std::atomic<std::size_t> templates_killed_ = 0;
   std::vector<pid_t> orphans_;
 };

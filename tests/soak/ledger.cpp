@@ -25,21 +25,24 @@ void Ledger::record(const Event& event) {
     ++cells_ended_;
   } else if (std::holds_alternative<CallStarted>(event.body)) {
     if (!cells_.contains(cell)) fail("a call started in a cell that was not live");
-    if (!calls_.emplace(event.call_id, Call{cell}).second) fail("a call started twice");
+    if (!calls_.emplace(event.call_id, cell).second) fail("a call started twice");
     ++cells_[cell];
   } else if (std::holds_alternative<CallEnded>(event.body)) {
     const auto entry = calls_.extract(event.call_id);
     if (!entry) fail("a call ended that was not live");
-    --cells_[entry.mapped().cell];
+    --cells_[entry.mapped()];
     ++calls_ended_;
   }
 }
 
 void Ledger::record_run(const std::string& call_id) {
   const std::scoped_lock lock(mutex_);
-  // It is gone if it was cancelled while its thread was starting.
-  const auto call = calls_.find(call_id);
-  if (call != calls_.end() && std::exchange(call->second.has_run, true)) fail("a call ran twice");
+  constexpr std::size_t runs_remembered = 2000;
+  if (!runs_.insert(call_id).second) fail("a call ran twice");
+  runs_in_order_.push_back(call_id);
+  if (runs_in_order_.size() <= runs_remembered) return;
+  runs_.erase(runs_in_order_.front());
+  runs_in_order_.pop_front();
 }
 
 void Ledger::check_settled(std::size_t cells_run) const {
@@ -47,6 +50,13 @@ void Ledger::check_settled(std::size_t cells_run) const {
   if (!cells_.empty() || !calls_.empty())
     fail(concat(cells_.size(), " cells and ", calls_.size(), " calls never ended"));
   if (cells_ended_ != cells_run) fail(concat(cells_run, " cells were run, but ", cells_ended_, " ended"));
+}
+
+void Ledger::check_every_fate_met() const {
+  const std::scoped_lock lock(mutex_);
+  for (const Cause cause : {Cause::terminated, Cause::session_closed, Cause::crashed, Cause::cpu, Cause::memory}) {
+    if (!endings_.contains(cause)) fail(concat("no cell ended with the cause ", to_string(cause)));
+  }
 }
 
 std::string Ledger::summary() const {

@@ -19,6 +19,7 @@ namespace {
 
 constexpr std::size_t stages = 5;
 constexpr std::size_t drivers = 4;
+constexpr std::size_t cells_to_meet_every_fate = 20'000;
 constexpr std::chrono::milliseconds between_strikes{100};
 
 class Soak {
@@ -40,8 +41,13 @@ class Soak {
       if (!first) first = footprint;
       if (!footprint.is_level_with(*first)) fail("something has grown");
     }
-    std::cout << concat(ledger_.summary(), '\n', killer_.strikes_done(), " kills, ", killer_.templates_killed(),
-                        " of them of a template\nsoak: passed\n");
+    std::cout << concat(ledger_.summary(), "\nkilled: ", killer_.cells_killed(), " cells or spares, ",
+                        killer_.templates_killed(), " templates\n");
+    if (cells >= cells_to_meet_every_fate) {
+      ledger_.check_every_fate_met();
+      if (killer_.templates_killed() == 0) fail("no template was killed");
+    }
+    std::cout << "soak: passed\n";
   }
 
  private:
@@ -60,7 +66,11 @@ class Soak {
   /// Processes end a moment after their cells do. The spares stay, and each may have a template of its own.
   Footprint settle() {
     killer_.await_orphans();
-    testing::wait_until([] { return Footprint::measure().processes <= 2 * RuntimeOptions().spares; });
+    try {
+      testing::wait_until([] { return Footprint::measure().processes <= 2 * RuntimeOptions().spares; });
+    } catch (const std::runtime_error&) {
+      fail(concat("processes are left over: ", Footprint::measure().text()));
+    }
     return Footprint::measure();
   }
 
