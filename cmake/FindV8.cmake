@@ -1,6 +1,6 @@
 # Finds V8 and defines the target V8::V8. Set V8_ROOT to choose among several.
 find_path(V8_INCLUDE_DIR v8.h PATH_SUFFIXES node v8)
-find_library(V8_LIBRARY NAMES v8_monolith libnode.so.147 node)
+find_library(V8_LIBRARY NAMES v8_monolith libnode.so.147 node NAMES_PER_DIR)
 
 include(FindPackageHandleStandardArgs)
 find_package_handle_standard_args(V8 REQUIRED_VARS V8_LIBRARY V8_INCLUDE_DIR)
