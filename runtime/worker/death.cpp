@@ -25,7 +25,19 @@ std::string last_frame;
 
 std::string& printed() { return std::get<protocol::LastWords>(last_event).text; }
 
-void remember(std::string_view text) { printed().append(text.substr(0, last_words_bytes - printed().size())); }
+/// Noted as it is printed, since V8's account of its last collections comes first, and can fill the last words.
+bool memory_was_blamed = false;
+
+bool blames_memory(std::string_view text) {
+  // A request for an impossibly large array is refused before any memory is asked for.
+  constexpr std::array<std::string_view, 3> signs = {"out of memory", "invalid size", "invalid array length"};
+  return std::ranges::any_of(signs, [&](std::string_view sign) { return text.find(sign) != std::string_view::npos; });
+}
+
+void remember(std::string_view text) {
+  memory_was_blamed = memory_was_blamed || blames_memory(text);
+  printed().append(text.substr(0, last_words_bytes - printed().size()));
+}
 
 /// V8 prints the reason for a fatal error to stderr, and a cell has no such descriptor.
 void capture_stderr() {
@@ -42,12 +54,7 @@ void capture_stderr() {
   ::setvbuf(stderr, nullptr, _IONBF, 0);
 }
 
-bool ran_out_of_memory() {
-  // A request for an impossibly large array is refused before any memory is asked for.
-  constexpr std::array<std::string_view, 3> signs = {"out of memory", "invalid size", "invalid array length"};
-  return errno == ENOMEM ||
-         std::ranges::any_of(signs, [](std::string_view sign) { return printed().find(sign) != std::string::npos; });
-}
+bool ran_out_of_memory() { return errno == ENOMEM || memory_was_blamed; }
 
 void on_fatal_signal(int signal) {
   die(ran_out_of_memory() ? protocol::exit_out_of_memory : protocol::exit_signal_base + signal, "");
