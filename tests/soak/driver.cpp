@@ -66,6 +66,7 @@ bool is_as_expected(const Script& script, Disturbance disturbance, bool may_have
   const Cause cause = outcome.last.cause;
   if (cause == script.cause) return outcome.output == script.output;
   const bool may_have_been_ended = disturbance != Disturbance::none && disturbance != Disturbance::cancel_observation;
+  // If a cell has yielded before its session closes, the next wait for it is refused.
   const bool is_explained = (cause == Cause::terminated && may_have_been_ended) ||
                             (cause == Cause::session_closed && disturbance == Disturbance::close) ||
                             (cause == Cause::crashed && may_have_been_killed);
@@ -74,8 +75,8 @@ bool is_as_expected(const Script& script, Disturbance disturbance, bool may_have
 
 }  // namespace
 
-void drive(const Host& host, const Killer& killer, const std::filesystem::path& workspace, std::size_t cells,
-           std::mt19937 random) {
+void drive(const Host& host, const Killer& killer, Ledger& ledger, const std::filesystem::path& workspace,
+           std::size_t cells, std::mt19937 random) {
   Session session = host.open_session(session_options(workspace));
   for (std::size_t count = 0; count < cells; ++count) {
     const Script script = random_script(random);
@@ -86,6 +87,7 @@ void drive(const Host& host, const Killer& killer, const std::filesystem::path& 
       fail(concat(script.source, "\nwith disturbance ", static_cast<int>(disturbance), " printed `", outcome.output,
                   "` and ended with the cause ", to_string(outcome.last.cause), ": ", outcome.last.error));
     }
+    if (disturbance == Disturbance::close && outcome.last.cause == Cause::terminated) ledger.record_ending_by_close();
     if (disturbance == Disturbance::close || random() % mean_cells_per_session == 0)
       session = host.open_session(session_options(workspace));
   }

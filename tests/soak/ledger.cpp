@@ -45,6 +45,11 @@ void Ledger::record_run(const std::string& call_id) {
   runs_in_order_.pop_front();
 }
 
+void Ledger::record_ending_by_close() {
+  const std::scoped_lock lock(mutex_);
+  ++endings_by_close_;
+}
+
 void Ledger::check_settled(std::size_t cells_run) const {
   const std::scoped_lock lock(mutex_);
   if (!cells_.empty() || !calls_.empty())
@@ -54,16 +59,17 @@ void Ledger::check_settled(std::size_t cells_run) const {
 
 void Ledger::check_every_fate_met() const {
   const std::scoped_lock lock(mutex_);
-  for (const Cause cause : {Cause::terminated, Cause::session_closed, Cause::crashed, Cause::cpu, Cause::memory}) {
+  for (const Cause cause : {Cause::terminated, Cause::crashed, Cause::cpu, Cause::memory}) {
     if (!endings_.contains(cause)) fail(concat("no cell ended with the cause ", to_string(cause)));
   }
+  if (endings_by_close_ == 0) fail("no cell was ended by closing its session");
 }
 
 std::string Ledger::summary() const {
   const std::scoped_lock lock(mutex_);
   std::string text = concat(cells_ended_, " cells and ", calls_ended_, " calls each ended once. Causes:");
   for (const auto& [cause, count] : endings_) text += concat(' ', to_string(cause), ' ', count);
-  return text;
+  return concat(text, ". Closing a session ended ", endings_by_close_);
 }
 
 }  // namespace toolcell::soak

@@ -22,6 +22,8 @@ class Ledger {
  public:
   void record(const Event& event);
   void record_run(const std::string& call_id);
+  /// Its event says only that the cell was terminated.
+  void record_ending_by_close();
   /// For when every session has closed.
   void check_settled(std::size_t cells_run) const;
   /// A soak in which no cell met one of the fates that it is there to try has shown nothing about it.
@@ -38,6 +40,7 @@ class Ledger {
   std::unordered_set<std::string> runs_;
   std::deque<std::string> runs_in_order_;
   std::map<Cause, std::size_t> endings_;
+  std::size_t endings_by_close_ = 0;
   std::size_t cells_ended_ = 0;
   std::size_t calls_ended_ = 0;
 };

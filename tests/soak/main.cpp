@@ -33,7 +33,7 @@ class Soak {
     for (std::size_t stage = 1; stage <= stages; ++stage) {
       run_under_fire(cells_per_driver - 1);
       // These few bring back whatever the last kills took.
-      drive(host_, killer_, workspace_.path(), drivers, std::mt19937(random_()));
+      drive(host_, killer_, ledger_, workspace_.path(), drivers, std::mt19937(random_()));
       const std::size_t cells_run = stage * drivers * cells_per_driver;
       ledger_.check_settled(cells_run);
       const Footprint footprint = settle();
@@ -58,8 +58,8 @@ class Soak {
     });
     std::array<std::jthread, drivers> driving;
     for (std::jthread& thread : driving) {
-      thread = std::jthread(drive, std::cref(host_), std::cref(killer_), workspace_.path(), cells_per_driver,
-                            std::mt19937(random_()));
+      thread = std::jthread(drive, std::cref(host_), std::cref(killer_), std::ref(ledger_), workspace_.path(),
+                            cells_per_driver, std::mt19937(random_()));
     }
   }
 
