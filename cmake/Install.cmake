@@ -48,13 +48,13 @@ install(RUNTIME_DEPENDENCY_SET codecs DESTINATION ${codecs_dir}
 
 # The libraries, and their CMake package.
 
-set(public_layers cells dispatch image mcp responses containers)
+set(public_layers cells session image mcp items containers)
 set(public_names runtime host image mcp items containers)
 foreach(layer name IN ZIP_LISTS public_layers public_names)
   set_target_properties(toolcell_${layer} PROPERTIES EXPORT_NAME ${name})
   install(TARGETS toolcell_${layer} EXPORT toolcell DESTINATION lib/toolcell)
 endforeach()
-foreach(layer IN ITEMS base protocol host_headers schema catalog policy patch process shell mcp_wire)
+foreach(layer IN ITEMS base async protocol host_headers schema catalog policy patch process shell mcp_wire)
   set_target_properties(toolcell_${layer} PROPERTIES EXPORT_NAME detail_${layer})
   install(TARGETS toolcell_${layer} EXPORT toolcell DESTINATION lib/toolcell)
 endforeach()

@@ -3,7 +3,23 @@ add_library(toolcell_host_headers INTERFACE)
 target_include_directories(toolcell_host_headers INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 target_link_libraries(toolcell_host_headers INTERFACE toolcell_base)
 
-foreach(layer IN ITEMS schema catalog policy patch image process shell dispatch mcp net mcp_server
-                       containers responses flags cli codex)
-  add_subdirectory(${layer})
-endforeach()
+add_subdirectory(system/process)
+add_subdirectory(system/net)
+
+add_subdirectory(contracts/schema)
+add_subdirectory(contracts/catalog)
+add_subdirectory(contracts/policy)
+
+add_subdirectory(tools/patch)
+add_subdirectory(tools/image)
+add_subdirectory(tools/shell)
+add_subdirectory(tools/containers)
+add_subdirectory(tools/mcp)
+
+add_subdirectory(session)
+
+add_subdirectory(frontends/flags)
+add_subdirectory(frontends/items)
+add_subdirectory(frontends/mcp_server)
+add_subdirectory(frontends/cli)
+add_subdirectory(frontends/codex)

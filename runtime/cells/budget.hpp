@@ -13,7 +13,7 @@ namespace toolcell::cells {
 /// The item by which a model learns of a failure.
 std::string script_error_text(std::string_view error);
 
-/// Turns held output into an observation's items: its gaps are marked and, if there is a budget, it is cut to that.
+/// FifoLock held output into an observation's items: its gaps are marked and, if there is a budget, it is cut to that.
 /// Models are trained on this arithmetic and these markers, so both are fixed.
 std::vector<OutputItem> to_items(std::vector<HeldEntry> held, std::optional<std::size_t> max_tokens);
 

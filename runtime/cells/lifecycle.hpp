@@ -4,7 +4,7 @@
 
 #include <toolcell/limits.hpp>
 
-#include "cells/clock.hpp"
+#include "async/clock.hpp"
 
 namespace toolcell::cells {
 

@@ -4,9 +4,9 @@
 #include <array>
 
 #include "base/concat.hpp"
+#include "base/nearest_names.hpp"
 #include "base/utf8.hpp"
 #include "cells/hints.hpp"
-#include "cells/nearest_names.hpp"
 
 namespace toolcell::cells {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <toolcell/cell.hpp>
 
-#include "cells/clock.hpp"
-#include "cells/completion.hpp"
+#include "async/clock.hpp"
+#include "async/completion.hpp"
 
 namespace toolcell::cells {
 

@@ -6,7 +6,7 @@
 
 #include <toolcell/cell.hpp>
 
-#include "cells/clock.hpp"
+#include "async/clock.hpp"
 
 namespace toolcell::cells {
 

@@ -14,7 +14,6 @@
 namespace toolcell {
 namespace {
 
-using cells::Completion;
 using cells::Observer;
 using cells::SessionState;
 
@@ -88,7 +87,7 @@ std::error_code Runtime::set_waiting_for_person(const std::string& call_id, bool
 
 std::error_code Runtime::set_deadline(const std::string& call_id, std::chrono::milliseconds time) const {
   const cells::RuntimeShared& runtime = *service_->shared();
-  const cells::Time deadline = cells::Clock::now() + cells::bounded(time);
+  const Time deadline = Clock::now() + bounded(time);
   return post_to_call(runtime, call_id, runtime.calls.find(call_id),
                       [deadline](cells::Cell& cell, std::uint64_t call) { cell.set_deadline(call, deadline); });
 }
@@ -118,7 +117,7 @@ boost::asio::any_io_executor SessionBase::get_executor() const { return strand_o
 
 Observation SessionBase::wait(std::string cell_id, ObserveOptions options) {
   service_->check_may_block();
-  return cells::block_on<Observation>(
+  return block_on<Observation>(
       [&](auto done) { start_wait(std::move(done), state_, std::move(cell_id), with_defaults(options)); });
 }
 
@@ -130,7 +129,7 @@ void SessionBase::start_wait(detail::Handler<Observed> handler, const State& sta
 
 Observation SessionBase::terminate(std::string cell_id, ObserveOptions options) {
   service_->check_may_block();
-  return cells::block_on<Observation>(
+  return block_on<Observation>(
       [&](auto done) { start_terminate(std::move(done), state_, std::move(cell_id), with_defaults(options)); });
 }
 
@@ -142,7 +141,7 @@ void SessionBase::start_terminate(detail::Handler<Observed> handler, const State
 
 std::vector<CellInfo> SessionBase::cells() {
   service_->check_may_block();
-  return cells::block_on<std::vector<CellInfo>>([&](auto done) { start_listing(std::move(done), state_); });
+  return block_on<std::vector<CellInfo>>([&](auto done) { start_listing(std::move(done), state_); });
 }
 
 void SessionBase::start_listing(detail::Handler<void(std::vector<CellInfo>)> handler, const State& state) {
@@ -171,7 +170,7 @@ RawSession::~RawSession() {
 
 Observation RawSession::exec(CellRequest request) {
   service().check_may_block();
-  return cells::block_on<Observation>([&](auto done) { start_exec(std::move(done), state(), std::move(request)); });
+  return block_on<Observation>([&](auto done) { start_exec(std::move(done), state(), std::move(request)); });
 }
 
 void RawSession::start_exec(detail::Handler<Observed> handler, const State& state, CellRequest request) {
@@ -183,7 +182,7 @@ void RawSession::start_exec(detail::Handler<Observed> handler, const State& stat
 
 void RawSession::close() {
   service().check_may_block();
-  cells::block_on<void>([&](auto done) { start_close(std::move(done), state()); });
+  block_on<void>([&](auto done) { start_close(std::move(done), state()); });
 }
 
 void RawSession::start_close(detail::Handler<void()> handler, const State& state) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cells/alarm.hpp"
+#include "async/alarm.hpp"
 #include "cells/call_ledger.hpp"
 #include "cells/cell_process.hpp"
 #include "cells/shared.hpp"

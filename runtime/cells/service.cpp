@@ -5,9 +5,9 @@
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
 
+#include "async/spin.hpp"
 #include "base/helper_program.hpp"
 #include "base/quiet_thread.hpp"
-#include "cells/linger.hpp"
 
 namespace toolcell::cells {
 
@@ -29,7 +29,7 @@ Service::Service(const RuntimeOptions& options)
   // The thread shares the context, since it may be the one that lets go of the last handle.
   own_thread_->thread = quiet_thread([own = own_thread_] {
     const auto work = asio::make_work_guard(own->context);
-    run_lingering(own->context);
+    run_spinning(own->context);
   });
 }
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "cells/clock.hpp"
+#include "async/clock.hpp"
 
 namespace toolcell::cells {
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "cells/alarm.hpp"
+#include "async/alarm.hpp"
 #include "cells/template_process.hpp"
 
 namespace toolcell::cells {

@@ -2,8 +2,8 @@
 
 #include "fuzz/promises.hpp"
 #include "fuzz/targets.hpp"
-#include "responses/checkpoint.hpp"
-#include "responses/item_error.hpp"
+#include "items/checkpoint.hpp"
+#include "items/item_error.hpp"
 
 namespace toolcell::fuzz {
 

@@ -100,7 +100,7 @@ void mcp_serving(std::string_view input) {
     if (!request.header("Content-Type")) request.headers.emplace_back("Content-Type", "application/json");
     if (!endpoint.refusal_of(request)) endpoint.serve(request, std::make_shared<Exchange>(handed));
   }
-  server.expire(cells::Time::max());
+  server.expire(Time::max());
 }
 
 }  // namespace toolcell::fuzz

@@ -1,4 +1,4 @@
-#include "dispatch/pragma.hpp"
+#include "session/pragma.hpp"
 
 #include <algorithm>
 

@@ -58,7 +58,7 @@ TEST(Patience, HasNoDeadlineWhileAPersonIsAskedAndALimitThatProgressCannotMove) 
   EXPECT_TRUE(patience.hold());
   EXPECT_FALSE(patience.hold());
   EXPECT_FALSE(patience.release());
-  EXPECT_EQ(patience.deadline(), process::never);
+  EXPECT_EQ(patience.deadline(), never);
   EXPECT_TRUE(patience.release());
   EXPECT_GE(patience.deadline(), limit);
   EXPECT_LT(patience.deadline(), limit + 30min);

@@ -4,9 +4,9 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { Client, exec, loan, outputFor, scratchFolder } from "../../responses/client.mjs";
-import { playLoanExchange } from "../../responses/loan_exchange.mjs";
-import { startMailServer } from "../../responses/mail_server.mjs";
+import { Client, exec, loan, outputFor, scratchFolder } from "../../items/client.mjs";
+import { playLoanExchange } from "../../items/loan_exchange.mjs";
+import { startMailServer } from "../../items/mail_server.mjs";
 
 const anyone = { allowed_callers: ["direct", "programmatic"] };
 const tools = [

@@ -1,0 +1,206 @@
+#include <unistd.h>
+
+#include <stdexcept>
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include "async/spin.hpp"
+#include "base/concat.hpp"
+#include "base/file.hpp"
+#include "cells/budget.hpp"
+#include "cli/progress.hpp"
+#include "cli/prompts.hpp"
+#include "cli/report.hpp"
+#include "cli/setup.hpp"
+#include "cli/signals.hpp"
+
+namespace toolcell::cli {
+namespace {
+
+namespace asio = boost::asio;
+
+constexpr std::chrono::milliseconds status_interval{250};
+
+struct Script {
+  std::string name;
+  std::string source;
+};
+
+Script read_script(const RunFlags::Script& given, std::size_t source_bytes) {
+  if (given.is_source) return {"-e", given.argument};
+  const bool is_input = given.argument == "-";
+  try {
+    if (is_input) return {"standard input", read_all(STDIN_FILENO, "standard input", source_bytes)};
+    return {given.argument, read_file(given.argument, source_bytes)};
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::file_too_large) throw;
+    // The rest need not be read for the session to refuse it, in its turn and in the usual words.
+    return {is_input ? "standard input" : given.argument, std::string(source_bytes + 1, ' ')};
+  }
+}
+
+int exit_code_for(const Observation& last) {
+  if (last.cause == Cause::none) return exit_completed;
+  if (last.cause == Cause::cpu || last.cause == Cause::memory || last.cause == Cause::limit) return exit_limit;
+  // A cell fails with this cause only for its time zone or locale. A bad pragma is refused, and is the script's fault.
+  return last.cause == Cause::bad_request && last.status == Status::failed ? exit_bad_usage : exit_script_failed;
+}
+
+/// One `toolcell run`. All of it happens on the thread that runs the context.
+class Run {
+ public:
+  Run(asio::io_context& context, const SharedFlags& shared, bool json)
+      : signals_(context.get_executor()),
+        console_(signals_.descriptor()),
+        report_(json ? json_report(console_, shared.cells.limits.notification_bytes) : text_report(console_)),
+        host_({.executor = context.get_executor(), .spares = 0}),
+        prompts_(host_, console_),
+        status_timer_(context),
+        budget_(shared.max_output_tokens),
+        session_(open_session(shared)) {}
+
+  asio::awaitable<int> run_all(std::vector<Script> scripts) {
+    signals_.on_first([this](int signal) { stop(exit_signal_base + signal); });
+    if (console_.shows_status()) show_status();
+    int exit_code = exit_completed;
+    for (Script& script : scripts) {
+      if (exit_code == exit_completed && !stopped_with_) exit_code = co_await run_one(std::move(script));
+    }
+    co_await session_.async_close();
+    console_.clear_status();
+    co_return stopped_with_.value_or(exit_code);
+  }
+
+ private:
+  Session open_session(const SharedFlags& shared) {
+    const bool on_terminal = prompts_.has_terminal() && (::isatty(STDIN_FILENO) == 1 || ::isatty(STDERR_FILENO) == 1);
+    const Declarations declared = add_declared_tools(host_, shared, reject_client_call, mcp_options(on_terminal));
+    mcp_client_ = declared.mcp_client;
+    SessionOptions options = session_options(shared, declared, on_terminal ? Approvals::ask : Approvals::deny);
+    warn_of_idle_rules(options.policy, shared, declared);
+    asks_for_approval_ = options.approvals == Approvals::ask;
+    if (asks_for_approval_ && !prompts_.has_terminal()) throw std::invalid_argument("--approvals ask needs a terminal");
+    if (!shared.no_builtin_tools) options.question_tool = Callers{};
+    options.max_output_tokens = budget_;
+    options.on_event = [this](const Event& event) { observe(event); };
+    options.on_output = [this](const std::string&, const OutputItem& item) { show(item); };
+    options.on_notification = [this](const std::string&, const std::string& text) {
+      return report_->notification(text);
+    };
+    trace_if_asked(host_, shared);
+    return host_.open_session(std::move(options));
+  }
+
+  /// The handlers are called on the MCP client's thread.
+  McpOptions mcp_options(bool on_terminal) {
+    const asio::any_io_executor executor = host_.get_executor();
+    McpOptions options;
+    if (console_.shows_status()) {
+      options.on_progress = [this, executor](const McpProgress& report) {
+        asio::post(executor, [this, report] { progress_.observe(report); });
+      };
+    }
+    if (on_terminal) {
+      options.on_elicitation = [this, executor](const McpElicitation& question, const auto& reply) {
+        asio::post(executor, [this, question, reply] { prompts_.ask(question, reply); });
+      };
+    }
+    return options;
+  }
+
+  asio::awaitable<int> run_one(Script script) {
+    report_->begin(script.name);
+    const ObserveOptions to_the_end{.yield_time = forever};
+    Observation seen = co_await session_.async_exec(std::move(script.source), to_the_end);
+    show_items(seen);
+    while (seen.status == Status::yielded) {
+      seen = co_await session_.async_wait(seen.cell_id, to_the_end);
+      show_items(seen);
+    }
+    // When the reader has gone, as `head` does, there is nothing to tell.
+    if (console_.output_error() != EPIPE) report_->end(seen);
+    check_output();
+    co_return exit_code_for(seen);
+  }
+
+  /// With a budget the output comes here, and has the error in it, which the report shows apart.
+  void show_items(Observation& seen) {
+    const OutputItem error{.content = cells::script_error_text(seen.error)};
+    if (seen.status == Status::failed && !seen.items.empty() && seen.items.back() == error) seen.items.pop_back();
+    for (const OutputItem& item : seen.items) show(item);
+  }
+
+  void show(const OutputItem& item) {
+    report_->item(item);
+    check_output();
+  }
+
+  void check_output() {
+    const int error = console_.output_error();
+    if (error != 0 && error != EINTR && !stopped_with_) stop(console_.give_up_on_output());
+  }
+
+  void stop(int exit_code) {
+    stopped_with_ = exit_code;
+    session_.interrupt();
+  }
+
+  void observe(const Event& event) {
+    progress_.observe(event);
+    const Event::Body& body = event.body;
+    if (const auto* plan = std::get_if<PlanUpdated>(&body)) console_.err(plan_text(*plan));
+    if (std::holds_alternative<QuestionsAsked>(body)) prompts_.ask(event);
+    if (std::holds_alternative<ApprovalRequested>(body) && asks_for_approval_) prompts_.ask(event);
+    if (std::holds_alternative<CallEnded>(body)) prompts_.withdraw(event.call_id);
+  }
+
+  void show_status() {
+    const std::string line = progress_.line(std::chrono::system_clock::now());
+    if (!line.empty() && !prompts_.is_asking()) console_.set_status(line);
+    status_timer_.expires_after(status_interval);
+    status_timer_.async_wait([this](const auto& cancelled) {
+      if (!cancelled) show_status();
+    });
+  }
+
+  Signals signals_;
+  Console console_;
+  std::unique_ptr<Report> report_;
+  Progress progress_;
+  Host host_;
+  Prompts prompts_;
+  asio::steady_timer status_timer_;
+  std::optional<std::size_t> budget_;
+  bool asks_for_approval_ = false;
+  std::optional<int> stopped_with_;
+  std::shared_ptr<McpClient> mcp_client_;
+  Session session_;
+};
+
+}  // namespace
+
+int run(const SharedFlags& shared, const RunFlags& flags) {
+  if (flags.scripts.empty())
+    throw std::invalid_argument("run needs a script: a file, - for standard input, or -e SOURCE");
+  // All are read first, so that a misspelt name is found before any script has had an effect.
+  std::vector<Script> scripts;
+  scripts.reserve(flags.scripts.size());
+  for (const RunFlags::Script& given : flags.scripts)
+    scripts.push_back(read_script(given, shared.cells.limits.source_bytes));
+
+  asio::io_context context(1);
+  Run run(context, shared, flags.json);
+  int exit_code = exit_completed;
+  asio::co_spawn(context, run.run_all(std::move(scripts)), [&](const std::exception_ptr& thrown, int result) {
+    context.stop();
+    if (thrown) std::rethrow_exception(thrown);
+    exit_code = result;
+  });
+  run_spinning(context);
+  return exit_code;
+}
+
+}  // namespace toolcell::cli

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+
+#include <toolcell/host.hpp>
+#include <toolcell/mcp.hpp>
+
+#include "mcp_server/client.hpp"
+#include "mcp_server/conversation.hpp"
+#include "schema/schema.hpp"
+
+namespace toolcell::mcp_server {
+
+struct ScriptToolsOptions {
+  /// What each session is opened with. Its handlers of events and notifications are replaced.
+  SessionOptions session{};
+  ApprovalText approval_text{};
+  /// Whether calls that name no session share one, as suits a server with one client. Otherwise `exec` opens a new one.
+  bool default_session = false;
+  /// Sessions that have a handle.
+  std::size_t sessions = 1024;
+};
+
+/// `exec`, `wait` and `tool_search`, over the tools that a host has. Use it on the host's executor.
+class ScriptTools : public Toolbox {
+ public:
+  /// Throws as Host::open_session does.
+  ScriptTools(Host host, ScriptToolsOptions options);
+
+  const Json& declarations() const override { return declarations_; }
+  void start(const std::shared_ptr<Call>& call) override;
+
+  /// For Server::instructions.
+  static std::string instructions();
+  /// Passes another server's question on to the user whose script called it. It is dismissed if that is not one user.
+  void relay(const McpElicitation& question, const std::function<void(McpAnswer)>& reply);
+  /// Closes the sessions that have had no call since `time`, apart from the default one.
+  void expire(Time time);
+  /// Closes every session and refuses later calls. Calls `done` when the commands that they started are gone.
+  void close(std::function<void()> done);
+
+ private:
+  /// A session, and its handle unless it is the default one.
+  struct Reached {
+    std::shared_ptr<Conversation> conversation{};
+    std::string handle{};
+    bool is_new = false;
+  };
+
+  Reached reach(const std::string& handle, bool may_open);
+  void observe(const std::shared_ptr<Call>& call, const Json& arguments);
+  void search(const std::shared_ptr<Call>& call, const Json& arguments);
+
+  Host host_;
+  ScriptToolsOptions options_;
+  /// Runs no script, but knows the tools.
+  Session catalog_;
+  Json declarations_ = Json::array();
+  std::map<std::string, schema::Schema> schemas_;
+  /// The tools that a search finds though only a direct call could reach them.
+  std::set<std::string, std::less<>> not_for_scripts_;
+  std::shared_ptr<Conversation> default_;
+  Handles<Conversation> conversations_;
+  bool closed_ = false;
+};
+
+}  // namespace toolcell::mcp_server

@@ -1,0 +1,89 @@
+#include "session/contract.hpp"
+
+#include <stdexcept>
+
+#include "base/concat.hpp"
+
+namespace toolcell::dispatch {
+
+Contract::Contract(const ToolSpec& spec, std::string name, Checks checks)
+    : name_(std::move(name)),
+      freeform_(spec.kind == ToolKind::freeform),
+      mcp_(spec.returns_mcp_result),
+      always_(checks == Checks::schemas_always) {
+  if (checks != Checks::none) kind_ = spec.kind;
+  if (checks == Checks::kind_only && spec.parameters.contains("properties")) {
+    for (const auto& parameter : spec.parameters["properties"].items())
+      unchecked_parameters_.push_back(parameter.key());
+  }
+  if (checks != Checks::schemas && !always_) return;
+  if (spec.kind == ToolKind::function) arguments_ = compile(spec.parameters, "parameters");
+  result_ = compile(spec.output_schema, "output_schema");
+}
+
+std::optional<schema::Schema> Contract::compile(const Json& source, std::string_view field) {
+  if (source.is_null()) return std::nullopt;
+  const std::string place = concat("tool `", name_, "`, ", field, ": ");
+  try {
+    schema::Schema compiled(source);
+    for (const std::string& warning : compiled.warnings()) warnings_.push_back(place + warning);
+    return compiled;
+  } catch (const std::invalid_argument& error) {
+    // The harness cannot mend a server's schema, and the server checks its own arguments.
+    if (!mcp_) throw std::invalid_argument(place + error.what());
+    warnings_.push_back(concat(place, error.what(), "; it will not be checked"));
+    return std::nullopt;
+  }
+}
+
+void Contract::check_kind(JsonText& arguments, bool direct) const {
+  if (kind_ == ToolKind::function && arguments.empty()) arguments = JsonText::adopt("{}");
+  const std::string& text = arguments.text();
+  const char first = text[std::min(text.find_first_not_of(" \t\r\n"), text.size())];
+  if (kind_ == ToolKind::function && first != '{') {
+    throw ToolError(concat("tool `", name_, "` expects a JSON object for arguments"), "invalid_arguments");
+  }
+  const bool may_be_wrapped = direct && first == '{';
+  if (kind_ == ToolKind::freeform && first != '"' && !may_be_wrapped) {
+    throw ToolError(concat("tool `", name_, "` expects a string input"), "invalid_arguments");
+  }
+}
+
+void Contract::undo_declared_form(Json& arguments) const {
+  if (!arguments.is_object()) return;
+  for (const std::string& name : unchecked_parameters_) {
+    if (arguments.contains(name) && arguments[name].is_null()) arguments.erase(name);
+  }
+  if (!freeform_) return;
+  if (const auto input = arguments.find("input"); input != arguments.end() && input->is_string()) {
+    arguments = Json(std::move(*input));
+  } else if (kind_) {
+    throw ToolError(concat("tool `", name_, "` expects a string input"), "invalid_arguments");
+  }
+}
+
+void Contract::check_arguments(Json& arguments, bool direct) const {
+  if (!arguments_) return;
+  if (direct) arguments_->drop_added_nulls(arguments);
+  if (const auto failures = arguments_->check(arguments); !failures.empty()) {
+    throw ToolError(concat("invalid arguments for tool `", name_, "`: ", schema::describe(failures)),
+                    "invalid_arguments");
+  }
+}
+
+void Contract::check_result(const Json& result) const {
+  if (!result_) return;
+  const Json* described = &result;
+  if (mcp_) {
+    const auto structured = result.find("structuredContent");
+    if (structured == result.end() || result.value("isError", Json()) == true) return;
+    described = &*structured;
+  }
+  if (const auto failures = result_->check(*described); !failures.empty()) {
+    throw ToolError(
+        concat("tool `", name_, "` ran, but its result does not fit its output_schema: ", schema::describe(failures)),
+        "invalid_result");
+  }
+}
+
+}  // namespace toolcell::dispatch

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <deque>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include <toolcell/session.hpp>
+
+#include "base/charge.hpp"
+#include "session/host_core.hpp"
+
+namespace toolcell::dispatch {
+
+/// Takes each of a session's calls through the same steps: its contract, the policy, a person's approval, its turn in
+/// the queue, and its handler. A call is started at most once and ends exactly once. Used on the host's strand.
+class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
+ public:
+  using Delivery = std::function<void(ToolResult)>;
+
+  Dispatcher(const std::shared_ptr<HostCore>& host, std::string session_id, const SessionOptions& options);
+
+  /// `deliver` gets the call's result, even if that is its cancellation. A null `tool` is an unknown one.
+  /// `before_start` is called just before the handler, and fails the call in its place by throwing.
+  void dispatch(ToolCall request, ToolPointer tool, Delivery deliver, std::function<void()> before_start = {});
+  void cancel(const std::string& call_id);
+  void cancel_all();
+  /// Cancels every call and refuses new ones. Calls back once no handler is running.
+  void close(std::function<void()> done);
+  /// Asks every handler to stop. Unlike the rest, this may be called from any thread.
+  void request_stop() { stop_.request_stop(); }
+
+  void mark_waiting_for_person(const std::string& call_id, bool waiting) const;
+  bool has_listeners() const;
+  void emit(const std::string& cell_id, const std::string& call_id, Event::Body body) const;
+
+ private:
+  struct Call;
+  using CallPointer = std::shared_ptr<Call>;
+
+  /// One cell's calls that the host itself runs.
+  struct Lane {
+    std::size_t running = 0;
+    std::deque<CallPointer> queued{};
+  };
+
+  void examine(const CallPointer& call);
+  void authorize(const CallPointer& call);
+  void ask(const CallPointer& call, const std::string& reason);
+  void settle_approval(const CallPointer& call, const Approval& answer);
+  void admit(const CallPointer& call);
+  void advance_lane(const std::string& cell_id);
+  void start(const CallPointer& call, const FunctionHandler& function);
+  void start(const CallPointer& call, const CoroutineHandler& coroutine);
+  void start(const CallPointer& call, const ClientHandler& on_call);
+  void handler_returned(const CallPointer& call, ToolResult result);
+  void end(const CallPointer& call, ToolResult result);
+
+  /// Runs a step, and fails the call if that throws. Does nothing if the call has ended.
+  void attempt(const CallPointer& call, const std::function<void()>& step);
+  /// Runs `work` on a thread of the pool, then gives what it returns, or the error that it throws, to `then` here.
+  void off_strand(std::function<ToolResult()> work, Delivery then);
+  void work_done();
+
+  boost::asio::any_io_executor strand_;
+  std::weak_ptr<HostCore> host_;
+  std::shared_ptr<HostShared> shared_;
+  std::string session_id_;
+  ClientHandler on_client_call_;
+  EventHandler on_event_;
+  Policy policy_;
+  Approvals approvals_;
+  bool check_arguments_;
+  bool check_results_;
+  std::size_t running_calls_;
+  std::size_t parsed_bytes_limit_;
+  Meter parsed_bytes_ = make_meter();
+
+  std::unordered_map<std::string, CallPointer> calls_;
+  std::unordered_map<std::string, Lane> lanes_;
+  std::stop_source stop_;
+  /// Handlers and checks that have not returned, though their calls may have ended.
+  std::size_t work_in_progress_ = 0;
+  std::vector<std::function<void()>> closers_;
+};
+
+}  // namespace toolcell::dispatch

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include <toolcell/events.hpp>
+#include <toolcell/runtime.hpp>
+
+#include "cells/call_ids.hpp"
+#include "session/thread_pool.hpp"
+#include "session/tool_set.hpp"
+
+namespace toolcell::dispatch {
+
+/// Those who watch all sessions. Any thread may use it.
+class Subscribers {
+ public:
+  using List = std::vector<EventHandler>;
+
+  void add(EventHandler handler) {
+    const std::scoped_lock lock(mutex_);
+    auto longer = std::make_shared<List>(*list_);
+    longer->push_back(std::move(handler));
+    list_ = std::move(longer);
+  }
+
+  std::shared_ptr<const List> snapshot() const {
+    const std::scoped_lock lock(mutex_);
+    return list_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<const List> list_ = std::make_shared<List>();
+};
+
+/// What all of a host's sessions use, from any thread. It keeps no thread or process alive.
+struct HostShared {
+  ToolRegistry tools;
+  Subscribers subscribers;
+  /// Calls that the harness is to answer, and what to do with the answer.
+  cells::PendingCalls<std::function<void(ToolResult)>> awaiting_result;
+  cells::PendingCalls<std::function<void(Approval)>> awaiting_approval;
+};
+
+/// A host's threads and processes. Only Host and Session own it; work in progress refers to it weakly, so that it stops
+/// in the destructor of the last of those, and not on one of its own threads.
+struct HostCore {
+  explicit HostCore(const RuntimeOptions& options) : helper_dir(options.helper_dir), runtime(options) {}
+
+  std::filesystem::path helper_dir;
+  Runtime runtime;
+  /// After the runtime, so that tools which are still running have an executor to answer to.
+  ThreadPool threads;
+  std::shared_ptr<HostShared> shared = std::make_shared<HostShared>();
+};
+
+}  // namespace toolcell::dispatch

@@ -1,5 +1,0 @@
-toolcell_layer(shell
-  SOURCES command_tool.cpp environment.cpp launcher.cpp output.cpp requests.cpp sessions.cpp shell.cpp
-          shell_action.cpp specs.cpp
-  USES toolcell_host_headers
-  PRIVATELY_USES toolcell_process)

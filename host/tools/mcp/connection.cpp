@@ -1,0 +1,215 @@
+#include "mcp/connection.hpp"
+
+#include "base/concat.hpp"
+#include "base/json_fields.hpp"
+#include "mcp/handshake.hpp"
+#include "mcp_wire/headers.hpp"
+#include "mcp_wire/messages.hpp"
+
+namespace toolcell::mcp {
+namespace {
+
+constexpr std::size_t max_open_questions = 256;
+
+}  // namespace
+
+Json result_of(Json response) {
+  if (const Json& error = field(response, "error"); !error.is_null()) {
+    const Json& code = field(error, "code");
+    std::string text(text_field(error, "message"));
+    if (code == error_code::url_elicitation_required) {
+      for (const Json& page : elements_of(field(field(error, "data"), "elicitations")))
+        text += concat('\n', text_field(page, "message"), ' ', text_field(page, "url"));
+    }
+    throw Failure(Failure::Kind::protocol_error, text,
+                  code.is_number_integer() ? code.get<int>() : error_code::internal_error);
+  }
+  if (!field(response, "result").is_object()) throw bad_response("sent a result that is not an object");
+  return std::move(response["result"]);
+}
+
+/// A request for as long as someone waits for it. If it is left unanswered, the server is told.
+class Connection::Pending {
+ public:
+  Pending(Connection& connection, std::string_view method, ErrandPointer work)
+      : id(++connection.last_id_), errand(std::move(work)), connection_(connection), method_(method) {
+    connection_.pending_.emplace(id, this);
+  }
+  Pending(const Pending&) = delete;
+  Pending& operator=(const Pending&) = delete;
+
+  ~Pending() {
+    connection_.pending_.erase(id);
+    connection_.transport_->release(id, response.has_value());
+    // Closing its stream has cancelled a modern HTTP request, and a legacy server expects nothing before `initialize`.
+    const bool is_cancelled_by_message =
+        !connection_.has_routing_headers() && method_ != "initialize" && method_ != "server/discover";
+    if (!is_settled() && is_cancelled_by_message) connection_.notify("notifications/cancelled", {{"requestId", id}});
+    for (const auto& question : connection_.questions_) {
+      if (question->about.erase(id) > 0 && question->about.empty()) question->stop.request_stop();
+    }
+  }
+
+  bool is_settled() const { return response || failure; }
+  bool is_call() const { return method_ == "tools/call"; }
+
+  const RequestId id;
+  const ErrandPointer errand;
+  std::optional<Json> response;
+  std::optional<Failure> failure;
+
+ private:
+  Connection& connection_;
+  std::string_view method_;
+};
+
+Connection::Connection(std::shared_ptr<Transport> transport, std::shared_ptr<const Audience> audience, bool is_http,
+                       std::function<void()> on_tools_changed)
+    : transport_(std::move(transport)),
+      audience_(std::move(audience)),
+      is_http_(is_http),
+      on_tools_changed_(std::move(on_tools_changed)) {}
+
+Awaitable<> Connection::open(std::stop_token stop) { return transport_->open(*this, std::move(stop)); }
+
+void Connection::fail_all(const Failure& failure) {
+  if (failure_) return;
+  failure_ = failure;
+  failed_.request_stop();
+  for (const auto& [id, pending] : pending_) fail(id, failure);
+  for (const auto& question : questions_) question->stop.request_stop();
+  start_task(audience_->harness().executor, close(shared_from_this()));
+}
+
+Awaitable<> Connection::close(std::shared_ptr<Connection> self) { co_await self->transport_->close(); }
+
+void Connection::fail(RequestId id, const Failure& failure) {
+  Pending* pending = find(id);
+  if (pending == nullptr) return;
+  if (failure.kind() == Failure::Kind::unavailable) is_in_doubt_ = true;
+  pending->failure = failure;
+  pending->errand->changed.notify();
+}
+
+Connection::Pending* Connection::find(const Json& id) const {
+  const auto entry = id.is_number_integer() ? pending_.find(id.get<RequestId>()) : pending_.end();
+  return entry == pending_.end() || entry->second->is_settled() ? nullptr : entry->second;
+}
+
+Awaitable<Json> Connection::request(std::string method, Json params, ErrandPointer errand) {
+  return request(std::move(method), std::move(params), std::move(errand), {});
+}
+
+Awaitable<Json> Connection::request(std::string method, Json params, ErrandPointer errand, Headers headers) {
+  throw_if_stopped(errand->context.stop);
+  if (failure_) throw Failure(*failure_);
+  Pending pending(*this, method, errand);
+  if (pending.is_call()) params["_meta"][meta_key::progress_token] = pending.id;
+  if (is_modern()) describe_client(params["_meta"], audience_->capabilities());
+  send(request_message(pending.id, method, std::move(params)), std::move(headers));
+
+  while (!pending.is_settled()) {
+    const Clock::time_point deadline = errand->patience.deadline();
+    if (Clock::now() >= deadline) {
+      is_in_doubt_ = true;
+      throw Failure(Failure::Kind::timeout, concat("did not answer ", method, " in time"));
+    }
+    const auto has_news = [&] { return pending.is_settled() || errand->patience.deadline() < deadline; };
+    co_await errand->changed.wait(has_news, deadline, errand->context.stop);
+  }
+  if (pending.response) co_return std::move(*pending.response);
+  throw pending.failure.value_or(unavailable("gave no response"));
+}
+
+void Connection::notify(std::string_view method, Json params) { send(notification_message(method, std::move(params))); }
+
+void Connection::send(const Json& message, Headers headers) {
+  if (failure_) return;
+  if (is_http_ && !version_.empty()) headers.emplace_back(header_name::protocol_version, version_);
+  if (has_routing_headers()) {
+    const std::string_view method = text_field(message, "method");
+    if (!method.empty()) headers.emplace_back(header_name::method, method);
+    if (method == "tools/call")
+      headers.emplace_back(header_name::name, encode_header_value(text_field(message["params"], "name")));
+  }
+  transport_->send(message, std::move(headers));
+}
+
+void Connection::receive(Json message, std::optional<RequestId> stream) {
+  if (failure_) return;
+  // Until 2025-06-18, messages could come in batches.
+  if (message.is_array()) {
+    for (Json& element : message) receive(std::move(element), stream);
+    return;
+  }
+  const MessageKind kind = kind_of(message);
+  if (kind == MessageKind::request) {
+    take_request(message, stream);
+  } else if (kind == MessageKind::notification) {
+    take_notification(text_field(message, "method"), field(message, "params"));
+  } else if (Pending* pending = message.contains("method") ? nullptr : find(field(message, "id"))) {
+    // Whatever has the id of a request and no method is taken for its response, and result_of() judges it.
+    is_in_doubt_ = false;
+    pending->response = std::move(message);
+    pending->errand->changed.notify();
+  }
+}
+
+void Connection::take_notification(std::string_view method, const Json& params) {
+  if (method == "notifications/progress") {
+    const Pending* pending = find(field(params, meta_key::progress_token));
+    if (pending == nullptr || !pending->is_call()) return;
+    pending->errand->patience.renew();
+    audience_->report_progress(pending->errand->context, params);
+  } else if (method == "notifications/cancelled") {
+    for (const auto& question : questions_) {
+      if (question->id != field(params, "requestId")) continue;
+      // The server wants no response to it.
+      question->id = nullptr;
+      question->stop.request_stop();
+    }
+  } else if (method == "notifications/tools/list_changed" || method == "notifications/subscriptions/acknowledged") {
+    // A change from before a subscription took effect has not been announced.
+    on_tools_changed_();
+  }
+}
+
+void Connection::take_request(const Json& message, std::optional<RequestId> stream) {
+  const Json& id = message["id"];
+  const std::string_view method = text_field(message, "method");
+  if (method == "ping") {
+    send(result_message(id, Json::object()));
+  } else if (method != "elicitation/create" || !audience_->can_be_asked()) {
+    send(error_message(id, error_code::method_not_found, "Method not found", nullptr));
+  } else {
+    start_task(audience_->harness().executor, answer(shared_from_this(), id, field(message, "params"), stream));
+  }
+}
+
+Awaitable<> Connection::answer(std::shared_ptr<Connection> self, Json id, Json params,
+                               std::optional<RequestId> stream) {
+  if (self->failure_) co_return;
+  const auto question = std::make_shared<Question>(Question{.id = id});
+  std::vector<ErrandPointer> calls;
+  for (const auto& [request_id, pending] : self->pending_) {
+    if (!pending->is_call() || stream.value_or(request_id) != request_id) continue;
+    question->about.insert(request_id);
+    calls.push_back(pending->errand);
+  }
+
+  Json reply;
+  self->questions_.insert(question);
+  try {
+    if (self->questions_.size() > max_open_questions) throw bad_response("has too many questions open");
+    Json result = co_await self->audience_->ask(std::move(params), std::move(calls), question->stop.get_token());
+    reply = result_message(id, std::move(result));
+  } catch (const Failure& failure) {
+    reply = error_message(id, error_code::invalid_params, concat("The server ", failure.what()), nullptr);
+  } catch (const boost::system::system_error&) {
+    reply = result_message(id, {{"action", "cancel"}});
+  }
+  self->questions_.erase(question);
+  if (!question->id.is_null()) self->send(reply);
+}
+
+}  // namespace toolcell::mcp

@@ -1,0 +1,112 @@
+#include "mcp/requests.hpp"
+
+#include <set>
+
+#include "base/concat.hpp"
+#include "base/json_fields.hpp"
+#include "catalog/entry.hpp"
+
+namespace toolcell::mcp {
+namespace {
+
+constexpr std::size_t max_pages = 1000;
+constexpr std::size_t max_tools = 10'000;
+constexpr int max_input_rounds = 100;
+constexpr std::chrono::milliseconds longest_lifetime = std::chrono::days(1);
+/// Before asking again a server that has no question, and only wants its state back.
+constexpr std::chrono::milliseconds polling_pause{250};
+
+bool needs_input(const Json& result) {
+  const Json& type = field(result, "resultType");
+  if (type.is_null() || type == "complete") return false;
+  if (type == "input_required") return true;
+  throw bad_response(concat("sent a result of the unknown type ", catalog::shown(type)));
+}
+
+/// Gives the `inputResponses` for the `inputRequests` of a modern server.
+Awaitable<Json> gather_input(Connection& connection, const Json& requests, ErrandPointer errand) {
+  std::stop_source stop;
+  const auto withdraw = [&] { stop.request_stop(); };
+  const std::stop_callback on_cancellation(errand->context.stop, withdraw);
+  const std::stop_callback on_failure(connection.failed(), withdraw);
+  const std::vector<ErrandPointer> calls(1, errand);
+
+  Json responses = Json::object();
+  for (const auto& request : members_of(requests)) {
+    const Json& method = field(request.second, "method");
+    if (method != "elicitation/create" || !connection.audience().can_be_asked())
+      throw bad_response(concat("asked for ", catalog::shown(method), ", which this client does not offer"));
+    Json answer = co_await connection.audience().ask(field(request.second, "params"), calls, stop.get_token());
+    responses[request.first] = std::move(answer);
+  }
+  co_return responses;
+}
+
+Json tool_result_of(Json result) {
+  if (!field(result, "content").is_array() && !field(result, "content").is_null())
+    throw bad_response("sent a result whose content is not a list");
+  Json::object_t members;
+  members.reserve(result.size() + 1);
+  // Scripts count on `content`, which servers with structured results tend to leave out.
+  Json content = field(result, "content").is_array() ? std::move(result["content"]) : Json::array();
+  members.emplace_back("content", std::move(content));
+  for (auto& [name, value] : result.get_ref<Json::object_t&>()) {
+    if (name != "content" && name != "_meta" && name != "resultType") members.emplace_back(name, std::move(value));
+  }
+  return members;
+}
+
+}  // namespace
+
+Awaitable<ListedTools> list_tools(Connection& connection, ErrandPointer errand) {
+  ListedTools listed;
+  std::set<std::string> cursors;
+  Json params = Json::object();
+  while (true) {
+    Json page = result_of(co_await connection.request("tools/list", params, errand));
+    if (!field(page, "tools").is_array()) throw bad_response("sent no list of tools");
+    connection.audience().secrets().blank_in_declarations(page["tools"]);
+    std::ranges::move(page["tools"], std::back_inserter(listed.entries));
+    if (listed.entries.size() > max_tools) throw bad_response(concat("has over ", max_tools, " tools"));
+    if (const Json& lifetime = field(page, "ttlMs"); lifetime.is_number_integer()) {
+      listed.lifetime =
+          std::min(std::chrono::milliseconds(lifetime.get<std::int64_t>()), listed.lifetime.value_or(longest_lifetime));
+    }
+
+    const Json& cursor = field(page, "nextCursor");
+    if (!cursor.is_string() || !cursors.insert(cursor.get<std::string>()).second) co_return listed;
+    if (cursors.size() == max_pages) throw bad_response(concat("has over ", max_pages, " pages of tools"));
+    params["cursor"] = cursor;
+  }
+}
+
+Awaitable<Json> call_tool(Connection& connection, const RemoteTool& tool, Json arguments, ErrandPointer errand) {
+  const Headers headers = connection.has_routing_headers() ? mirror(tool.mirrored, arguments) : Headers();
+  Json params = Json::object();
+  for (int round = 0; round < max_input_rounds; ++round) {
+    // Growing would copy the arguments, and only a modern server can ask to have them again.
+    params.get_ref<Json::object_t&>().reserve(params.size() + 3);
+    params["name"] = tool.name;
+    params["arguments"] = connection.is_modern() ? arguments : std::exchange(arguments, nullptr);
+    Json result = result_of(co_await connection.request("tools/call", std::move(params), errand, headers));
+    if (!needs_input(result)) {
+      connection.audience().secrets().blank(result);
+      co_return tool_result_of(std::move(result));
+    }
+    if (!connection.is_modern()) throw bad_response("asked for input in a way that its revision does not have");
+
+    params = Json::object();
+    if (result.contains("requestState")) params["requestState"] = result["requestState"];
+    if (const Json& requests = field(result, "inputRequests"); !requests.empty()) {
+      Json responses = co_await gather_input(connection, requests, errand);
+      params["inputResponses"] = std::move(responses);
+    } else if (params.empty()) {
+      throw bad_response("asked for input without saying which");
+    } else {
+      co_await sleep_for(polling_pause, errand->context.stop);
+    }
+  }
+  throw bad_response(concat("asked for input ", max_input_rounds, " times in one call"));
+}
+
+}  // namespace toolcell::mcp

@@ -1,0 +1,152 @@
+#include "shell/shell.hpp"
+
+#include <boost/asio/dispatch.hpp>
+
+#include "base/concat.hpp"
+#include "shell/launcher.hpp"
+#include "shell/requests.hpp"
+#include "shell/sessions.hpp"
+#include "shell/shell_action.hpp"
+#include "shell/specs.hpp"
+
+namespace toolcell::shell {
+namespace {
+
+/// A word that stays one word in a shell script.
+std::string as_one_word(std::string_view word) {
+  std::string text = "'";
+  for (const char character : word) text += character == '\'' ? std::string(R"('\'')") : std::string(1, character);
+  return text + "'";
+}
+
+Json as_object(const Chunk& chunk) {
+  Json object{{"chunk_id", chunk.id}, {"wall_time_seconds", chunk.wall_time.count()}};
+  if (chunk.exit_code) {
+    object["exit_code"] = *chunk.exit_code;
+  } else {
+    object["session_id"] = chunk.session_id;
+  }
+  object["original_token_count"] = chunk.original_tokens;
+  object["output"] = chunk.output;
+  return object;
+}
+
+Json present(const Chunk& chunk, const CallContext& context) {
+  return context.direct() ? Json(as_text(chunk)) : as_object(chunk);
+}
+
+/// What a script prints has a budget of its own, so only a direct call needs one by default.
+void limit_budget(std::optional<std::size_t>& tokens, const CallContext& context) {
+  constexpr std::size_t direct_budget = 10'000;
+  if (context.direct()) tokens = std::min(tokens.value_or(direct_budget), direct_budget);
+}
+
+Caller caller_of(const CallContext& context) { return {context.session_id, context.call_id, context.stop}; }
+
+}  // namespace
+
+struct Shell::State {
+  explicit State(Options options) : launcher(std::move(options)) {}
+
+  static Awaitable<Json> exec_command(std::shared_ptr<State> self, Json arguments, CallContext context) {
+    ExecRequest request = parse_exec_command(arguments);
+    limit_budget(request.max_output_tokens, context);
+    const Caller caller = caller_of(context);
+    const Chunk chunk = co_await self->sessions.exec(self->launcher, request, caller);
+    co_return present(chunk, context);
+  }
+
+  static Awaitable<Json> write_stdin(std::shared_ptr<State> self, Json arguments, CallContext context) {
+    WriteRequest request = parse_write_stdin(arguments);
+    limit_budget(request.max_output_tokens, context);
+    const Chunk chunk = co_await self->sessions.write(request, context.stop);
+    co_return present(chunk, context);
+  }
+
+  static Awaitable<Json> shell(std::shared_ptr<State> self, Json arguments, CallContext context) {
+    const ActionRequest request = parse_shell_action(arguments);
+    const Caller caller = caller_of(context);
+    const StartCommand start = std::bind_front(&Launcher::start, &self->launcher);
+    co_return co_await run_shell_action(start, request, caller);
+  }
+
+  Intent exec_command_intent(const Json& arguments) {
+    const ExecRequest request = parse_exec_command(arguments);
+    Intent intent{.commands = {request.command.script}, .answers_within = request.wait};
+    // The named program is what really runs, so a rule has to allow it as well.
+    if (!launcher.is_default_shell(request.command.shell)) {
+      intent.commands.insert(intent.commands.begin(), as_one_word(request.command.shell));
+    }
+    if (launcher.leaves_sandbox(request.command)) {
+      intent.leaves_sandbox = true;
+      intent.justification = request.justification;
+      intent.prefix_rule = request.prefix_rule;
+    }
+    return intent;
+  }
+
+  Intent write_stdin_intent(const Json& arguments) const {
+    const WriteRequest request = parse_write_stdin(arguments);
+    Intent intent{.answers_within = request.wait};
+    const auto script = sessions.escalated_terminal(request.session_id);
+    if (script && !request.chars.empty()) {
+      intent.leaves_sandbox = true;
+      intent.justification = concat("Type ", JsonText(Json(request.chars)).text(), " into ",
+                                    JsonText(Json(*script)).text(), ", which runs outside the sandbox?");
+    }
+    return intent;
+  }
+
+  Launcher launcher;
+  Sessions sessions;
+};
+
+Shell::Shell(boost::asio::any_io_executor strand, Options options)
+    : strand_(std::move(strand)), state_(std::make_shared<State>(std::move(options))) {}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only for lack of memory, and ending the harness ends its commands too.
+Shell::~Shell() {
+  boost::asio::dispatch(strand_, [state = std::move(state_)] {
+    state->launcher.processes().kill();
+    state->sessions.clear();
+  });
+}
+
+std::vector<Tool> Shell::tools() const {
+  return {
+      {.spec = exec_command_spec(),
+       .handler = CoroutineHandler(std::bind_front(&State::exec_command, state_)),
+       .intent = std::bind_front(&State::exec_command_intent, state_)},
+      {.spec = write_stdin_spec(),
+       .handler = CoroutineHandler(std::bind_front(&State::write_stdin, state_)),
+       .intent = std::bind_front(&State::write_stdin_intent, state_)},
+      {.spec = shell_spec(),
+       .handler = CoroutineHandler(std::bind_front(&State::shell, state_)),
+       .intent = shell_action_intent},
+  };
+}
+
+Awaitable<> Shell::close() {
+  const auto state = state_;
+  state->sessions.clear();
+  co_await state->launcher.processes().close();
+}
+
+Awaitable<SandboxReport> check_sandbox(Options options) {
+  Launcher launcher(std::move(options));
+  const Command command{.script = "exit 42", .login = false};
+  const Caller nobody;
+  SandboxReport report;
+  try {
+    process::Process process = co_await launcher.start(command, nullptr, nobody);
+    const auto exit_code = co_await process.wait(Clock::now() + std::chrono::seconds(30), nobody.stop);
+    report.works = exit_code == 42;
+    report.text = concat(launcher.describe_sandbox(), report.works ? "" : ", but the shell does not run a command");
+  } catch (const ToolError& error) {
+    report.text = error.what();
+  }
+  co_await launcher.processes().close();
+  co_return report;
+}
+
+}  // namespace toolcell::shell

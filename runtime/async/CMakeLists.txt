@@ -1,0 +1,1 @@
+toolcell_layer(async SOURCES condition.cpp tasks.cpp USES toolcell_base)
