@@ -1,5 +1,6 @@
 import js from "@eslint/js";
 import globals from "globals";
+import typescript from "typescript-eslint"; // It needs TypeScript 6, so package.json has that beside 7, whose tsc we run.
 
 /** What a script finds in its cell. */
 const scriptGlobals = Object.fromEntries(
@@ -10,11 +11,13 @@ const scriptGlobals = Object.fromEntries(
 );
 
 export default [
-  { ignores: ["build/", ".deps/", "tests/scripts/workloads/"] },
+  { ignores: ["build/", ".deps/", "**/dist/", "tests/scripts/workloads/"] },
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "smart"], "prefer-const": "error", "no-var": "error" } },
   { files: ["bindings/**/*.js"], languageOptions: { globals: { host: "readonly" } } },
   { files: ["bindings/lenient/*.js"], languageOptions: { globals: { web: "readonly" } } },
   { files: ["samples/**/*.js", "tests/**/*.js"], languageOptions: { globals: scriptGlobals } },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
+  ...typescript.configs.recommendedTypeChecked.map((config) => ({ ...config, files: ["**/*.ts"], ignores: ["**/*.d.ts"] })),
+  { files: ["**/*.ts"], ignores: ["**/*.d.ts"], languageOptions: { parserOptions: { projectService: true } } },
 ];
