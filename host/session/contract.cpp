@@ -41,11 +41,11 @@ void Contract::check_kind(JsonText& arguments, bool direct) const {
   const std::string& text = arguments.text();
   const char first = text[std::min(text.find_first_not_of(" \t\r\n"), text.size())];
   if (kind_ == ToolKind::function && first != '{') {
-    throw ToolError(concat("tool `", name_, "` expects a JSON object for arguments"), "invalid_arguments");
+    throw ToolError(concat("tool `", name_, "` expects a JSON object for arguments"), call_error::invalid_arguments);
   }
   const bool may_be_wrapped = direct && first == '{';
   if (kind_ == ToolKind::freeform && first != '"' && !may_be_wrapped) {
-    throw ToolError(concat("tool `", name_, "` expects a string input"), "invalid_arguments");
+    throw ToolError(concat("tool `", name_, "` expects a string input"), call_error::invalid_arguments);
   }
 }
 
@@ -58,7 +58,7 @@ void Contract::undo_declared_form(Json& arguments) const {
   if (const auto input = arguments.find("input"); input != arguments.end() && input->is_string()) {
     arguments = Json(std::move(*input));
   } else if (kind_) {
-    throw ToolError(concat("tool `", name_, "` expects a string input"), "invalid_arguments");
+    throw ToolError(concat("tool `", name_, "` expects a string input"), call_error::invalid_arguments);
   }
 }
 
@@ -67,23 +67,21 @@ void Contract::check_arguments(Json& arguments, bool direct) const {
   if (direct) arguments_->drop_added_nulls(arguments);
   if (const auto failures = arguments_->check(arguments); !failures.empty()) {
     throw ToolError(concat("invalid arguments for tool `", name_, "`: ", schema::describe(failures)),
-                    "invalid_arguments");
+                    call_error::invalid_arguments);
   }
 }
 
-void Contract::check_result(const Json& result) const {
-  if (!result_) return;
+std::optional<std::string> Contract::result_mismatch(const Json& result) const {
+  if (!result_) return std::nullopt;
   const Json* described = &result;
   if (mcp_) {
     const auto structured = result.find("structuredContent");
-    if (structured == result.end() || result.value("isError", Json()) == true) return;
+    if (structured == result.end() || result.value("isError", Json()) == true) return std::nullopt;
     described = &*structured;
   }
-  if (const auto failures = result_->check(*described); !failures.empty()) {
-    throw ToolError(
-        concat("tool `", name_, "` ran, but its result does not fit its output_schema: ", schema::describe(failures)),
-        "invalid_result");
-  }
+  const auto failures = result_->check(*described);
+  if (failures.empty()) return std::nullopt;
+  return concat("tool `", name_, "` ran, but its result does not fit its output_schema: ", schema::describe(failures));
 }
 
 }  // namespace toolcell::dispatch

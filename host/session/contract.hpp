@@ -32,7 +32,7 @@ class Contract {
   bool checks_arguments(bool session_checks) const { return arguments_ && (session_checks || always_); }
   bool has_result_schema() const { return result_.has_value(); }
 
-  // The checks throw ToolError, with the code "invalid_arguments" or "invalid_result".
+  // The checks throw ToolError, with the code `invalid_arguments`.
 
   /// That a function is given an object, and a freeform tool a string. A function that is given nothing gets `{}`.
   /// A direct call may give a freeform tool an object, which undo_declared_form() then looks into.
@@ -42,7 +42,8 @@ class Contract {
   void undo_declared_form(Json& arguments) const;
   /// A strict schema makes a model write null for what it leaves out, so a direct call's such nulls are removed.
   void check_arguments(Json& arguments, bool direct) const;
-  void check_result(const Json& result) const;
+  /// Says how the result differs from its schema, or nothing if it fits. This one does not throw.
+  std::optional<std::string> result_mismatch(const Json& result) const;
 
  private:
   std::optional<schema::Schema> compile(const Json& source, std::string_view field);

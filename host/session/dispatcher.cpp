@@ -1,5 +1,7 @@
 #include "session/dispatcher.hpp"
 
+#include <algorithm>
+
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/post.hpp>
@@ -22,7 +24,7 @@ constexpr std::size_t large_argument_values = 50'000;
 /// What a parsed value takes beside its text. `[[],[],…]` is twenty times as large as a tree.
 constexpr std::size_t bytes_per_parsed_value = 64;
 
-ToolError cancellation() { return ToolError("the call was cancelled", "cancelled"); }
+ToolError cancellation() { return ToolError("the call was cancelled", call_error::cancelled); }
 
 /// What `work` returns, or else what it throws.
 ToolResult result_of(const std::function<ToolResult()>& work) {
@@ -53,41 +55,51 @@ policy::Verdict verdict_on(const Policy& policy, const RegisteredTool& tool, con
   return policy::judge(policy, tool.key, tool.tool.spec.require_approval, intent);
 }
 
+ResultCheck check_for(const ToolPointer& tool, ResultCheck of_session) {
+  if (!tool || !tool->contract.has_result_schema()) return ResultCheck::off;
+  return tool->tool.spec.result_check.value_or(of_session);
+}
+
 }  // namespace
 
 struct Dispatcher::Call {
-  Call(ToolCall made, ToolPointer callee, Delivery delivery, bool check_results, const std::stop_token& session_stop)
+  Call(ToolCall made, ToolPointer callee, Delivery delivery, ResultCheck check, const std::stop_token& session_stop)
       : request(std::move(made)),
         tool(std::move(callee)),
         deliver(std::move(delivery)),
-        checks_result(check_results && tool && tool->contract.has_result_schema()),
+        result_check(check_for(tool, check)),
         follow_session(session_stop, [this] { stop.request_stop(); }) {
     request.stop = stop.get_token();
   }
 
   bool direct() const { return request.cell_id.empty(); }
   bool is_client_owned() const { return std::holds_alternative<ClientHandler>(tool->tool.handler); }
-  CallContext context() const { return {request.session_id, request.cell_id, request.call_id, request.stop}; }
+  CallContext context() const {
+    return {request.session_id, request.cell_id, request.call_id, request.stop, *request.context};
+  }
 
   /// May run on any thread, while nothing else uses the arguments.
   void read_arguments(bool check) {
-    arguments = parse(request.arguments, "function arguments", "invalid_arguments");
+    arguments = parse(request.arguments, "function arguments", call_error::invalid_arguments);
     if (direct()) tool->contract.undo_declared_form(arguments);
     if (check) tool->contract.check_arguments(arguments, direct());
     if (direct()) request.arguments = arguments;
   }
 
   /// May run on any thread.
-  ToolResult checked(const Json& value) const {
-    if (checks_result) tool->contract.check_result(value);
-    return value;
+  ToolResult checked(const Json& value, ToolResult result) const {
+    if (result_check == ResultCheck::off) return result;
+    std::optional<std::string> mismatch = tool->contract.result_mismatch(value);
+    if (mismatch && result_check == ResultCheck::reject) throw ToolError(*mismatch, call_error::invalid_result);
+    if (mismatch) result.note = std::move(*mismatch);
+    return result;
   }
 
   ToolCall request;
   ToolPointer tool;
   Delivery deliver;
   std::function<void()> before_start;
-  bool checks_result;
+  ResultCheck result_check;
   Time made_at = Clock::now();
   /// Null for a client-owned call that nothing here needs to look into.
   Json arguments;
@@ -95,6 +107,10 @@ struct Dispatcher::Call {
   Intent intent;
   std::optional<PolicyRule> offered_rule;
   bool awaiting_approval = false;
+  /// It counts against ToolSpec::max_running_calls.
+  bool in_tool_queue = false;
+  /// A function or coroutine is running, though the call may have ended.
+  bool in_handler = false;
   bool ended = false;
   std::stop_source stop;
   std::stop_callback<std::function<void()>> follow_session;
@@ -105,28 +121,42 @@ Dispatcher::Dispatcher(const std::shared_ptr<HostCore>& host, std::string sessio
     : strand_(host->runtime.get_executor()),
       host_(host),
       shared_(host->shared),
-      session_id_(std::move(session_id)),
+      events_(*host, std::move(session_id), options.on_event),
       on_client_call_(options.on_client_call),
-      on_event_(options.on_event),
       policy_(policy::in_workspace(options.policy, options.workspace)),
       approvals_(options.approvals),
       check_arguments_(options.check_arguments),
-      check_results_(options.check_results),
+      result_check_(options.check_results ? options.result_check : ResultCheck::off),
       running_calls_(options.cells.limits.running_calls),
       parsed_bytes_limit_(options.cells.limits.memory_bytes) {}
 
+void Dispatcher::cell_started(const std::string& cell_id, Context context, CellStarted event) {
+  const Script& script = scripts_[cell_id] = {std::move(context)};
+  events_.publish(cell_id, "", *script.context, std::move(event));
+}
+
+void Dispatcher::cell_ended(const std::string& cell_id, CellEnded event) {
+  const auto script = scripts_.extract(cell_id);
+  events_.publish(cell_id, "", *script.mapped().context, std::move(event));
+}
+
 void Dispatcher::dispatch(ToolCall request, ToolPointer tool, Delivery deliver, std::function<void()> before_start) {
-  const auto call = std::make_shared<Call>(std::move(request), std::move(tool), std::move(deliver), check_results_,
-                                           stop_.get_token());
+  if (!request.context) {
+    const auto script = scripts_.find(request.cell_id);
+    request.context = script == scripts_.end() ? std::make_shared<RequestContext>() : script->second.context;
+  }
+  const auto call =
+      std::make_shared<Call>(std::move(request), std::move(tool), std::move(deliver), result_check_, stop_.get_token());
   call->before_start = std::move(before_start);
   const ToolCall& made = call->request;
   calls_.emplace(made.call_id, call);
-  if (has_listeners()) emit(made.cell_id, made.call_id, CallStarted{made.name, made.arguments});
+  if (events_.has_listeners()) publish(*call, CallStarted{made.name, made.arguments});
   attempt(call, [&] {
-    if (stop_.stop_requested()) throw ToolError("the session is closed", "cancelled");
-    if (!call->tool) throw ToolError(concat("there is no tool named `", made.name, '`'), "unknown_tool");
+    if (stop_.stop_requested()) throw ToolError("the session is closed", call_error::cancelled);
+    if (!call->tool) throw ToolError(concat("there is no tool named `", made.name, '`'), call_error::unknown_tool);
     if (call->direct() && !call->tool->tool.spec.callers.direct) {
-      throw ToolError(concat("tool `", made.name, "` can only be called from a script"), "caller_not_allowed");
+      throw ToolError(concat("tool `", made.name, "` can only be called from a script"),
+                      call_error::caller_not_allowed);
     }
     examine(call);
   });
@@ -146,7 +176,7 @@ void Dispatcher::examine(const CallPointer& call) {
   if (*parsed_bytes_ + values * bytes_per_parsed_value > parsed_bytes_limit_) {
     const std::string amount = protocol::bytes_text(parsed_bytes_limit_);
     throw ToolError(protocol::over_limit("the arguments of running calls, once parsed,", amount, "memory_bytes"),
-                    "limit");
+                    call_error::limit);
   }
   call->parsed_charge.emplace(parsed_bytes_, values * bytes_per_parsed_value);
   if (text.size() > large_argument_bytes || values > large_argument_values) {
@@ -172,17 +202,21 @@ void Dispatcher::authorize(const CallPointer& call) {
   const policy::Verdict verdict = verdict_on(policy_, *call->tool, call->arguments, call->intent);
   switch (verdict.decision) {
     case Decision::allow:
-      admit(call);
+      queue_for_tool(call);
       break;
     case Decision::ask:
       ask(call, verdict.reason);
       break;
     case Decision::deny:
-      throw ToolError(concat(call->tool->key, " was not run: ", verdict.reason), "denied");
+      throw ToolError(concat(call->tool->key, " was not run: ", verdict.reason), call_error::denied);
   }
 }
 
 void Dispatcher::ask(const CallPointer& call, const std::string& reason) {
+  if (is_approved_already(*call)) {
+    queue_for_tool(call);
+    return;
+  }
   const ToolCall& request = call->request;
   call->awaiting_approval = true;
   call->offered_rule = policy::rule_to_offer(policy_, call->tool->key, call->intent);
@@ -194,8 +228,9 @@ void Dispatcher::ask(const CallPointer& call, const std::string& reason) {
       });
     });
   }
-  emit(request.cell_id, request.call_id,
-       ApprovalRequested{call->tool->key, request.arguments, reason, call->intent, call->offered_rule});
+  // Nobody would answer a question that was never shown.
+  if (!publish(*call, ApprovalRequested{call->tool->key, request.arguments, reason, call->intent, call->offered_rule}))
+    throw ToolError(concat(call->tool->key, " was not run: the request for its approval failed"), call_error::rejected);
   if (approvals_ == Approvals::allow) settle_approval(call, {.approved = true});
   if (approvals_ == Approvals::deny) settle_approval(call, {.reason = concat(reason, ", and nobody can be asked")});
 }
@@ -203,14 +238,58 @@ void Dispatcher::ask(const CallPointer& call, const std::string& reason) {
 void Dispatcher::settle_approval(const CallPointer& call, const Approval& answer) {
   call->awaiting_approval = false;
   mark_waiting_for_person(call->request.call_id, false);
-  emit(call->request.cell_id, call->request.call_id, ApprovalAnswered{answer});
+  publish(*call, ApprovalAnswered{answer});
   if (!answer.approved) {
     throw ToolError(
         concat(call->tool->key, " was not run: ", answer.reason.empty() ? "rejected by user" : answer.reason),
-        "rejected");
+        call_error::rejected);
   }
   if (answer.remember && call->offered_rule) policy_.rules.push_back(*call->offered_rule);
-  admit(call);
+  queue_for_tool(call);
+  if (answer.scope != ApprovalScope::call) extend_approval(*call, answer);
+}
+
+void Dispatcher::extend_approval(const Call& approved, const Approval& answer) {
+  if (answer.scope == ApprovalScope::session) {
+    approved_tools_.insert(approved.tool->key);
+  } else if (const auto script = scripts_.find(approved.request.cell_id); script != scripts_.end()) {
+    script->second.approved_tools.insert(approved.tool->key);
+  }
+  std::vector<CallPointer> covered;
+  for (const auto& [id, call] : calls_) {
+    // A call whose own answer is on its way keeps that answer.
+    if (call->awaiting_approval && is_approved_already(*call) && shared_->awaiting_approval.take(id))
+      covered.push_back(call);
+  }
+  std::ranges::sort(covered, {}, &Call::made_at);
+  for (const CallPointer& call : covered) attempt(call, [&] { settle_approval(call, {.approved = true}); });
+}
+
+bool Dispatcher::is_approved_already(const Call& call) const {
+  if (call.intent.leaves_sandbox) return false;
+  const auto script = scripts_.find(call.request.cell_id);
+  return approved_tools_.contains(call.tool->key) ||
+         (script != scripts_.end() && script->second.approved_tools.contains(call.tool->key));
+}
+
+void Dispatcher::queue_for_tool(const CallPointer& call) {
+  const std::size_t limit = call->tool->tool.spec.max_running_calls;
+  if (limit == 0) {
+    admit(call);
+    return;
+  }
+  tool_queues_.enter(call->tool->key, limit, [this, call] {
+    if (call->ended) return false;
+    call->in_tool_queue = true;
+    attempt(call, [&] { admit(call); });
+    return true;
+  });
+}
+
+void Dispatcher::leave_tool_queue(Call& call) {
+  if (call.in_handler || !std::exchange(call.in_tool_queue, false)) return;
+  // Later, so that when a script's calls are cancelled one by one, none of those that wait is started in between.
+  asio::post(strand_, [self = shared_from_this(), key = call.tool->key] { self->tool_queues_.leave(key); });
 }
 
 void Dispatcher::admit(const CallPointer& call) {
@@ -218,36 +297,29 @@ void Dispatcher::admit(const CallPointer& call) {
     const auto& own_handler = std::get<ClientHandler>(call->tool->tool.handler);
     if (!own_handler && !on_client_call_) {
       throw ToolError(concat("tool `", call->tool->key, "` has no handler, and there is no client here to run it"),
-                      "not_runnable");
+                      call_error::not_runnable);
     }
     if (call->before_start) call->before_start();
     start(call, own_handler ? own_handler : on_client_call_);
     return;
   }
-  // Direct calls share the lane that has no cell id.
-  lanes_[call->request.cell_id].queued.push_back(call);
-  advance_lane(call->request.cell_id);
-}
-
-void Dispatcher::advance_lane(const std::string& cell_id) {
-  Lane& lane = lanes_[cell_id];
-  while (lane.running < running_calls_ && !lane.queued.empty()) {
-    const CallPointer call = std::move(lane.queued.front());
-    lane.queued.pop_front();
-    attempt(call, [&] {
+  cell_queues_.enter(call->request.cell_id, running_calls_, [this, call] {
+    return attempt(call, [&] {
       if (call->before_start) call->before_start();
       std::visit([&](const auto& handler) { start(call, handler); }, call->tool->tool.handler);
-      ++lane.running;
+      call->in_handler = true;
       const auto host = call->intent.answers_within ? host_.lock() : nullptr;
       if (host) host->runtime.set_deadline(call->request.call_id, *call->intent.answers_within);
     });
-  }
-  if (lane.running == 0) lanes_.erase(cell_id);
+  });
 }
 
 void Dispatcher::start(const CallPointer& call, const FunctionHandler& function) {
-  off_strand([call, &function] { return call->checked(function(call->arguments, call->context())); },
-             [this, call](ToolResult result) { handler_returned(call, std::move(result)); });
+  const auto run = [call, &function] {
+    const Json value = function(call->arguments, call->context());
+    return call->checked(value, value);
+  };
+  off_strand(run, [this, call](ToolResult result) { handler_returned(call, std::move(result)); });
 }
 
 void Dispatcher::start(const CallPointer& call, const CoroutineHandler& coroutine) {
@@ -255,7 +327,7 @@ void Dispatcher::start(const CallPointer& call, const CoroutineHandler& coroutin
   auto done = [self = shared_from_this(), call](const std::exception_ptr& thrown, const Json& value) {
     self->handler_returned(call, result_of([&] {
                              if (thrown) std::rethrow_exception(thrown);
-                             return call->checked(value);
+                             return call->checked(value, value);
                            }));
     self->work_done();
   };
@@ -267,10 +339,10 @@ void Dispatcher::start(const CallPointer& call, const CoroutineHandler& coroutin
 
 void Dispatcher::start(const CallPointer& call, const ClientHandler& on_call) {
   shared_->awaiting_result.add(call->request.call_id, [self = shared_from_this(), call](ToolResult result) {
-    if (call->checks_result && !result.error) {
+    if (call->result_check != ResultCheck::off && !result.error) {
       result = result_of([&] {
-        call->tool->contract.check_result(parse(result.value, "the tool's result", "invalid_result"));
-        return std::move(result);
+        const Json value = parse(result.value, "the tool's result", call_error::invalid_result);
+        return call->checked(value, std::move(result));
       });
     }
     asio::post(self->strand_,
@@ -281,14 +353,15 @@ void Dispatcher::start(const CallPointer& call, const ClientHandler& on_call) {
   call->parsed_charge.reset();
   const ToolCall& request = call->request;
   on_call({request.call_id, request.session_id, request.cell_id, request.name, std::move(call->request.arguments),
-           request.stop});
+           request.stop, request.context});
 }
 
 void Dispatcher::handler_returned(const CallPointer& call, ToolResult result) {
   call->parsed_charge.reset();
+  call->in_handler = false;
   end(call, std::move(result));
-  --lanes_[call->request.cell_id].running;
-  advance_lane(call->request.cell_id);
+  leave_tool_queue(*call);
+  cell_queues_.leave(call->request.cell_id);
 }
 
 void Dispatcher::end(const CallPointer& call, ToolResult result) {
@@ -299,9 +372,10 @@ void Dispatcher::end(const CallPointer& call, ToolResult result) {
   shared_->awaiting_result.take(request.call_id);
   if (call->awaiting_approval) {
     shared_->awaiting_approval.take(request.call_id);
-    emit(request.cell_id, request.call_id, ApprovalAnswered{{.reason = cancellation().what()}});
+    publish(*call, ApprovalAnswered{{.reason = cancellation().what()}});
   }
-  if (has_listeners()) emit(request.cell_id, request.call_id, CallEnded{request.name, result, since(call->made_at)});
+  leave_tool_queue(*call);
+  if (events_.has_listeners()) publish(*call, CallEnded{request.name, result, since(call->made_at)});
   std::exchange(call->deliver, nullptr)(std::move(result));
 }
 
@@ -326,13 +400,15 @@ void Dispatcher::close(std::function<void()> done) {
   work_done();
 }
 
-void Dispatcher::attempt(const CallPointer& call, const std::function<void()>& step) {
-  if (call->ended) return;
+bool Dispatcher::attempt(const CallPointer& call, const std::function<void()>& step) {
+  if (call->ended) return false;
   ToolResult outcome = result_of([&] {
     step();
     return ToolResult(JsonText());
   });
-  if (outcome.error) end(call, std::move(outcome));
+  if (!outcome.error) return true;
+  end(call, std::move(outcome));
+  return false;
 }
 
 void Dispatcher::off_strand(std::function<ToolResult()> work, Delivery then) {
@@ -359,13 +435,14 @@ void Dispatcher::mark_waiting_for_person(const std::string& call_id, bool waitin
   if (const auto host = host_.lock()) host->runtime.set_waiting_for_person(call_id, waiting);
 }
 
-bool Dispatcher::has_listeners() const { return on_event_ || !shared_->subscribers.snapshot()->empty(); }
+bool Dispatcher::publish(const Call& call, Event::Body body) const {
+  return events_.publish(call.request.cell_id, call.request.call_id, *call.request.context, std::move(body));
+}
 
-void Dispatcher::emit(const std::string& cell_id, const std::string& call_id, Event::Body body) const {
-  const Event event{session_id_, cell_id, call_id, std::move(body)};
-  if (on_event_) on_event_(event);
-  for (const auto subscribers = shared_->subscribers.snapshot(); const EventHandler& handler : *subscribers)
-    handler(event);
+void Dispatcher::publish_about(const std::string& call_id, Event::Body body) const {
+  const auto call = calls_.find(call_id);
+  if (call != calls_.end() && !publish(*call->second, std::move(body)))
+    throw ToolError("the harness failed to take it");
 }
 
 }  // namespace toolcell::dispatch

@@ -1,17 +1,19 @@
 #pragma once
 
-#include <deque>
 #include <exception>
 #include <functional>
 #include <memory>
 #include <stop_token>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include <toolcell/session.hpp>
 
 #include "base/charge.hpp"
+#include "session/call_queues.hpp"
+#include "session/event_publisher.hpp"
 #include "session/host_core.hpp"
 
 namespace toolcell::dispatch {
@@ -21,8 +23,13 @@ namespace toolcell::dispatch {
 class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
  public:
   using Delivery = std::function<void(ToolResult)>;
+  using Context = std::shared_ptr<const RequestContext>;
 
   Dispatcher(const std::shared_ptr<HostCore>& host, std::string session_id, const SessionOptions& options);
+
+  /// The cell's calls and events have `context` from now on.
+  void cell_started(const std::string& cell_id, Context context, CellStarted event);
+  void cell_ended(const std::string& cell_id, CellEnded event);
 
   /// `deliver` gets the call's result, even if that is its cancellation. A null `tool` is an unknown one.
   /// `before_start` is called just before the handler, and fails the call in its place by throwing.
@@ -35,33 +42,38 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   void request_stop() { stop_.request_stop(); }
 
   void mark_waiting_for_person(const std::string& call_id, bool waiting) const;
-  bool has_listeners() const;
-  void emit(const std::string& cell_id, const std::string& call_id, Event::Body body) const;
+  /// Publishes an event about a call that has not ended.
+  void publish_about(const std::string& call_id, Event::Body body) const;
 
  private:
   struct Call;
   using CallPointer = std::shared_ptr<Call>;
 
-  /// One cell's calls that the host itself runs.
-  struct Lane {
-    std::size_t running = 0;
-    std::deque<CallPointer> queued{};
+  /// A script that is running.
+  struct Script {
+    Context context;
+    /// The tools that an approval covers for the rest of it.
+    std::unordered_set<std::string> approved_tools{};
   };
 
   void examine(const CallPointer& call);
   void authorize(const CallPointer& call);
   void ask(const CallPointer& call, const std::string& reason);
   void settle_approval(const CallPointer& call, const Approval& answer);
+  void extend_approval(const Call& approved, const Approval& answer);
+  bool is_approved_already(const Call& call) const;
+  void queue_for_tool(const CallPointer& call);
+  void leave_tool_queue(Call& call);
   void admit(const CallPointer& call);
-  void advance_lane(const std::string& cell_id);
   void start(const CallPointer& call, const FunctionHandler& function);
   void start(const CallPointer& call, const CoroutineHandler& coroutine);
   void start(const CallPointer& call, const ClientHandler& on_call);
   void handler_returned(const CallPointer& call, ToolResult result);
   void end(const CallPointer& call, ToolResult result);
+  bool publish(const Call& call, Event::Body body) const;
 
-  /// Runs a step, and fails the call if that throws. Does nothing if the call has ended.
-  void attempt(const CallPointer& call, const std::function<void()>& step);
+  /// Runs a step, and fails the call if that throws. Does nothing if the call has ended. Returns whether the step ran.
+  bool attempt(const CallPointer& call, const std::function<void()>& step);
   /// Runs `work` on a thread of the pool, then gives what it returns, or the error that it throws, to `then` here.
   void off_strand(std::function<ToolResult()> work, Delivery then);
   void work_done();
@@ -69,19 +81,24 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   boost::asio::any_io_executor strand_;
   std::weak_ptr<HostCore> host_;
   std::shared_ptr<HostShared> shared_;
-  std::string session_id_;
+  EventPublisher events_;
   ClientHandler on_client_call_;
-  EventHandler on_event_;
   Policy policy_;
   Approvals approvals_;
   bool check_arguments_;
-  bool check_results_;
+  ResultCheck result_check_;
   std::size_t running_calls_;
   std::size_t parsed_bytes_limit_;
   Meter parsed_bytes_ = make_meter();
 
   std::unordered_map<std::string, CallPointer> calls_;
-  std::unordered_map<std::string, Lane> lanes_;
+  std::unordered_map<std::string, Script> scripts_;
+  /// The tools that an approval covers for the rest of the session.
+  std::unordered_set<std::string> approved_tools_;
+  /// By tool, for ToolSpec::max_running_calls.
+  CallQueues tool_queues_;
+  /// By cell, for Limits::running_calls. Direct calls share the queue that has no cell id.
+  CallQueues cell_queues_;
   std::stop_source stop_;
   /// Handlers and checks that have not returned, though their calls may have ended.
   std::size_t work_in_progress_ = 0;

@@ -21,7 +21,8 @@ std::string timestamp(std::chrono::system_clock::time_point time) {
 
 double in_ms(std::chrono::microseconds time) { return std::chrono::duration<double, std::milli>(time).count(); }
 
-/// A direct call's arguments are whatever the model wrote, which need not be JSON.
+/// A direct call's arguments are whatever the model wrote, and a client's result whatever it sent. Neither need be
+/// JSON.
 Json value_or_text(const JsonText& arguments) {
   try {
     return arguments.parse();
@@ -33,12 +34,18 @@ Json value_or_text(const JsonText& arguments) {
 Json fields_of(const CellStarted& event) { return {{"type", "cell_started"}, {"source", event.source}}; }
 
 Json fields_of(const CellEnded& event) {
-  return {{"type", "cell_ended"},
-          {"status", to_string(event.status)},
-          {"cause", to_string(event.cause)},
-          {"duration_ms", in_ms(event.usage.wall_time)},
-          {"cpu_ms", in_ms(event.usage.cpu_time)},
-          {"calls", event.usage.calls}};
+  Json fields = {{"type", "cell_ended"},
+                 {"status", to_string(event.status)},
+                 {"cause", to_string(event.cause)},
+                 {"duration_ms", in_ms(event.usage.wall_time)},
+                 {"cpu_ms", in_ms(event.usage.cpu_time)},
+                 {"calls", event.usage.calls}};
+  if (!event.error.empty()) fields["error"] = event.error;
+  if (event.output) {
+    Json& output = fields["output"] = Json::array();
+    for (const OutputItem& item : *event.output) output.push_back(to_input_part(item));
+  }
+  return fields;
 }
 
 Json fields_of(const CallStarted& event) {
@@ -49,11 +56,12 @@ Json fields_of(const CallEnded& event) {
   Json fields = {
       {"type", "call_ended"}, {"tool", event.tool}, {"outcome", "succeeded"}, {"duration_ms", in_ms(event.duration)}};
   if (const auto& error = event.result.error) {
-    fields["outcome"] = error->code() == "cancelled" ? "cancelled" : "failed";
+    fields["outcome"] = error->code() == call_error::cancelled ? "cancelled" : "failed";
     fields["code"] = error->code();
     fields["error"] = error->what();
   } else {
     fields["result_bytes"] = event.result.value.text().size();
+    if (!event.result.note.empty()) fields["note"] = event.result.note;
   }
   return fields;
 }
@@ -77,7 +85,8 @@ Json fields_of(const ApprovalAnswered& event) {
   return {{"type", "approval_answered"},
           {"approved", answer.approved},
           {"reason", answer.reason},
-          {"remember", answer.remember}};
+          {"remember", answer.remember},
+          {"scope", to_string(answer.scope)}};
 }
 
 Json fields_of(const PlanUpdated& event) {
@@ -103,11 +112,23 @@ Json fields_of(const QuestionsAsked& event) {
 
 }  // namespace
 
-JsonText Event::to_json() const {
+std::string_view to_string(ApprovalScope scope) {
+  constexpr std::array names = {"call", "script", "session"};
+  return names.at(static_cast<std::size_t>(scope));
+}
+
+JsonText Event::to_json() const { return to_json({}); }
+
+JsonText Event::to_json(EventDetails details) const {
   Json line = {{"type", nullptr}, {"time", timestamp(time)}, {"session_id", session_id}};
   if (!cell_id.empty()) line["cell_id"] = cell_id;
   if (!call_id.empty()) line["call_id"] = call_id;
+  if (!context.caller_id.empty()) line["caller_id"] = context.caller_id;
+  if (!context.metadata.is_null()) line["metadata"] = context.metadata;
+  if (!context.traceparent.empty()) line["traceparent"] = context.traceparent;
   line.update(std::visit([](const auto& event) { return fields_of(event); }, body));
+  if (const auto* call = std::get_if<CallEnded>(&body); details.results && call != nullptr && !call->result.error)
+    line["result"] = value_or_text(call->result.value);
   return line;
 }
 

@@ -32,7 +32,9 @@ Session Host::open_session(SessionOptions options) const {
   return {core_, std::make_shared<dispatch::SessionCore>(core_, std::move(options))};
 }
 
-void Host::subscribe(EventHandler handler) { core_->shared->subscribers.add(std::move(handler)); }
+Subscription Host::subscribe(EventHandler handler) { return core_->shared->subscribers.add(std::move(handler)); }
+
+bool Host::unsubscribe(Subscription subscription) { return core_->shared->subscribers.remove(subscription); }
 
 std::error_code Host::resume(const std::string& call_id, ToolResult result) const {
   return settle(core_->shared->awaiting_result, call_id, std::move(result));
@@ -52,5 +54,7 @@ std::error_code Host::set_waiting_for_person(const std::string& call_id, bool wa
 }
 
 boost::asio::any_io_executor Host::get_executor() const { return core_->runtime.get_executor(); }
+
+DiagnosticHandler Host::diagnostics() const { return core_->runtime.diagnostics(); }
 
 }  // namespace toolcell

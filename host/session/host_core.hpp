@@ -3,39 +3,16 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
-#include <mutex>
-#include <vector>
 
 #include <toolcell/events.hpp>
 #include <toolcell/runtime.hpp>
 
 #include "cells/call_ids.hpp"
+#include "session/subscribers.hpp"
 #include "session/thread_pool.hpp"
 #include "session/tool_set.hpp"
 
 namespace toolcell::dispatch {
-
-/// Those who watch all sessions. Any thread may use it.
-class Subscribers {
- public:
-  using List = std::vector<EventHandler>;
-
-  void add(EventHandler handler) {
-    const std::scoped_lock lock(mutex_);
-    auto longer = std::make_shared<List>(*list_);
-    longer->push_back(std::move(handler));
-    list_ = std::move(longer);
-  }
-
-  std::shared_ptr<const List> snapshot() const {
-    const std::scoped_lock lock(mutex_);
-    return list_;
-  }
-
- private:
-  mutable std::mutex mutex_;
-  std::shared_ptr<const List> list_ = std::make_shared<List>();
-};
 
 /// What all of a host's sessions use, from any thread. It keeps no thread or process alive.
 struct HostShared {

@@ -65,7 +65,7 @@ PlanUpdated read_plan(const Json& arguments) {
     if (entry.at("status") == "completed") step.state = State::completed;
   }
   if (std::ranges::count(plan.steps, State::in_progress, &PlanStep::state) > 1) {
-    throw ToolError("update_plan allows at most one step to be in_progress", "invalid_arguments");
+    throw ToolError("update_plan allows at most one step to be in_progress", call_error::invalid_arguments);
   }
   return plan;
 }
@@ -79,11 +79,12 @@ QuestionsAsked read_questions(const Json& arguments) {
     for (const Json& option : entry.at("options"))
       question.options.push_back({option.at("label"), option.at("description")});
     if (question.options.empty()) {
-      throw ToolError("request_user_input requires non-empty options for every question", "invalid_arguments");
+      throw ToolError("request_user_input requires non-empty options for every question",
+                      call_error::invalid_arguments);
     }
     if (!ids.insert(question.id).second) {
       throw ToolError(concat("request_user_input has two questions with the id `", question.id, '`'),
-                      "invalid_arguments");
+                      call_error::invalid_arguments);
     }
   }
   return asked;
@@ -96,7 +97,7 @@ ToolPointer update_plan_tool(Emit emit) {
                 .description = "Shows the user your plan. Send every step each time. At most one may be in_progress.",
                 .parameters = parse_json(plan_parameters)};
   auto update = [emit = std::move(emit)](Json arguments, CallContext context) -> boost::asio::awaitable<Json> {
-    emit(context.cell_id, context.call_id, read_plan(arguments));
+    emit(context.call_id, read_plan(arguments));
     co_return context.direct() ? Json("Plan updated") : Json::object();
   };
   return std::make_shared<RegisteredTool>(coroutine_tool(std::move(spec), std::move(update)),
@@ -111,7 +112,7 @@ ToolPointer request_user_input_tool(Callers callers, Emit emit) {
                 .parameters = parse_json(question_parameters),
                 .callers = callers};
   auto ask = [emit = std::move(emit)](const ToolCall& call) {
-    emit(call.cell_id, call.call_id, read_questions(call.arguments.parse()));
+    emit(call.call_id, read_questions(call.arguments.parse()));
   };
   auto tool =
       std::make_shared<RegisteredTool>(client_tool(std::move(spec), std::move(ask)), Contract::Checks::schemas_always);

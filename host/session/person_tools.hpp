@@ -13,8 +13,8 @@
 
 namespace toolcell::dispatch {
 
-/// Sends an event about the call with these ids. Called on the host's strand.
-using Emit = std::function<void(const std::string& cell_id, const std::string& call_id, Event::Body body)>;
+/// Sends an event about the call with this id. Called on the host's strand.
+using Emit = std::function<void(const std::string& call_id, Event::Body body)>;
 
 ToolPointer update_plan_tool(Emit emit);
 

@@ -1,7 +1,8 @@
 #include <toolcell/session.hpp>
 
-#include "async/completion.hpp"
-#include "cells/service.hpp"
+#include "async/blocking.hpp"
+#include "base/script_name.hpp"
+#include "session/model_request.hpp"
 #include "session/session_core.hpp"
 
 namespace toolcell {
@@ -19,9 +20,9 @@ Session& Session::operator=(Session&& other) noexcept {
 
 Session::~Session() {
   if (!core_) return;
-  if (service().can_be_waited_for()) {
+  if (can_be_waited_for()) {
     close();
-  } else if (!service().is_in_fork()) {
+  } else if (!is_in_fork()) {
     core_->close([] {});
     core_->request_stop();
   }
@@ -33,13 +34,27 @@ Json Session::model_tools(const ModelToolOptions& options) const {
 
 std::vector<ToolSpec> Session::tools() const { return core_->tools().specs(); }
 
+std::shared_ptr<const Tool> Session::find_tool(std::string_view name) const {
+  const dispatch::ToolPointer found = core_->tools().tool(script_name(name));
+  return found ? std::shared_ptr<const Tool>(found, &found->tool) : nullptr;
+}
+
 std::vector<std::string> Session::add(Tool tool) { return core_->add(std::move(tool)); }
 
 bool Session::remove(std::string_view name) { return core_->remove(std::string(name)); }
 
+Answer Session::answer(ModelCall call) {
+  check_may_block();
+  return async_answer(std::move(call), Blocking{});
+}
+
+void Session::start_answer(detail::Handler<void(Answer)> handler, const Core& core, ModelCall call) {
+  dispatch::start_model_request(core, std::move(call), std::move(handler));
+}
+
 Observation Session::exec(std::string source, ObserveOptions options) {
-  service().check_may_block();
-  return block_on<Observation>([&](auto done) { start_exec(std::move(done), core_, std::move(source), options); });
+  check_may_block();
+  return async_exec(std::move(source), options, Blocking{});
 }
 
 void Session::start_exec(detail::Handler<Observed> handler, const Core& core, std::string source,
@@ -48,23 +63,24 @@ void Session::start_exec(detail::Handler<Observed> handler, const Core& core, st
 }
 
 ToolResult Session::call(std::string name, JsonText arguments) {
-  service().check_may_block();
-  return block_on<ToolResult>(
-      [&](auto done) { start_call(std::move(done), core_, std::move(name), std::move(arguments)); });
+  check_may_block();
+  return async_call(std::move(name), std::move(arguments), Blocking{});
 }
 
-void Session::start_call(detail::Handler<void(ToolResult)> handler, const Core& core, std::string name,
+void Session::start_call(detail::Handler<void(ToolResult)> handler, const Core& core, const std::string& name,
                          JsonText arguments) {
-  core->call(std::move(name), std::move(arguments), std::move(handler));
+  core->call(name, std::move(arguments), std::move(handler));
 }
 
 void Session::close() {
-  service().check_may_block();
-  block_on<void>([&](auto done) { start_close(std::move(done), core_); });
+  check_may_block();
+  async_close(Blocking{});
 }
 
 void Session::start_close(detail::Handler<void()> handler, const Core& core) { core->close(std::move(handler)); }
 
 void Session::interrupt() { core_->interrupt(); }
+
+void Session::cancel_call(std::string call_id) { core_->cancel_call(std::move(call_id)); }
 
 }  // namespace toolcell

@@ -5,13 +5,22 @@
 #include <boost/asio/post.hpp>
 
 #include "async/completion.hpp"
+#include "base/json_fields.hpp"
 #include "base/script_name.hpp"
+#include "cells/budget.hpp"
+#include "cells/pacing.hpp"
 #include "session/person_tools.hpp"
 #include "session/pragma.hpp"
 
 namespace toolcell::dispatch {
 
 namespace asio = boost::asio;
+
+ObserveOptions overriding(ObserveOptions first, const ObserveOptions& second) {
+  if (!first.yield_time) first.yield_time = second.yield_time;
+  if (!first.max_output_tokens) first.max_output_tokens = second.max_output_tokens;
+  return first;
+}
 
 SessionCore::SessionCore(const std::shared_ptr<HostCore>& host, SessionOptions options)
     : host_(host),
@@ -20,9 +29,12 @@ SessionCore::SessionCore(const std::shared_ptr<HostCore>& host, SessionOptions o
       dispatcher_(std::make_shared<Dispatcher>(host, cells_.id(), options)),
       discovery_(std::make_shared<Discovery>(options)),
       default_budget_(options.max_output_tokens),
-      source_bytes_(options.cells.limits.source_bytes),
+      limits_(options.cells.limits),
+      metadata_(options.metadata),
+      output_in_events_(options.output_in_events),
       on_output_(options.on_output),
       on_notification_(options.on_notification) {
+  if (!metadata_.is_null() && !metadata_.is_object()) throw std::invalid_argument("metadata must be a JSON object");
   if (!options.workspace.empty()) {
     workspace_ = std::make_shared<WorkspaceTools>(cells_.get_executor(), options, host->helper_dir);
     for (const ToolPointer& tool : workspace_->tools()) add(tool);
@@ -32,10 +44,7 @@ SessionCore::SessionCore(const std::shared_ptr<HostCore>& host, SessionOptions o
 }
 
 void SessionCore::add_built_in_tools(const SessionOptions& options) {
-  const Emit emit = [dispatcher = dispatcher_](const std::string& cell_id, const std::string& call_id,
-                                               Event::Body body) {
-    dispatcher->emit(cell_id, call_id, std::move(body));
-  };
+  const Emit emit = std::bind_front(&Dispatcher::publish_about, dispatcher_);
   if (options.plan_tool) add(update_plan_tool(emit));
   if (options.question_tool) add(request_user_input_tool(*options.question_tool, emit));
 
@@ -63,11 +72,12 @@ std::vector<std::string> SessionCore::add(Tool tool) {
 void SessionCore::add(ToolPointer tool) { own_tools_->add(std::move(tool), *shared_->tools.snapshot()); }
 
 void SessionCore::exec(std::string text, ObserveOptions options, detail::Handler<Observed> handler,
-                       decltype(CellHooks::on_start) on_start) {
+                       RequestContext context, CellWatchers watchers) {
   ExecInput input;
   try {
     // A source over the limit is for the runtime to refuse, unread.
-    input = text.size() > source_bytes_ ? ExecInput{.source = std::move(text)} : read_exec_input(std::move(text));
+    input =
+        text.size() > limits_.source_bytes ? ExecInput{.source = std::move(text)} : read_exec_input(std::move(text));
   } catch (const std::invalid_argument& error) {
     Observation refusal{.status = Status::refused, .cause = Cause::bad_request, .error = error.what()};
     asio::post(cells_.get_executor(),
@@ -76,62 +86,84 @@ void SessionCore::exec(std::string text, ObserveOptions options, detail::Handler
                });
     return;
   }
-  if (!options.yield_time) options.yield_time = input.options.yield_time;
-  if (!options.max_output_tokens) options.max_output_tokens = input.options.max_output_tokens;
-  if (!options.max_output_tokens) options.max_output_tokens = default_budget_;
-
   const auto view = std::make_shared<const ToolView>(tools());
-  CellRequest request{.tools = view, .observe = options, .hooks = hooks_for(input.source, view)};
+  CellRequest request{.tools = view,
+                      .observe = with_default_budget(overriding(options, input.options)),
+                      .hooks = hooks_for(input.source, view, std::move(context), std::move(watchers))};
   request.source = std::move(input.source);
-  if (on_start) {
-    request.hooks.on_start = [first = std::move(on_start),
-                              then = std::move(request.hooks.on_start)](const std::string& cell_id) {
-      first(cell_id);
-      then(cell_id);
-    };
-  }
   // A budget needs the whole output before it can say what to keep.
   if (!request.observe.max_output_tokens) request.hooks.on_output = on_output_;
   cells_.async_exec(std::move(request), std::move(handler));
 }
 
-CellHooks SessionCore::hooks_for(const std::string& source, const std::shared_ptr<const ToolView>& view) const {
-  const auto on_call = [dispatcher = dispatcher_, view, weak_host = host_](ToolCall call) {
+Dispatcher::Context SessionCore::with_metadata(RequestContext context) const {
+  if (context.metadata.is_null()) {
+    context.metadata = metadata_;
+  } else if (context.metadata.is_object()) {
+    for (const auto& [name, value] : members_of(metadata_)) context.metadata.emplace(name, Json(value));
+  }
+  return std::make_shared<const RequestContext>(std::move(context));
+}
+
+CellHooks SessionCore::hooks_for(const std::string& source, const std::shared_ptr<const ToolView>& view,
+                                 RequestContext context, CellWatchers watchers) const {
+  const auto output =
+      output_in_events_ ? std::make_shared<cells::OutputBuffer>(cells::Retention::with_budget(limits_)) : nullptr;
+  CellHooks hooks{.on_cancel = std::bind_front(&Dispatcher::cancel, dispatcher_), .on_notification = on_notification_};
+  hooks.on_start = [dispatcher = dispatcher_, context = with_metadata(std::move(context)), event = CellStarted{source},
+                    tell = std::move(watchers.on_start)](const std::string& cell_id) mutable {
+    if (tell) tell(cell_id);
+    dispatcher->cell_started(cell_id, std::move(context), std::move(event));
+  };
+  hooks.on_call = [dispatcher = dispatcher_, view, weak_host = host_](ToolCall call) {
     auto resume = [weak_host, call_id = call.call_id](ToolResult result) {
       if (const auto host = weak_host.lock()) host->runtime.resume(call_id, std::move(result));
     };
     ToolPointer tool = view->tool(call.name);
     dispatcher->dispatch(std::move(call), std::move(tool), std::move(resume));
   };
-  return {
-      .on_start = [dispatcher = dispatcher_, event = CellStarted{source}](
-                      const std::string& cell_id) mutable { dispatcher->emit(cell_id, "", std::move(event)); },
-      .on_call = on_call,
-      .on_cancel = [dispatcher = dispatcher_](const std::string& call_id) { dispatcher->cancel(call_id); },
-      .on_notification = on_notification_,
-      .on_end =
-          [dispatcher = dispatcher_](const CellEnd& end) {
-            dispatcher->emit(end.cell_id, "", CellEnded{end.status, end.cause, end.usage});
-          },
+  hooks.watch_output = [output, tell = std::move(watchers.on_output)](const std::string&, const OutputItem& item) {
+    if (output) output->add(item);
+    if (tell) tell(item);
   };
+  hooks.on_end = [dispatcher = dispatcher_, output](const CellEnd& end) {
+    CellEnded event{end.status, end.cause, end.usage, end.error};
+    if (output) event.output = cells::to_items(output->take(), cells::default_output_tokens);
+    dispatcher->cell_ended(end.cell_id, std::move(event));
+  };
+  return hooks;
 }
 
-void SessionCore::call(std::string name, JsonText arguments, detail::Handler<void(ToolResult)> handler) {
+ToolCall SessionCore::new_call(std::string name, JsonText arguments, RequestContext context) const {
+  return {.call_id = cells::new_call_id(),
+          .session_id = cells_.id(),
+          .name = std::move(name),
+          .arguments = std::move(arguments),
+          .context = with_metadata(std::move(context))};
+}
+
+void SessionCore::dispatch(ToolCall call, ToolPointer tool, Dispatcher::Delivery deliver) {
+  asio::post(cells_.get_executor(), [dispatcher = dispatcher_, call = std::move(call), tool = std::move(tool),
+                                     deliver = std::move(deliver)]() mutable {
+    dispatcher->dispatch(std::move(call), std::move(tool), std::move(deliver));
+  });
+}
+
+void SessionCore::call(const std::string& name, JsonText arguments, detail::Handler<void(ToolResult)> handler) {
   const asio::any_io_executor strand = cells_.get_executor();
-  name = script_name(name);
-  ToolCall request{.call_id = cells::new_call_id(),
-                   .session_id = cells_.id(),
-                   .name = std::move(name),
-                   .arguments = std::move(arguments)};
+  ToolCall request = new_call(script_name(name), std::move(arguments), {});
   const auto done = std::make_shared<Completion<void(ToolResult)>>(std::move(handler), strand);
   done->on_cancel([strand, dispatcher = dispatcher_, call_id = request.call_id] {
     asio::post(strand, [dispatcher, call_id] { dispatcher->cancel(call_id); });
   });
   ToolPointer tool = tools().tool(request.name);
-  asio::post(strand, [dispatcher = dispatcher_, request = std::move(request), tool = std::move(tool), done]() mutable {
-    dispatcher->dispatch(std::move(request), std::move(tool),
-                         [done](ToolResult result) { std::move(*done).complete(std::move(result)); });
-  });
+  dispatch(std::move(request), std::move(tool),
+           [done](ToolResult result) { std::move(*done).complete(std::move(result)); });
+}
+
+void SessionCore::cancel_call(std::string call_id) {
+  asio::post(cells_.get_executor(),
+             [dispatcher = dispatcher_, call_id = std::move(call_id)] { dispatcher->cancel(call_id); });
 }
 
 void SessionCore::interrupt() {

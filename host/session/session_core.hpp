@@ -15,6 +15,15 @@
 
 namespace toolcell::dispatch {
 
+/// Who watches one cell, beside those who watch its session. Each is optional.
+struct CellWatchers {
+  std::function<void(const std::string& cell_id)> on_start{};
+  std::function<void(const OutputItem& item)> on_output{};
+};
+
+/// `first`, with what it leaves unset taken from `second`.
+ObserveOptions overriding(ObserveOptions first, const ObserveOptions& second);
+
 /// Joins a session's parts: its cells, its tools, and the dispatcher between them. Any thread may use it.
 class SessionCore {
  public:
@@ -32,12 +41,21 @@ class SessionCore {
   std::vector<std::string> add(Tool tool);
   bool remove(const std::string& key) { return own_tools_->remove(key); }
 
-  void exec(std::string text, ObserveOptions options, detail::Handler<Observed> handler,
-            decltype(CellHooks::on_start) on_start = {});
-  void call(std::string name, JsonText arguments, detail::Handler<void(ToolResult)> handler);
+  void exec(std::string text, ObserveOptions options, detail::Handler<Observed> handler, RequestContext context = {},
+            CellWatchers watchers = {});
+  void call(const std::string& name, JsonText arguments, detail::Handler<void(ToolResult)> handler);
   std::optional<std::size_t> default_budget() const { return default_budget_; }
+  ObserveOptions with_default_budget(const ObserveOptions& options) const {
+    return overriding(options, {.max_output_tokens = default_budget_});
+  }
+  /// A direct call with a new id, for dispatch().
+  ToolCall new_call(std::string name, JsonText arguments, RequestContext context) const;
+  /// Moves to the strand, and gives the call to the dispatcher.
+  void dispatch(ToolCall call, ToolPointer tool, Dispatcher::Delivery deliver);
+  void cancel_call(std::string call_id);
   /// What joins a cell to the dispatcher and to those who watch the session.
-  CellHooks hooks_for(const std::string& source, const std::shared_ptr<const ToolView>& view) const;
+  CellHooks hooks_for(const std::string& source, const std::shared_ptr<const ToolView>& view,
+                      RequestContext context = {}, CellWatchers watchers = {}) const;
   void interrupt();
   void close(detail::Handler<void()> handler);
   /// Asks the running tools to stop now, even if the executor never runs again.
@@ -46,6 +64,7 @@ class SessionCore {
  private:
   void add_built_in_tools(const SessionOptions& options);
   void add(ToolPointer tool);
+  Dispatcher::Context with_metadata(RequestContext context) const;
 
   std::weak_ptr<HostCore> host_;
   std::shared_ptr<HostShared> shared_;
@@ -55,7 +74,9 @@ class SessionCore {
   std::shared_ptr<Discovery> discovery_;
   std::shared_ptr<WorkspaceTools> workspace_;
   std::optional<std::size_t> default_budget_;
-  std::size_t source_bytes_;
+  Limits limits_;
+  Json metadata_;
+  bool output_in_events_;
   decltype(CellHooks::on_output) on_output_;
   decltype(CellHooks::on_notification) on_notification_;
 };

@@ -14,7 +14,7 @@ bool is_nested_deeper_than(std::string_view json, std::size_t levels);
 /// About how many values the text has, and no fewer. Each takes tens of bytes once it is parsed.
 std::size_t count_values(std::string_view json);
 
-/// FifoLock the escapes that JSON.stringify writes for lone surrogates into U+FFFD, since most parsers refuse them.
+/// Turns the escapes that JSON.stringify writes for lone surrogates into U+FFFD, since most parsers refuse them.
 void replace_lone_surrogate_escapes(std::string& json);
 
 /// Replaces each comma that ends an array or object with a space, so that positions stay as they were.

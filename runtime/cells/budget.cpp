@@ -147,8 +147,6 @@ std::optional<Gap> gather_many_gaps(std::vector<HeldEntry>& held) {
 
 }  // namespace
 
-std::string script_error_text(std::string_view error) { return concat("Script error:\n", error); }
-
 std::vector<OutputItem> to_items(std::vector<HeldEntry> held, std::optional<std::size_t> max_tokens) {
   const auto cut = std::ranges::any_of(held, is_or_was_media) ? cut_item_by_item : cut_as_one_text;
   const std::optional<Gap> total = gather_many_gaps(held);
@@ -156,7 +154,5 @@ std::vector<OutputItem> to_items(std::vector<HeldEntry> held, std::optional<std:
   if (total) items.push_back(gap_item(*total, "across this observation, "));
   return items;
 }
-
-std::size_t notification_cost(std::string_view text) { return std::max<std::size_t>(text.size(), 32); }
 
 }  // namespace toolcell::cells

@@ -145,6 +145,7 @@ void Cell::add_output(protocol::Output output) {
   printed_ = true;
   OutputItem item{output.kind, repair_utf8(std::move(output.content)),
                   output.kind == ItemKind::image ? output.detail : OutputItem().detail};
+  if (hooks_.watch_output) hooks_.watch_output(id_, item);
   if (hooks_.on_output) {
     hooks_.on_output(id_, std::move(item));
   } else {
@@ -161,7 +162,8 @@ void Cell::stop(Cause cause, std::string error) {
 
 void Cell::finish(protocol::Finished end, bool by_itself) {
   final_usage_ = usage();
-  final_usage_.cpu_time = std::chrono::microseconds(end.cpu_microseconds);
+  // The template's report of the fork may still be on its way when a short script has reported its own time.
+  final_usage_.cpu_time = std::max(final_usage_.cpu_time, std::chrono::microseconds(end.cpu_microseconds));
   const std::unique_ptr<ScriptHost> script = std::move(script_);
   // Where V8 turns a refused allocation into an exception, its text does not name the limit.
   if (end.cause == Cause::memory) end.error = memory_failure(script->process().profile()).error;
@@ -169,7 +171,7 @@ void Cell::finish(protocol::Finished end, bool by_itself) {
 
   result_ = {status_for(end.cause), end.cause, end.error,
              script->conclude(end, by_itself && keeps_its_writes(end.cause), printed_)};
-  if (hooks_.on_end) hooks_.on_end({id_, result_.status, result_.cause, final_usage_});
+  if (hooks_.on_end) hooks_.on_end({id_, result_.status, result_.cause, final_usage_, result_.error});
   perform(lifecycle_.end(Clock::now()));
 }
 
@@ -248,7 +250,7 @@ void Cell::add_result(Observation& seen, std::optional<std::size_t> budget) {
 }
 
 Usage Cell::usage() {
-  return script_ ? Usage{.wall_time = since(started_), .calls = script_->calls().made()} : final_usage_;
+  return script_ ? Usage{since(started_), script_->process().cpu_time(), script_->calls().made()} : final_usage_;
 }
 
 CellInfo Cell::info() {

@@ -24,6 +24,7 @@ class CellProcess final : private Channel::Listener {
   ~CellProcess();
 
   const protocol::CellProfile& profile() const { return profile_; }
+  std::chrono::microseconds cpu_time() const { return worker_->cpu_time(); }
   Channel& channel() { return *channel_; }
 
  private:

@@ -109,6 +109,7 @@ std::vector<std::string> notes_on(const Postmortem& script) {
     notes.push_back(concat("A promise was rejected and nothing handled it: ", reason));
   }
   // A cell wrote parts of these, and it is not trusted.
+  notes.insert(notes.end(), script.result_notes.begin(), script.result_notes.end());
   for (std::string& note : notes) note = repair_utf8(std::string(utf8_head(note, 1024)));
   return notes;
 }

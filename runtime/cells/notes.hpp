@@ -2,6 +2,7 @@
 
 // What helps a model to mend its script in one turn, beyond the error text that it is trained on.
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,8 @@ struct Postmortem {
   std::string_view missing_tool{};
   /// It printed, notified or stored something.
   bool left_a_trace = false;
+  /// What came with its calls' results.
+  std::span<const std::string> result_notes{};
 };
 
 /// Most useful first. Empty when there is nothing to say, which is the usual case.

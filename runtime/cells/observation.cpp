@@ -1,12 +1,13 @@
+#include <algorithm>
 #include <array>
 
 #include <nlohmann/json.hpp>
 
+#include <toolcell/limits.hpp>
 #include <toolcell/observation.hpp>
 
 #include "base/concat.hpp"
 #include "base/utf8.hpp"
-#include "cells/budget.hpp"
 
 namespace toolcell {
 namespace {
@@ -23,13 +24,13 @@ std::string header(const Observation& seen) {
   return concat(status_line(seen), "\nWall time ", tenths / 10, '.', tenths % 10, " seconds\nOutput:\n");
 }
 
-Json input_part(const OutputItem& item) {
+}  // namespace
+
+Json to_input_part(const OutputItem& item) {
   if (item.kind == ItemKind::text) return {{"type", "input_text"}, {"text", item.content}};
   if (item.kind == ItemKind::audio) return {{"type", "input_audio"}, {"audio_url", item.content}};
   return {{"type", "input_image"}, {"image_url", item.content}, {"detail", to_string(item.detail)}};
 }
-
-}  // namespace
 
 std::string Observation::text() const {
   std::vector<std::string_view> texts;
@@ -47,7 +48,7 @@ std::string Observation::notes_text() const {
 std::vector<OutputItem> Observation::to_model_items() const {
   std::vector<OutputItem> all = {{.content = status == Status::refused ? error : header(*this)}};
   all.insert(all.end(), items.begin(), items.end());
-  if (status == Status::failed && !budgeted) all.push_back({.content = cells::script_error_text(error)});
+  if (status == Status::failed && !budgeted) all.push_back({.content = script_error_text(error)});
   for (const std::string& text : notifications)
     all.push_back({.content = concat("Cell ", cell_id, " notified: ", text)});
   all.push_back({.content = notes_text()});
@@ -60,9 +61,14 @@ Json Observation::to_model_output() const {
   const std::vector<OutputItem> all = to_model_items();
   if (all.size() == 1) return all.front().content;
   Json parts = Json::array();
-  for (const OutputItem& item : all) parts.push_back(input_part(item));
+  for (const OutputItem& item : all) parts.push_back(to_input_part(item));
   return parts;
 }
+
+std::string script_error_text(std::string_view error) { return concat("Script error:\n", error); }
+
+// By their size alone, tiny ones would take many times the limit.
+std::size_t notification_cost(std::string_view text) { return std::max<std::size_t>(text.size(), 32); }
 
 std::string_view to_string(Status status) {
   constexpr std::array names = {"completed", "failed", "yielded", "terminated", "refused"};

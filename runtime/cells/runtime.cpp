@@ -7,6 +7,7 @@
 
 #include <toolcell/runtime.hpp>
 
+#include "async/blocking.hpp"
 #include "cells/cell.hpp"
 #include "cells/service.hpp"
 #include "cells/session_state.hpp"
@@ -94,6 +95,8 @@ std::error_code Runtime::set_deadline(const std::string& call_id, std::chrono::m
 
 boost::asio::any_io_executor Runtime::get_executor() const { return service_->shared()->strand; }
 
+DiagnosticHandler Runtime::diagnostics() const { return service_->shared()->on_diagnostic; }
+
 SessionBase::SessionBase(std::shared_ptr<cells::Service> service, State state)
     : service_(std::move(service)), state_(std::move(state)) {}
 
@@ -116,9 +119,8 @@ const std::string& SessionBase::id() const { return state_->shared().id; }
 boost::asio::any_io_executor SessionBase::get_executor() const { return strand_of(state_); }
 
 Observation SessionBase::wait(std::string cell_id, ObserveOptions options) {
-  service_->check_may_block();
-  return block_on<Observation>(
-      [&](auto done) { start_wait(std::move(done), state_, std::move(cell_id), with_defaults(options)); });
+  check_may_block();
+  return async_wait(std::move(cell_id), options, Blocking{});
 }
 
 void SessionBase::start_wait(detail::Handler<Observed> handler, const State& state, std::string cell_id,
@@ -128,9 +130,8 @@ void SessionBase::start_wait(detail::Handler<Observed> handler, const State& sta
 }
 
 Observation SessionBase::terminate(std::string cell_id, ObserveOptions options) {
-  service_->check_may_block();
-  return block_on<Observation>(
-      [&](auto done) { start_terminate(std::move(done), state_, std::move(cell_id), with_defaults(options)); });
+  check_may_block();
+  return async_terminate(std::move(cell_id), options, Blocking{});
 }
 
 void SessionBase::start_terminate(detail::Handler<Observed> handler, const State& state, std::string cell_id,
@@ -140,8 +141,8 @@ void SessionBase::start_terminate(detail::Handler<Observed> handler, const State
 }
 
 std::vector<CellInfo> SessionBase::cells() {
-  service_->check_may_block();
-  return block_on<std::vector<CellInfo>>([&](auto done) { start_listing(std::move(done), state_); });
+  check_may_block();
+  return async_cells(Blocking{});
 }
 
 void SessionBase::start_listing(detail::Handler<void(std::vector<CellInfo>)> handler, const State& state) {
@@ -158,6 +159,12 @@ JsonText SessionBase::export_store() const { return state_->shared().store.expor
 
 void SessionBase::import_store(const JsonText& values) { state_->shared().store.import_values(values); }
 
+void SessionBase::check_may_block() const { service_->check_may_block(); }
+
+bool SessionBase::can_be_waited_for() const { return service_->can_be_waited_for(); }
+
+bool SessionBase::is_in_fork() const { return service_->is_in_fork(); }
+
 RawSession& RawSession::operator=(RawSession&& other) noexcept {
   RawSession replaced(std::move(other));
   swap(replaced);
@@ -169,8 +176,8 @@ RawSession::~RawSession() {
 }
 
 Observation RawSession::exec(CellRequest request) {
-  service().check_may_block();
-  return block_on<Observation>([&](auto done) { start_exec(std::move(done), state(), std::move(request)); });
+  check_may_block();
+  return async_exec(std::move(request), Blocking{});
 }
 
 void RawSession::start_exec(detail::Handler<Observed> handler, const State& state, CellRequest request) {
@@ -181,8 +188,8 @@ void RawSession::start_exec(detail::Handler<Observed> handler, const State& stat
 }
 
 void RawSession::close() {
-  service().check_may_block();
-  block_on<void>([&](auto done) { start_close(std::move(done), state()); });
+  check_may_block();
+  async_close(Blocking{});
 }
 
 void RawSession::start_close(detail::Handler<void()> handler, const State& state) {

@@ -6,7 +6,6 @@
 #include "base/random.hpp"
 #include "base/script_name.hpp"
 #include "base/utf8.hpp"
-#include "cells/budget.hpp"
 #include "cells/notes.hpp"
 #include "protocol/limit_text.hpp"
 
@@ -15,6 +14,9 @@ namespace {
 
 using protocol::Topic;
 using protocol::Violation;
+
+/// More would not fit in what a model is shown.
+constexpr std::size_t most_result_notes = 4;
 
 protocol::ScriptLimits script_limits(const Limits& limits) {
   return {limits.value_bytes, limits.value_depth, limits.calls, limits.unanswered_bytes, limits.timers};
@@ -92,17 +94,21 @@ void ScriptHost::serve(protocol::Call call) {
 std::optional<ToolError> ScriptHost::refusal_of(const ToolResult& result) {
   const std::string& json = result.value.text();
   if (auto refusal = protocol::value_refusal("the tool's result", json, script_limits(*limits_))) {
-    return ToolError(*refusal, "limit");
+    return ToolError(*refusal, call_error::limit);
   }
   // How far a script lags behind would differ in a replay.
   if (!steering_ && process_.channel().backlog() > limits_->memory_bytes) {
     const std::string amount = protocol::bytes_text(limits_->memory_bytes);
-    return ToolError(protocol::over_limit("results that the script has not read yet", amount, "memory_bytes"), "limit");
+    return ToolError(protocol::over_limit("results that the script has not read yet", amount, "memory_bytes"),
+                     call_error::limit);
   }
   return result.error;
 }
 
 protocol::Command ScriptHost::command_for(std::uint64_t call, ToolResult result, std::string call_id) {
+  if (!result.note.empty() && result_notes_.size() < most_result_notes &&
+      std::ranges::count(result_notes_, result.note) == 0)
+    result_notes_.push_back(std::move(result.note));
   if (const std::optional<ToolError> error = refusal_of(result)) {
     const std::string_view message = utf8_head(error->what(), limits_->value_bytes);
     return protocol::Reject{call, std::string(message), error->code(), std::move(call_id)};
@@ -248,7 +254,8 @@ std::vector<std::string> ScriptHost::conclude(const protocol::Finished& end, boo
                                              .calls = calls_.history(),
                                              .tools = *tools_,
                                              .missing_tool = missing_tool_,
-                                             .left_a_trace = printed || notified_ || stored});
+                                             .left_a_trace = printed || notified_ || stored,
+                                             .result_notes = result_notes_});
   if (stored && !commit) notes.emplace_back("What the script passed to store() was not kept.");
   return notes;
 }

@@ -82,6 +82,8 @@ class ScriptHost {
   std::size_t notification_bytes_ = 0;
   bool notified_ = false;
   std::string missing_tool_;
+  /// The first few of ToolResult::note that differ.
+  std::vector<std::string> result_notes_;
   CellProcess process_;
 };
 

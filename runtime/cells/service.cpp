@@ -2,35 +2,24 @@
 
 #include <stdexcept>
 
-#include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
 
-#include "async/spin.hpp"
 #include "base/helper_program.hpp"
-#include "base/quiet_thread.hpp"
 
 namespace toolcell::cells {
 
 namespace asio = boost::asio;
 
-struct Service::OwnThread {
-  asio::io_context context{1};
-  std::thread thread;
-};
-
 Service::Service(const RuntimeOptions& options)
+    : Service(options, options.on_diagnostic ? options.on_diagnostic : print_diagnostic) {}
+
+Service::Service(const RuntimeOptions& options, const DiagnosticHandler& on_diagnostic)
     : creator_(::getpid()),
-      own_thread_(options.executor ? nullptr : std::make_shared<OwnThread>()),
-      strand_(options.executor ? *options.executor : own_thread_->context.get_executor()),
-      shared_(new RuntimeShared{strand_, options.max_live_cells}) {
-  shared_->workers =
-      std::make_unique<WorkerPool>(strand_, find_helper_program("toolcell-worker", options.helper_dir), options.spares);
-  if (!own_thread_) return;
-  // The thread shares the context, since it may be the one that lets go of the last handle.
-  own_thread_->thread = quiet_thread([own = own_thread_] {
-    const auto work = asio::make_work_guard(own->context);
-    run_spinning(own->context);
-  });
+      own_thread_(options.executor ? nullptr : std::make_shared<EventThread>(on_diagnostic)),
+      strand_(options.executor ? *options.executor : own_thread_->get_executor()),
+      shared_(new RuntimeShared{strand_, on_diagnostic, options.max_live_cells}) {
+  shared_->workers = std::make_unique<WorkerPool>(strand_, find_helper_program("toolcell-worker", options.helper_dir),
+                                                  options.spares, on_diagnostic);
 }
 
 Service::~Service() {
@@ -41,16 +30,10 @@ Service::~Service() {
     return;
   }
   // Each session has posted its own closing before this.
-  asio::post(strand_, [shared = std::move(shared_), context = own_thread_ ? &own_thread_->context : nullptr] {
+  asio::post(strand_, [shared = std::move(shared_), context = own_thread_ ? own_thread_->context().get() : nullptr] {
     shared->workers.reset();
     if (context != nullptr) context->stop();
   });
-  if (!own_thread_) return;
-  if (runs_on_this_thread()) {
-    own_thread_->thread.detach();
-  } else {
-    own_thread_->thread.join();
-  }
 }
 
 bool Service::runs_on_this_thread() const {

@@ -3,13 +3,12 @@
 #include <unistd.h>
 
 #include <memory>
-#include <thread>
 
-#include <boost/asio/io_context.hpp>
 #include <boost/asio/strand.hpp>
 
 #include <toolcell/runtime.hpp>
 
+#include "async/event_thread.hpp"
 #include "cells/shared.hpp"
 
 namespace toolcell::cells {
@@ -34,13 +33,13 @@ class Service {
   bool is_in_fork() const { return ::getpid() != creator_; }
 
  private:
-  struct OwnThread;
+  Service(const RuntimeOptions& options, const DiagnosticHandler& on_diagnostic);
 
   bool runs_on_this_thread() const;
 
   pid_t creator_;
   /// Null if the user brought an executor.
-  std::shared_ptr<OwnThread> own_thread_;
+  std::shared_ptr<EventThread> own_thread_;
   boost::asio::strand<boost::asio::any_io_executor> strand_;
   std::shared_ptr<RuntimeShared> shared_;
 };

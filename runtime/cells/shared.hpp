@@ -20,9 +20,10 @@ struct CallOrigin {
   std::uint64_t number = 0;
 };
 
-/// What all the cells of a runtime share. Only `calls` may be used off the strand.
+/// What all the cells of a runtime share. Only `on_diagnostic` and `calls` may be used off the strand.
 struct RuntimeShared {
   boost::asio::any_io_executor strand;
+  DiagnosticHandler on_diagnostic;
   std::size_t max_live_cells = 0;
   std::size_t live_cells = 0;
   /// Null once the runtime has stopped, which is after all its sessions have closed.

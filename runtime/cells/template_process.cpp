@@ -8,6 +8,7 @@
 
 #include <array>
 #include <csignal>
+#include <ctime>
 
 #include "base/concat.hpp"
 #include "base/overloaded.hpp"
@@ -42,6 +43,15 @@ void Worker::when_ended(std::function<void()> callback) {
   } else {
     on_end_ = std::move(callback);
   }
+}
+
+std::chrono::microseconds Worker::cpu_time() const {
+  if (const auto* exit = end_ ? std::get_if<protocol::Exited>(&*end_) : nullptr)
+    return std::chrono::microseconds(exit->cpu_microseconds);
+  clockid_t clock{};
+  timespec used{};
+  if (pid_ == 0 || ::clock_getcpuclockid(pid_, &clock) != 0 || ::clock_gettime(clock, &used) != 0) return {};
+  return std::chrono::microseconds(used.tv_sec * 1'000'000 + used.tv_nsec / 1000);
 }
 
 void Worker::record(ProcessEnd end) {
@@ -161,6 +171,10 @@ void TemplateProcess::handle(const protocol::Report& report) {
                    ready_ = ready.version == protocol::version;
                    if (!ready_)
                      lose(concat("is version ", ready.version, ", but this library needs ", protocol::version));
+                 },
+                 [&](const protocol::Forked& forked) {
+                   if (const auto worker = workers_.find(forked.process); worker != workers_.end())
+                     worker->second->pid_ = forked.pid;
                  },
                  [&](const auto& end) {
                    if (const auto worker = workers_.extract(end.process)) worker.mapped()->record(end);

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <deque>
 #include <filesystem>
 #include <functional>
@@ -33,6 +34,8 @@ class Worker {
   const std::optional<ProcessEnd>& end() const { return end_; }
   /// Calls back, at once if need be, when end() is set.
   void when_ended(std::function<void()> callback);
+  /// The processor time that the process has used so far.
+  std::chrono::microseconds cpu_time() const;
 
  private:
   friend class TemplateProcess;
@@ -42,6 +45,9 @@ class Worker {
   std::uint64_t id_;
   protocol::CellProfile profile_;
   Descriptor socket_;
+  /// 0 until the template has reported the fork. Only the template may signal it, since only it knows that it is
+  /// current.
+  pid_t pid_ = 0;
   std::optional<ProcessEnd> end_;
   std::function<void()> on_end_;
 };
@@ -62,7 +68,7 @@ class TemplateProcess : public std::enable_shared_from_this<TemplateProcess> {
   std::unique_ptr<Worker> fork(const protocol::CellProfile& profile);
 
   std::uint64_t forks() const { return forks_; }
-  bool lost() const { return lost_.has_value(); }
+  const std::optional<TemplateLost>& lost() const { return lost_; }
 
  private:
   friend class Worker;

@@ -1,6 +1,9 @@
 #include "cells/worker_pool.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "base/concat.hpp"
 
 namespace toolcell::cells {
 namespace {
@@ -20,10 +23,12 @@ auto having(const protocol::CellProfile& profile) {
 
 }  // namespace
 
-WorkerPool::WorkerPool(const boost::asio::any_io_executor& executor, std::filesystem::path program, std::size_t spares)
+WorkerPool::WorkerPool(const boost::asio::any_io_executor& executor, std::filesystem::path program, std::size_t spares,
+                       DiagnosticHandler on_diagnostic)
     : executor_(executor),
       program_(std::move(program)),
       wanted_spares_(spares),
+      on_diagnostic_(std::move(on_diagnostic)),
       template_(std::make_shared<TemplateProcess>(executor, program_)),
       refill_alarm_(executor, [this] { refill(); }) {
   template_->wait_until_ready();
@@ -54,6 +59,7 @@ void WorkerPool::expect(const protocol::CellProfile& profile) {
 }
 
 std::unique_ptr<Worker> WorkerPool::fork(const protocol::CellProfile& profile) {
+  if (const auto& lost = template_->lost()) on_diagnostic_({concat(lost->reason, "; starting another")});
   if (template_->lost() || template_->forks() >= forks_per_template) {
     template_ = std::make_shared<TemplateProcess>(executor_, program_);
   }
@@ -65,8 +71,10 @@ void WorkerPool::refill() {
     while (std::cmp_less(std::ranges::count_if(spares_, having(expected_)), wanted_spares_)) {
       spares_.push_back(fork(expected_));
     }
-  } catch (const std::system_error&) {
-    // Spares are a luxury. If the shortage lasts, the next cell is refused with its reason.
+    short_of_spares_ = false;
+  } catch (const std::system_error& error) {
+    // Cells can do without spares. If the shortage lasts, the next cell is refused with its reason.
+    if (!std::exchange(short_of_spares_, true)) on_diagnostic_({concat("cannot make a spare cell: ", error.what())});
     return;
   }
   while (spares_.size() > wanted_spares_ * profiles_with_spares) spares_.pop_front();

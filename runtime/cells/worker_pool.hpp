@@ -5,6 +5,8 @@
 #include <memory>
 #include <vector>
 
+#include <toolcell/diagnostic.hpp>
+
 #include "async/alarm.hpp"
 #include "cells/template_process.hpp"
 
@@ -14,7 +16,8 @@ namespace toolcell::cells {
 class WorkerPool {
  public:
   /// Blocks until the first template is ready. Throws std::runtime_error if it cannot run.
-  WorkerPool(const boost::asio::any_io_executor& executor, std::filesystem::path program, std::size_t spares);
+  WorkerPool(const boost::asio::any_io_executor& executor, std::filesystem::path program, std::size_t spares,
+             DiagnosticHandler on_diagnostic);
 
   /// A spare with this profile, or else a new fork. Throws std::system_error if the system has no room for one.
   std::unique_ptr<Worker> take(const protocol::CellProfile& profile);
@@ -29,6 +32,9 @@ class WorkerPool {
   boost::asio::any_io_executor executor_;
   std::filesystem::path program_;
   std::size_t wanted_spares_;
+  DiagnosticHandler on_diagnostic_;
+  /// A shortage is reported once, when it begins.
+  bool short_of_spares_ = false;
   std::shared_ptr<TemplateProcess> template_;
   /// Oldest first.
   std::deque<std::unique_ptr<Worker>> spares_;

@@ -196,7 +196,12 @@ struct Exited {
   std::uint64_t cpu_microseconds = 0;
 };
 
-using Report = std::variant<Ready, ForkFailed, Exited>;
+struct Forked {
+  std::uint64_t process = 0;
+  std::int32_t pid = 0;
+};
+
+using Report = std::variant<Ready, ForkFailed, Exited, Forked>;
 
 /// The exit codes of a cell that could not send Finished. LastWords may say more.
 inline constexpr int exit_out_of_memory = 70;

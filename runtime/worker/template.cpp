@@ -77,6 +77,7 @@ class Template {
     }
     pids_[order.process] = pid;
     processes_[pid] = order.process;
+    report(protocol::Forked{order.process, pid});
   }
 
   /// A pid cannot be reused until it is reaped, and that removes it from the table.

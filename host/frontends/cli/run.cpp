@@ -10,7 +10,6 @@
 #include "async/spin.hpp"
 #include "base/concat.hpp"
 #include "base/file.hpp"
-#include "cells/budget.hpp"
 #include "cli/progress.hpp"
 #include "cli/prompts.hpp"
 #include "cli/report.hpp"
@@ -128,7 +127,7 @@ class Run {
 
   /// With a budget the output comes here, and has the error in it, which the report shows apart.
   void show_items(Observation& seen) {
-    const OutputItem error{.content = cells::script_error_text(seen.error)};
+    const OutputItem error{.content = script_error_text(seen.error)};
     if (seen.status == Status::failed && !seen.items.empty() && seen.items.back() == error) seen.items.pop_back();
     for (const OutputItem& item : seen.items) show(item);
   }

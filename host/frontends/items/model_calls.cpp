@@ -79,7 +79,7 @@ void run_exec(Workplace& place, const Json& call, const Answer& answer) {
   const auto name_cell = [&place, call_id = std::string(text_field(call, "call_id"))](const std::string& cell_id) {
     place.desk.name_cell(cell_id, call_id);
   };
-  place.core->exec(text_input(call, "code"), {}, answer_with_observation(output_frame(call), answer), name_cell);
+  place.core->exec(text_input(call, "code"), {}, answer_with_observation(output_frame(call), answer), {}, {name_cell});
 }
 
 void run_wait(Workplace& place, const Json& call, const Answer& answer) {

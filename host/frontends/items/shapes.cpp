@@ -7,7 +7,6 @@
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 #include "base/script_name.hpp"
-#include "cells/budget.hpp"
 
 namespace toolcell::responses {
 namespace {
@@ -72,7 +71,9 @@ Json mcp_error(const ToolError& error) {
 Json request_item(std::string id, const char* kind, const Event& event) {
   Json item = {{"type", "toolcell.request"}, {"id", std::move(id)}, {"kind", kind}};
   Json fields = parse_json(event.to_json().text(), {.max_depth = JsonSyntax().max_depth + 1});
-  for (const char* of_the_event : {"type", "time", "session_id", "cell_id", "call_id"}) fields.erase(of_the_event);
+  for (const char* of_the_event :
+       {"type", "time", "session_id", "cell_id", "call_id", "caller_id", "metadata", "traceparent"})
+    fields.erase(of_the_event);
   item.update(fields);
   return item;
 }
@@ -167,7 +168,7 @@ Json program_output_item(const std::string& call_id, const std::string& id, cons
     }
   }
   if (!completed) {
-    texts.push_back(end.status == Status::terminated ? "Script terminated" : cells::script_error_text(end.error));
+    texts.push_back(end.status == Status::terminated ? "Script terminated" : script_error_text(end.error));
     if (!end.notes.empty()) texts.push_back(end.notes_text());
   }
   Json item = {{"type", "program_output"},

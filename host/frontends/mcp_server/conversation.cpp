@@ -9,7 +9,6 @@
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 #include "base/random.hpp"
-#include "cells/budget.hpp"
 
 namespace toolcell::mcp_server {
 namespace {
@@ -195,8 +194,8 @@ void Conversation::cell_started(const std::string& cell_id) {
 bool Conversation::notify(const std::string& cell_id, std::string text) {
   Cell& cell = cells_[cell_id];
   send_notifications(cell);
-  if (cell.notification_bytes + cells::notification_cost(text) > limits_.notification_bytes) return false;
-  cell.notification_bytes += cells::notification_cost(text);
+  if (cell.notification_bytes + notification_cost(text) > limits_.notification_bytes) return false;
+  cell.notification_bytes += notification_cost(text);
   cell.notifications.push_back(std::move(text));
   send_notifications(cell);
   return true;
@@ -204,7 +203,7 @@ bool Conversation::notify(const std::string& cell_id, std::string text) {
 
 void Conversation::send_notifications(Cell& cell) {
   while (cell.watcher && !cell.notifications.empty() && cell.watcher->progress(cell.notifications.front())) {
-    cell.notification_bytes -= cells::notification_cost(cell.notifications.front());
+    cell.notification_bytes -= notification_cost(cell.notifications.front());
     cell.notifications.pop_front();
   }
 }

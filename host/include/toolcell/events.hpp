@@ -3,9 +3,11 @@
 // What a harness can watch. Every start has exactly one end, and every request for approval exactly one answer.
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -23,6 +25,10 @@ struct CellEnded {
   Status status = Status::completed;
   Cause cause = Cause::none;
   Usage usage{};
+  /// What went wrong, if the status is `failed`.
+  std::string error{};
+  /// With SessionOptions::output_in_events, all that the script printed, cut to the default output budget.
+  std::optional<std::vector<OutputItem>> output{};
 };
 
 /// A call has been made. It has not yet been checked, approved or run.
@@ -34,7 +40,7 @@ struct CallStarted {
 
 struct CallEnded {
   std::string tool{};
-  /// A call that was cancelled has an error with the code "cancelled".
+  /// A call that was cancelled has an error with the code `cancelled`.
   ToolResult result;
   std::chrono::microseconds duration{};
 };
@@ -51,15 +57,26 @@ struct ApprovalRequested {
   std::optional<PolicyRule> offered_rule{};
 };
 
+/// Which calls an approval covers.
+enum class ApprovalScope {
+  call,
+  /// Every call of this tool by the same script, those that are waiting already included.
+  script,
+  /// Every call of this tool in the session.
+  session,
+};
+
 struct Approval {
   bool approved = false;
   /// Told to the script if the call is refused.
   std::string reason{};
   /// Adds the offered rule to the session's policy.
   bool remember = false;
+  /// No scope covers another call that asks to leave the sandbox, or one that the policy denies.
+  ApprovalScope scope = ApprovalScope::call;
 };
 
-/// Also sent, as a refusal, if the call is cancelled first.
+/// Also sent, as a refusal, if the call is cancelled first; and as an approval if another's scope covers it.
 struct ApprovalAnswered {
   Approval answer{};
 };
@@ -95,6 +112,12 @@ struct QuestionsAsked {
   std::vector<Question> questions{};
 };
 
+/// What a line of a trace has only on request.
+struct EventDetails {
+  /// A call's result, beside its size.
+  bool results = false;
+};
+
 struct Event {
   using Body = std::variant<CellStarted, CellEnded, CallStarted, CallEnded, ApprovalRequested, ApprovalAnswered,
                             PlanUpdated, QuestionsAsked>;
@@ -106,12 +129,23 @@ struct Event {
   std::string call_id{};
   Body body{};
   std::chrono::system_clock::time_point time = std::chrono::system_clock::now();
+  /// That of the request which started the cell or made the direct call, with the session's metadata.
+  RequestContext context{};
 
   /// One line of a trace. It has a call's arguments in full, and of its result only the size.
   JsonText to_json() const;
+  JsonText to_json(EventDetails details) const;
 };
 
-/// Is called on the host's executor, in order. It must neither block nor throw.
+/// Is called on the host's executor, in order. It must not block. If it throws, that is reported as a Diagnostic.
 using EventHandler = std::function<void(const Event& event)>;
+
+/// What Host::unsubscribe takes. Dropping it does not end the subscription.
+struct Subscription {
+  std::uint64_t id = 0;
+};
+
+/// The enumerator's own name.
+std::string_view to_string(ApprovalScope scope);
 
 }  // namespace toolcell

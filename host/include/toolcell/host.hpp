@@ -49,8 +49,11 @@ class Host {
   /// that no cell could run with.
   Session open_session(SessionOptions options = {}) const;
 
-  /// Gives `handler` the events of every session, for as long as the host lives.
-  void subscribe(EventHandler handler);
+  /// Gives `handler` the events of every session, until unsubscribe() or the end of the host.
+  Subscription subscribe(EventHandler handler);
+  /// Once this returns, the handler is not called again. If it is running on another thread, this waits for it. Returns
+  /// whether the subscription was still there.
+  bool unsubscribe(Subscription subscription);
 
   // A CallIdError from any of the next four harms no cell. `ended` is to be expected when an answer races with a
   // cancellation.
@@ -68,6 +71,9 @@ class Host {
 
   /// The strand on which coroutine tools, client-owned tools and event handlers run.
   boost::asio::any_io_executor get_executor() const;
+
+  /// RuntimeOptions::on_diagnostic, or its default, for whatever is built on the host to report its own faults to.
+  DiagnosticHandler diagnostics() const;
 
  private:
   std::shared_ptr<dispatch::HostCore> core_;

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include <toolcell/answer.hpp>
 #include <toolcell/events.hpp>
 #include <toolcell/policy.hpp>
 #include <toolcell/runtime.hpp>
@@ -53,7 +54,7 @@ struct SessionOptions {
 
   Policy policy{};
   Approvals approvals = Approvals::deny;
-  /// Whether arguments and results are held to the tools' schemas.
+  /// Whether arguments and results are checked against the tools' schemas. See also `result_check`.
   bool check_arguments = true;
   bool check_results = true;
 
@@ -73,6 +74,13 @@ struct SessionOptions {
   /// cell that has a budget.
   std::function<void(const std::string& cell_id, OutputItem item)> on_output{};
   std::function<bool(const std::string& cell_id, std::string text)> on_notification{};
+
+  /// What becomes of a result that does not fit, unless `check_results` is false or the tool says otherwise.
+  ResultCheck result_check = ResultCheck::reject;
+  /// A JSON object that is on every event and call of the session, such as the user's id. See RequestContext.
+  Json metadata{};
+  /// Whether CellEnded has the script's output.
+  bool output_in_events = false;
 };
 
 struct ModelToolOptions {
@@ -108,9 +116,22 @@ class Session : public SessionBase {
 
   /// The host's tools and then the session's, in the order of their registration.
   std::vector<ToolSpec> tools() const;
+  /// The tool that has this name, as declared or as scripts spell it, or null.
+  std::shared_ptr<const Tool> find_tool(std::string_view name) const;
   /// As Host::add and Host::remove, for this session alone.
   std::vector<std::string> add(Tool tool);
   bool remove(std::string_view name);
+
+  /// Answers any call that a model makes of model_tools(): `exec`, `wait` or a direct call. Whatever the model did
+  /// wrong is in the answer, worded for the model, and is never thrown.
+  ///
+  /// Cancelling the operation terminates an `exec`'s script and cancels a direct call. A cancelled `wait` leaves the
+  /// script running and its output uncollected. Each still completes with an answer that can be sent.
+  Answer answer(ModelCall call);
+  template <class Token = boost::asio::deferred_t>
+  auto async_answer(ModelCall call, Token&& token = {}) {
+    return detail::initiate<void(Answer)>(get_executor(), token, &start_answer, core_, std::move(call));
+  }
 
   /// Runs a script until it ends or yields. `options` win over its `// @exec:` line, and that over the defaults.
   Observation exec(std::string source, ObserveOptions options = {});
@@ -120,7 +141,7 @@ class Session : public SessionBase {
   }
 
   /// Calls a tool as a model does, without a script, through the same checks and policy. `name` is as declared or as
-  /// scripts spell it. Cancelling the operation cancels the call, whose error then has the code "cancelled".
+  /// scripts spell it. Cancelling the operation cancels the call, whose error then has the code `cancelled`.
   ToolResult call(std::string name, JsonText arguments = {});
   template <class Token = boost::asio::deferred_t>
   auto async_call(std::string name, JsonText arguments = {}, Token&& token = {}) {
@@ -139,6 +160,9 @@ class Session : public SessionBase {
   /// Terminates the running cells and cancels the calls. Commands that have a `session_id` go on, as does the session.
   /// It returns at once, and takes effect before any request that is made afterwards.
   void interrupt();
+  /// Cancels one of the session's calls, by the id that its events have. A script that made it gets an error with the
+  /// code `cancelled`, and goes on. It returns at once, and does nothing if the call has ended.
+  void cancel_call(std::string call_id);
 
  private:
   friend class Host;
@@ -147,9 +171,10 @@ class Session : public SessionBase {
 
   Session(std::shared_ptr<dispatch::HostCore> host, Core core);
 
+  static void start_answer(detail::Handler<void(Answer)> handler, const Core& core, ModelCall call);
   static void start_exec(detail::Handler<Observed> handler, const Core& core, std::string source,
                          ObserveOptions options);
-  static void start_call(detail::Handler<void(ToolResult)> handler, const Core& core, std::string name,
+  static void start_call(detail::Handler<void(ToolResult)> handler, const Core& core, const std::string& name,
                          JsonText arguments);
   static void start_close(detail::Handler<void()> handler, const Core& core);
 

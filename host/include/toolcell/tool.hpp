@@ -18,6 +18,16 @@
 
 namespace toolcell {
 
+/// Who made a request. toolcell only passes this on, to every event and call that the request causes.
+struct RequestContext {
+  /// The harness's id for the request, which is usually the id of the model's call.
+  std::string caller_id{};
+  /// A JSON object, or null. Its members are added to those of SessionOptions::metadata.
+  Json metadata{};
+  /// A W3C trace context.
+  std::string traceparent{};
+};
+
 /// Whom a handler is working for.
 struct CallContext {
   std::string session_id{};
@@ -26,6 +36,7 @@ struct CallContext {
   std::string call_id{};
   /// Is asked to stop when nobody waits for the result any more.
   std::stop_token stop{};
+  RequestContext request{};
 
   bool direct() const { return cell_id.empty(); }
 };
@@ -47,7 +58,7 @@ struct Intent {
   std::vector<std::string> commands{};
   /// The files that it would create, change or delete: relative to the workspace if inside it, else absolute.
   std::vector<std::filesystem::path> paths{};
-  /// It asks to run outside the sandbox. A handler that is reached with such a call has been given leave to.
+  /// It asks to run outside the sandbox. A handler that is reached with such a call has permission to.
   bool leaves_sandbox = false;
   /// The model's reason, to be shown to whoever is asked.
   std::string justification{};
@@ -64,15 +75,17 @@ struct Tool {
   std::function<Intent(const Json& arguments)> intent{};
 };
 
-/// Makes a tool of a callable that takes `(const Json&)` or `(const Json&, const CallContext&)`.
+/// Makes a tool of a callable that takes `(const Json&)` or `(const Json&, const CallContext&)`. Calls overlap and
+/// share the one callable, so a `mutable` lambda must guard its state, or have ToolSpec::max_running_calls of 1.
 template <class Function>
 Tool function_tool(ToolSpec spec, Function function) {
   if constexpr (std::invocable<Function&, const Json&, const CallContext&>) {
     return {.spec = std::move(spec), .handler = FunctionHandler(std::move(function))};
   } else {
-    return function_tool(std::move(spec), [function = std::move(function)](const Json& arguments, const CallContext&) {
-      return Json(function(arguments));
-    });
+    return function_tool(std::move(spec),
+                         [function = std::move(function)](const Json& arguments, const CallContext&) mutable {
+                           return Json(function(arguments));
+                         });
   }
 }
 
@@ -84,7 +97,7 @@ Tool coroutine_tool(ToolSpec spec, Coroutine coroutine) {
   } else {
     return coroutine_tool(
         std::move(spec),
-        [coroutine = std::move(coroutine)](Json arguments, CallContext) -> boost::asio::awaitable<Json> {
+        [coroutine = std::move(coroutine)](Json arguments, CallContext) mutable -> boost::asio::awaitable<Json> {
           co_return co_await coroutine(arguments);
         });
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 
@@ -38,6 +39,16 @@ struct Grammar {
 /// The ways in which providers write a tool down.
 enum class ToolFormat { responses, chat, anthropic, mcp };
 
+/// What becomes of a result that does not fit its tool's output schema.
+enum class ResultCheck {
+  /// The call fails, with the code `invalid_result`.
+  reject,
+  /// The result is delivered, and the model gets a note on how it differs.
+  note,
+  /// Results are not checked.
+  off,
+};
+
 /// What a model is told about a tool.
 struct ToolSpec {
   std::string name{};
@@ -65,6 +76,10 @@ struct ToolSpec {
   /// written out again in `declared_in`, and in no other format.
   Json other_fields{};
   ToolFormat declared_in = ToolFormat::responses;
+  /// Wins over the session's choice.
+  std::optional<ResultCheck> result_check{};
+  /// How many of one session's calls of this tool may run at once, wherever it runs. The rest queue. 0 for no limit.
+  std::size_t max_running_calls = 0;
 };
 
 }  // namespace toolcell

@@ -36,7 +36,7 @@ class Bitmap {
 /// Resamples to a size that is no larger, with a triangle filter.
 Bitmap shrink(const Bitmap& source, std::uint32_t width, std::uint32_t height);
 
-/// FifoLock and mirrors as an EXIF orientation from 1 to 8 says.
+/// Turns and mirrors as an EXIF orientation from 1 to 8 says.
 Bitmap upright(const Bitmap& source, unsigned orientation);
 
 }  // namespace toolcell::image

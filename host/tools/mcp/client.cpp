@@ -18,7 +18,6 @@ namespace toolcell {
 namespace {
 
 namespace asio = boost::asio;
-using mcp::Awaitable;
 
 /// The client's context. Running cells and open questions may hold it after the client has gone.
 class Mailbox {

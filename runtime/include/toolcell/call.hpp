@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <stop_token>
@@ -8,9 +9,12 @@
 #include <type_traits>
 #include <utility>
 
+#include <toolcell/error_codes.hpp>
 #include <toolcell/json.hpp>
 
 namespace toolcell {
+
+struct RequestContext;
 
 /// A call that waits for its result.
 struct ToolCall {
@@ -24,12 +28,14 @@ struct ToolCall {
   JsonText arguments{};
   /// Is asked to stop when nobody waits for the result any more.
   std::stop_token stop{};
+  /// The request that led to the call. toolcell::Host always sets it, and a bare Runtime never does.
+  std::shared_ptr<const RequestContext> context{};
 };
 
 /// A tool's failure. The script's promise rejects with an Error that has this `message` and `code`.
 class ToolError : public std::runtime_error {
  public:
-  explicit ToolError(const std::string& message, std::string code = "tool_failed", int number = 0)
+  explicit ToolError(const std::string& message, std::string code = call_error::tool_failed, int number = 0)
       : std::runtime_error(message), code_(std::move(code)), number_(number) {}
 
   const std::string& code() const { return code_; }
@@ -51,6 +57,8 @@ struct ToolResult {
   std::optional<ToolError> error{};
   /// Marks the value as an MCP result, which `text()` prints without a `content` that repeats `structuredContent`.
   bool mcp = false;
+  /// What the model should know about this result. It joins the notes of the script that made the call.
+  std::string note{};
 };
 
 /// Why a call id was not accepted. Neither harms any cell.

@@ -81,6 +81,8 @@ struct CellEnd {
   Status status = Status::completed;
   Cause cause = Cause::none;
   Usage usage{};
+  /// What went wrong, if the status is `failed`.
+  std::string error{};
 };
 
 /// How a cell reaches the harness. Each is optional, is called on the runtime's executor, and must neither block nor
@@ -101,6 +103,8 @@ struct CellHooks {
   std::function<void(const CellEnd& end)> on_end{};
   /// Last: the result has been collected or discarded, and the id is no longer live.
   std::function<void(const std::string& cell_id)> on_close{};
+  /// Is shown each item as it is made. Unlike `on_output`, this takes nothing from the observations.
+  std::function<void(const std::string& cell_id, const OutputItem& item)> watch_output{};
 };
 
 struct CellRequest {

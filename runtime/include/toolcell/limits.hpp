@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <string_view>
 
 namespace toolcell {
 
@@ -59,5 +60,8 @@ struct Limits {
   /// The same, in items, with or without a budget.
   std::size_t output_items = 32'768;
 };
+
+/// What a notification counts against Limits::notification_bytes, for a harness that holds them itself.
+std::size_t notification_cost(std::string_view text);
 
 }  // namespace toolcell

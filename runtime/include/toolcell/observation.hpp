@@ -66,7 +66,6 @@ enum class Cause : std::uint8_t {
 /// What a cell has used since it started.
 struct Usage {
   std::chrono::microseconds wall_time{};
-  /// Known once the script has ended by itself or at a limit of its process.
   std::chrono::microseconds cpu_time{};
   std::size_t calls = 0;
 };
@@ -103,6 +102,12 @@ struct Observation {
   /// The same as the `output` of a Responses API tool call: a string, or an array of input parts.
   Json to_model_output() const;
 };
+
+/// An item as an input part of the Responses API.
+Json to_input_part(const OutputItem& item);
+
+/// The text by which a model learns that its script failed with `error`.
+std::string script_error_text(std::string_view error);
 
 /// The enumerators' own names; `automatic` is "auto".
 std::string_view to_string(Status status);

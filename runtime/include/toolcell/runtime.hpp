@@ -14,6 +14,7 @@
 
 #include <toolcell/async.hpp>
 #include <toolcell/cell.hpp>
+#include <toolcell/diagnostic.hpp>
 
 namespace toolcell {
 namespace cells {
@@ -32,6 +33,8 @@ struct RuntimeOptions {
   std::size_t max_live_cells = 2048;
   /// Processes that are kept forked, confined and warm, so that `exec` need not wait for one.
   std::size_t spares = 2;
+  /// Is told of the library's own faults. Without it, they are written to standard error.
+  DiagnosticHandler on_diagnostic{};
 };
 
 /// A set of cells that share a store: what RawSession and Session have in common. Every member of either may be called
@@ -81,6 +84,15 @@ class SessionBase {
   /// an object or breaks a limit.
   void import_store(const JsonText& values);
 
+  // For classes that are built on a session, and have blocking forms of their own.
+
+  /// Throws std::logic_error if waiting for the session here would never end: on its own executor, or after fork().
+  void check_may_block() const;
+  /// Whether such a wait is sure to end, as a destructor needs. An executor of the harness's may have stopped.
+  bool can_be_waited_for() const;
+  /// Whether this process is a fork of the one that opened the session. Nothing may be asked of the session then.
+  bool is_in_fork() const;
+
  protected:
   using State = std::shared_ptr<cells::SessionState>;
 
@@ -91,7 +103,6 @@ class SessionBase {
   ~SessionBase() = default;
 
   void swap(SessionBase& other) noexcept;
-  const cells::Service& service() const { return *service_; }
   const State& state() const { return state_; }
 
  private:
@@ -170,6 +181,9 @@ class Runtime {
 
   /// The strand on which hooks are called.
   boost::asio::any_io_executor get_executor() const;
+
+  /// RuntimeOptions::on_diagnostic, or its default. It can be kept for longer than the runtime.
+  DiagnosticHandler diagnostics() const;
 
  private:
   friend class cells::Service;

@@ -1,0 +1,37 @@
+#include "async/event_thread.hpp"
+
+#include "async/diagnostics.hpp"
+#include "async/spin.hpp"
+#include "base/concat.hpp"
+#include "base/quiet_thread.hpp"
+
+namespace toolcell {
+namespace {
+
+void run_reporting_exceptions(boost::asio::io_context& context, const DiagnosticHandler& on_diagnostic) {
+  while (!context.stopped()) {
+    try {
+      run_spinning(context);
+    } catch (...) {
+      on_diagnostic({concat("a handler threw an exception: ", message_of(std::current_exception()))});
+    }
+  }
+}
+
+}  // namespace
+
+EventThread::EventThread(DiagnosticHandler on_diagnostic)
+    : thread_(quiet_thread([context = context_, on_diagnostic = std::move(on_diagnostic)] {
+        run_reporting_exceptions(*context, on_diagnostic);
+      })) {}
+
+EventThread::~EventThread() {
+  work_.reset();
+  if (thread_.get_id() == std::this_thread::get_id()) {
+    thread_.detach();
+  } else {
+    thread_.join();
+  }
+}
+
+}  // namespace toolcell

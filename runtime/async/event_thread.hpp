@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <thread>
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+
+#include <toolcell/diagnostic.hpp>
+
+namespace toolcell {
+
+/// A thread that runs an event loop, with every signal blocked. An exception that leaves one of the loop's handlers is
+/// reported, and the loop goes on.
+class EventThread {
+ public:
+  explicit EventThread(DiagnosticHandler on_diagnostic);
+  EventThread(const EventThread&) = delete;
+  EventThread& operator=(const EventThread&) = delete;
+  /// Waits until the loop has run out of work or been stopped. On the thread itself, it lets the loop end unwatched.
+  ~EventThread();
+
+  /// Shared, for whatever may post to the loop or hold its timers after this object has gone.
+  const std::shared_ptr<boost::asio::io_context>& context() const { return context_; }
+  boost::asio::io_context::executor_type get_executor() const { return context_->get_executor(); }
+
+ private:
+  std::shared_ptr<boost::asio::io_context> context_ = std::make_shared<boost::asio::io_context>(1);
+  boost::asio::executor_work_guard<boost::asio::io_context::executor_type> work_{get_executor()};
+  std::thread thread_;
+};
+
+}  // namespace toolcell
