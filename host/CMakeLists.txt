@@ -5,6 +5,9 @@ target_link_libraries(toolcell_host_headers INTERFACE toolcell_base)
 
 add_subdirectory(system/process)
 add_subdirectory(system/net)
+add_subdirectory(system/http)
+add_subdirectory(system/http_client)
+add_subdirectory(system/http_server)
 
 add_subdirectory(contracts/schema)
 add_subdirectory(contracts/catalog)

@@ -8,7 +8,7 @@
 #include "base/concat.hpp"
 #include "fuzz/promises.hpp"
 #include "fuzz/targets.hpp"
-#include "mcp/event_stream.hpp"
+#include "http_client/event_stream.hpp"
 #include "mcp/handshake.hpp"
 #include "mcp/requests.hpp"
 #include "mcp_wire/messages.hpp"
@@ -23,33 +23,34 @@ constexpr std::string_view secret = "hunter2hunter2";
 /// Checks what is sent. The messages of the server are handed to the connection directly.
 class Outlet final : public mcp::Transport {
  public:
-  mcp::Awaitable<> open(mcp::Receiver&, std::stop_token) override { co_return; }
+  Awaitable<> open(mcp::Receiver&, std::stop_token) override { co_return; }
   void release(mcp::RequestId, bool) override {}
-  mcp::Awaitable<> close() override { co_return; }
+  Awaitable<> close() override { co_return; }
   std::string log() const override { return ""; }
 
   void send(const Json&, mcp::Headers headers) override {
     for (const auto& [name, value] : headers) {
-      require(mcp::is_token(name) && value.find_first_of("\r\n") == std::string::npos, "a header stays one line");
+      require(http::is_token(name) && value.find_first_of("\r\n") == std::string::npos, "a header stays one line");
     }
   }
 };
 
-mcp::Awaitable<> use_every_tool(mcp::Connection& connection, McpServer server, std::stop_token stop) {
-  const auto errand = std::make_shared<mcp::Errand>(mcp::Errand{mcp::Patience(forever), {.stop = std::move(stop)}});
-  if (const auto greeting = co_await mcp::discover(connection, errand); !greeting)
-    co_await mcp::initialize(connection, errand);
-  mcp::ListedTools listed = co_await mcp::list_tools(connection, errand);
+Awaitable<> use_every_tool(mcp::Connection& connection, McpServer server, std::stop_token stop) {
+  const auto operation =
+      std::make_shared<mcp::Operation>(mcp::Operation{mcp::RequestDeadline(forever), {.stop = std::move(stop)}});
+  if (const auto info = co_await mcp::discover(connection, operation); !info)
+    co_await mcp::initialize(connection, operation);
+  mcp::ListedTools listed = co_await mcp::list_tools(connection, operation);
 
   std::vector<mcp::RemoteTool> tools;
   const auto add = [&](const ToolSpec&, mcp::RemoteTool tool) {
     tools.push_back(std::move(tool));
     return std::vector<std::string>();
   };
-  mcp::Roster({add, {}}).update(server, {std::move(listed.entries), "", connection.has_routing_headers()});
+  mcp::RegisteredTools({add, {}}).update(server, {std::move(listed.entries), "", connection.has_routing_headers()});
   const Json arguments = {{"zone", " west\r\n"}};
   for (const mcp::RemoteTool& tool : tools) {
-    const Json result = co_await mcp::call_tool(connection, tool, arguments, errand);
+    const Json result = co_await mcp::call_tool(connection, tool, arguments, operation);
     require(field(result, "content").is_array(), "a result has content");
     require(JsonText(result).text().find(secret) == std::string::npos, "a credential does not reach a script");
   }
@@ -58,14 +59,14 @@ mcp::Awaitable<> use_every_tool(mcp::Connection& connection, McpServer server, s
 void try_conversation(const Json& messages) {
   asio::io_context context(1);
   const auto accept = [](const McpElicitation&, const auto& reply) { reply({McpAnswer::Action::accept}); };
-  const auto harness = std::make_shared<mcp::Harness>(
-      mcp::Harness{{.on_elicitation = accept, .on_progress = [](const McpProgress&) {}},
-                   context.get_executor(),
-                   [&](std::function<void()> work) { asio::post(context, std::move(work)); },
-                   [](const std::string&, bool) {}});
+  const auto harness = std::make_shared<mcp::ClientContext>(
+      mcp::ClientContext{{.on_elicitation = accept, .on_progress = [](const McpProgress&) {}},
+                         context.get_executor(),
+                         [&](std::function<void()> work) { asio::post(context, std::move(work)); },
+                         [](const std::string&, bool) {}});
   const McpServer server{"server", McpEndpoint{"http://localhost/", {{"Authorization", concat("Bearer ", secret)}}}};
   const auto connection = std::make_shared<mcp::Connection>(
-      std::make_shared<Outlet>(), std::make_shared<mcp::Audience>(harness, server), /*is_http=*/true, [] {});
+      std::make_shared<Outlet>(), std::make_shared<mcp::ServerContext>(harness, server), /*is_http=*/true, [] {});
 
   std::stop_source stop;
   asio::co_spawn(context, use_every_tool(*connection, server, stop.get_token()), [&](const std::exception_ptr& thrown) {
@@ -84,10 +85,10 @@ void try_conversation(const Json& messages) {
 }
 
 void try_events(std::string_view bytes) {
-  mcp::EventStream by_bytes;
-  std::vector<std::string> events;
+  http::EventStream by_bytes;
+  std::vector<http::ServerSentEvent> events;
   for (const char& byte : bytes) std::ranges::move(by_bytes.read({&byte, 1}), std::back_inserter(events));
-  require(mcp::EventStream().read(bytes) == events, "it does not matter how the bytes arrive");
+  require(http::EventStream().read(bytes) == events, "it does not matter how the bytes arrive");
 }
 
 }  // namespace

@@ -51,16 +51,16 @@ class Exchange final : public HttpExchange {
   bool can_stream() const override { return true; }
   std::size_t backlog() const override { return 0; }
   void on_hang_up(std::function<void()>) override {}
-  void stream(const JsonText& message) override { take(message); }
+  void stream(std::string_view message) override { take(message); }
   void finish(const HttpResponse& response) override {
     if (!response.body.empty()) take(response.body);
     require(!std::exchange(finished_, true), "a request has one response");
-    if (!response.headers.empty()) handed_->session = response.headers.front().second;
+    if (const auto session = http::find_header(response.headers, "Mcp-Session-Id")) handed_->session = *session;
   }
 
  private:
-  void take(const JsonText& text) {
-    const Json message = text.parse();
+  void take(std::string_view text) {
+    const Json message = parse_json(text);
     require(!finished_, "nothing follows a response");
     require(mcp::kind_of(message) != mcp::MessageKind::invalid, "the server speaks JSON-RPC");
     const Json& ticket =

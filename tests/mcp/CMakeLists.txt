@@ -2,8 +2,8 @@ find_program(NODE_PROGRAM node REQUIRED)
 find_program(OPENSSL_PROGRAM openssl REQUIRED)
 
 toolcell_test(mcp
-  SOURCES client_test.cpp config_test.cpp fixture.cpp secrets_test.cpp terminal_test.cpp wire_test.cpp
-  USES toolcell::mcp toolcell_cli toolcell_mcp_wire toolcell_process)
+  SOURCES client_test.cpp config_test.cpp fixture.cpp terminal_test.cpp wire_test.cpp
+  USES toolcell::mcp toolcell_cli toolcell_http_client toolcell_mcp_wire toolcell_process)
 set_property(SOURCE fixture.cpp PROPERTY COMPILE_DEFINITIONS
   "TOOLCELL_NODE=\"${NODE_PROGRAM}\"" "TOOLCELL_OPENSSL=\"${OPENSSL_PROGRAM}\""
   "TOOLCELL_FAKE_SERVER=\"${CMAKE_CURRENT_SOURCE_DIR}/fake_server.mjs\"")

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/use_future.hpp>
 
@@ -294,6 +295,20 @@ TEST(OwnExecutor, NeedNotRunForServersToConnect) {
   EXPECT_THAT(names_in(again.at(0)), Contains("echo"));
 }
 
+TEST_F(Stdio, CancellingAConnectStopsTheServersThatAreStillStarting) {
+  const FakeServer fake;
+  const McpServer mute{.name = "mute", .transport = McpProgram{{"sleep", "600"}}, .start_timeout = forever};
+  boost::asio::cancellation_signal signal;
+  auto listed =
+      client->async_connect({fake.config, mute}, bind_cancellation_slot(signal.slot(), boost::asio::use_future));
+  wait_until([&] { return !session.tools().empty(); });
+  EXPECT_EQ(outcome("mcp__fake__read_only()"), "read");
+  signal.emit(boost::asio::cancellation_type::terminal);
+  EXPECT_EQ(listed.get().at(1).error, "MCP server `mute` has been disconnected");
+  EXPECT_FALSE(client->disconnect("mute"));
+  EXPECT_EQ(outcome("mcp__fake__read_only()"), "read");
+}
+
 using Http = McpTest;
 
 TEST_F(Http, RepeatsMarkedArgumentsInHeadersAndLeavesOutAToolWithABadMark) {
@@ -339,7 +354,7 @@ TEST_F(Http, RefusesAHeaderThatWouldBecomeTwo) {
   FakeServer fake({"modern", "http"});
   fake.endpoint().headers = {{"X-Tenant", "a\r\nX-Role: b"}};
   EXPECT_EQ(client->connect({fake.config}).at(0).error,
-            "MCP server `fake` has a line break or control character in its header X-Tenant");
+            "MCP server `fake` cannot be reached: the header X-Tenant has a line break or control character");
 }
 
 TEST_F(Http, FollowsARedirectionOnlyWithinItsOrigin) {

@@ -1,8 +1,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "mcp/event_stream.hpp"
-#include "mcp/patience.hpp"
+#include "mcp/request_deadline.hpp"
 #include "mcp_wire/headers.hpp"
 #include "mcp_wire/mirroring.hpp"
 
@@ -12,22 +11,6 @@ namespace {
 using namespace std::chrono_literals;
 using ::testing::ElementsAre;
 using ::testing::Pair;
-
-TEST(EventStream, GivesTheSameMessagesHoweverItsBytesAreDivided) {
-  const std::string_view bytes =
-      "\xEF\xBB\xBF"
-      "data: one\r\ndata:two\r\n\r\n: comment\nid: 7\nretry: 25\ndata:\n\nevent: ping\ndata: x\n\n"
-      "event: message\rretry: soon\rdata:  three\r\rid: 8\ndata: unfinished";
-  for (std::size_t size = 1; size <= bytes.size(); ++size) {
-    EventStream stream;
-    std::vector<std::string> messages;
-    for (std::size_t start = 0; start < bytes.size(); start += size)
-      std::ranges::move(stream.read(bytes.substr(start, size)), std::back_inserter(messages));
-    ASSERT_THAT(messages, ElementsAre("one\ntwo", " three")) << size;
-    ASSERT_EQ(stream.last_id(), "7");
-    ASSERT_EQ(stream.retry(), 25ms);
-  }
-}
 
 TEST(HeaderValues, AreEncodedOnlyWhereTheyMustBeAndComeBack) {
   for (const std::string text : {"", "us west 1"}) EXPECT_EQ(encode_header_value(text), text);
@@ -50,18 +33,18 @@ TEST(MirroredArguments, AreReachedThroughPropertiesAlone) {
   EXPECT_THROW(found_in(R"({"anyOf": [)" + marked + "]}"), std::invalid_argument);
 }
 
-TEST(Patience, HasNoDeadlineWhileAPersonIsAskedAndALimitThatProgressCannotMove) {
-  Patience patience(1h, 1min);
-  const Patience::Time limit = patience.deadline();
-  patience.renew();
-  EXPECT_EQ(patience.deadline(), limit);
-  EXPECT_TRUE(patience.hold());
-  EXPECT_FALSE(patience.hold());
-  EXPECT_FALSE(patience.release());
-  EXPECT_EQ(patience.deadline(), never);
-  EXPECT_TRUE(patience.release());
-  EXPECT_GE(patience.deadline(), limit);
-  EXPECT_LT(patience.deadline(), limit + 30min);
+TEST(RequestDeadline, HasNoDeadlineWhileAPersonIsAskedAndALimitThatProgressCannotMove) {
+  RequestDeadline deadline(1h, 1min);
+  const Time limit = deadline.time();
+  deadline.renew();
+  EXPECT_EQ(deadline.time(), limit);
+  EXPECT_TRUE(deadline.pause());
+  EXPECT_FALSE(deadline.pause());
+  EXPECT_FALSE(deadline.resume());
+  EXPECT_EQ(deadline.time(), never);
+  EXPECT_TRUE(deadline.resume());
+  EXPECT_GE(deadline.time(), limit);
+  EXPECT_LT(deadline.time(), limit + 30min);
 }
 
 }  // namespace

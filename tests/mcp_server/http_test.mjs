@@ -164,6 +164,32 @@ test('a connection past the limit is refused, until another closes', async (t) =
   await until(async () => await statusWith(server, {}, { agent: false }) === 200);
 });
 
+test('every connection past the limit is told why, however many there are', async (t) => {
+  const server = await httpServer(t, '--connections', '1');
+  const held = [];
+  for (let count = 0; count < 100; count++) held.push(await socketTo(server));
+  assert.equal(await statusWith(server, {}, { agent: false }), 503);
+  for (const socket of held.slice(1, 30)) assert.match(await text(socket), /^HTTP\/1\.1 503 /);
+  held.forEach((socket) => socket.destroy());
+});
+
+test('behind a proxy that speaks HTTP/1.0, a stream carries an approval and ends with the connection', async (t) => {
+  const client = await clientFor(t, { version: LEGACY, transport: 'http', capabilities: { elicitation: {} } });
+  const params = { name: 'exec', arguments: { code: 'await tools.refund({}); text("refunded")' } };
+  const body = JSON.stringify({ jsonrpc: '2.0', id: 99, method: 'tools/call', params });
+  const headers = { 'mcp-protocol-version': LEGACY, ...client.headers, accept: 'text/event-stream', 'content-length': body.length };
+  const socket = await socketTo(client.server);
+  socket.write(rawRequest(headers, body).replace('HTTP/1.1', 'HTTP/1.0'));
+  let received = '';
+  socket.on('data', (bytes) => (received += bytes));
+  const ended = once(socket, 'end');
+  await until(() => /elicitation\/create.*\n\n/.test(received));
+  await client.send({ id: JSON.parse(received.match(/^data: (.*)/m)[1]).id, result: { action: 'accept', content: {} } });
+  await ended;
+  assert.doesNotMatch(received, /chunked/);
+  assert.match(received, /"text":"refunded"/);
+});
+
 test('a low soft limit on descriptors does not hold connections back', async (t) => {
   const server = await serverFor(t, { transport: 'http', under: ['sh', '-c', 'ulimit -Sn 64 && exec "$@"', 'sh'] });
   const held = await Promise.all(Array.from({ length: 100 }, () => socketTo(server)));

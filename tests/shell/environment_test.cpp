@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "base/credential_names.hpp"
 #include "fixture.hpp"
 
 namespace toolcell::shell {

@@ -1,7 +1,7 @@
 toolcell_layer(mcp_server
-  SOURCES call.cpp client.cpp conversation.cpp http_connection.cpp http_endpoint.cpp http_listener.cpp results.cpp
+  SOURCES call.cpp client.cpp conversation.cpp http_endpoint.cpp http_listener.cpp results.cpp
           script_tools.cpp stdio.cpp
-  USES toolcell::host toolcell_schema
-  PRIVATELY_USES toolcell_mcp_wire toolcell_net)
+  USES toolcell::host toolcell_http_server toolcell_schema
+  PRIVATELY_USES toolcell_mcp_wire)
 # The time goes to the cells and the kernel, so more would only lengthen the build.
 target_compile_options(toolcell_mcp_server PRIVATE -O1)

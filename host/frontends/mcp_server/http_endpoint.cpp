@@ -7,7 +7,6 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
-#include "base/text.hpp"
 #include "mcp_wire/headers.hpp"
 #include "mcp_wire/messages.hpp"
 #include "mcp_wire/mirroring.hpp"
@@ -18,13 +17,20 @@ namespace {
 
 namespace code = mcp::error_code;
 namespace header_name = mcp::header_name;
+using http::equal_ignoring_case;
 
-bool same_in_any_case(std::string_view one, std::string_view other) {
-  return std::ranges::equal(one, other, {}, to_lower, to_lower);
+HttpResponse json_response(unsigned status, const Json& message, http::Headers headers = {}) {
+  headers.emplace_back("Content-Type", "application/json");
+  return {status, std::move(headers), JsonText(message).release()};
+}
+
+/// A response with a JSON-RPC error that answers no request in particular.
+HttpResponse http_refusal(unsigned status, std::string_view reason, http::Headers headers = {}) {
+  return json_response(status, mcp::error_message(nullptr, code::invalid_request, reason, {}), std::move(headers));
 }
 
 bool is_listed(std::string_view name, const std::vector<std::string>& list) {
-  return std::ranges::any_of(list, [name](const std::string& each) { return same_in_any_case(name, each); });
+  return std::ranges::any_of(list, [name](const std::string& each) { return equal_ignoring_case(name, each); });
 }
 
 /// A page that has had its own name pointed at this machine still sends that name, so addresses need no list.
@@ -32,14 +38,14 @@ bool is_our_host(const std::string& host, const std::vector<std::string>& names)
   in6_addr address{};
   if (host.starts_with('[')) return ::inet_pton(AF_INET6, host.substr(1, host.find(']') - 1).c_str(), &address) == 1;
   const std::string name = host.substr(0, host.find(':'));
-  return ::inet_pton(AF_INET, name.c_str(), &address) == 1 || same_in_any_case(name, "localhost") ||
+  return ::inet_pton(AF_INET, name.c_str(), &address) == 1 || equal_ignoring_case(name, "localhost") ||
          is_listed(name, names);
 }
 
 /// The time that this takes does not tell how much of a guess was right.
 bool bears(std::string_view authorization, std::string_view token) {
   constexpr std::string_view scheme = "Bearer ";
-  if (!same_in_any_case(authorization.substr(0, scheme.size()), scheme)) return false;
+  if (!equal_ignoring_case(authorization.substr(0, scheme.size()), scheme)) return false;
   const std::string_view given = authorization.substr(scheme.size());
   std::size_t difference = given.size() ^ token.size();
   for (std::size_t at = 0; at < given.size(); ++at)
@@ -93,7 +99,7 @@ class HttpReply : public Reply {
 
   bool can_send() const override { return exchange_->can_stream(); }
   std::size_t backlog() const override { return exchange_->backlog(); }
-  void send(const Json& message) override { exchange_->stream(message); }
+  void send(const Json& message) override { exchange_->stream(JsonText(message).text()); }
   void finish(const Json& response) override { exchange_->finish(framing_(response)); }
   void drop() override { exchange_->finish({.status = 202}); }
 
@@ -109,34 +115,23 @@ void deliver(Client& client, const Json& message, const std::shared_ptr<HttpExch
 
 }  // namespace
 
-std::optional<std::string> HttpRequest::header(std::string_view name) const {
-  std::vector<std::string_view> values;
-  for (const auto& [key, value] : headers) {
-    if (same_in_any_case(key, name)) values.emplace_back(value);
-  }
-  if (values.empty()) return std::nullopt;
-  return join(values, ", ");
-}
-
-HttpResponse http_refusal(unsigned status, std::string_view reason, HttpHeaders headers) {
-  return {status, mcp::error_message(nullptr, code::invalid_request, reason, {}), std::move(headers)};
+HttpResponse HttpEndpoint::error_response(unsigned status, std::string_view reason) const {
+  return http_refusal(status, reason);
 }
 
 std::optional<HttpResponse> HttpEndpoint::refusal_of(const HttpRequest& head) const {
   const std::string host = head.header("Host").value_or("");
   if (!is_our_host(host, access_.hosts)) return http_refusal(403, "this Host is not allowed; see --allow-host");
   const std::optional<std::string> origin = head.header("Origin");
-  if (origin && !same_in_any_case(*origin, "http://" + host) && !is_listed(*origin, access_.origins))
+  if (origin && !equal_ignoring_case(*origin, "http://" + host) && !is_listed(*origin, access_.origins))
     return http_refusal(403, "this Origin is not allowed; see --allow-origin");
   if (!access_.token.empty() && !bears(head.header("Authorization").value_or(""), access_.token))
     return http_refusal(401, "the bearer token is missing or wrong", {{"WWW-Authenticate", "Bearer"}});
 
-  if (head.target.substr(0, head.target.find('?')) != endpoint_path)
-    return http_refusal(404, concat("the endpoint is ", endpoint_path));
+  if (head.path() != endpoint_path) return http_refusal(404, concat("the endpoint is ", endpoint_path));
   if (head.method == "DELETE" && head.header(header_name::session_id)) return std::nullopt;
   if (head.method != "POST") return http_refusal(405, "send each message as a POST", {{"Allow", "POST"}});
-  const std::string type = head.header("Content-Type").value_or("");
-  if (!same_in_any_case(type.substr(0, type.find_first_of("; ")), "application/json"))
+  if (http::media_type(head.headers) != "application/json")
     return http_refusal(415, "the Content-Type must be application/json");
   return std::nullopt;
 }
@@ -150,13 +145,13 @@ void HttpEndpoint::serve(const HttpRequest& request, const std::shared_ptr<HttpE
   try {
     message = mcp::parse_message(request.body);
   } catch (const std::invalid_argument& error) {
-    exchange->finish({400, mcp::error_message(nullptr, code::parse_error, error.what(), {})});
+    exchange->finish(json_response(400, mcp::error_message(nullptr, code::parse_error, error.what(), {})));
     return;
   }
   const mcp::MessageKind kind = mcp::kind_of(message);
   const bool describes_itself = !stated_version(message).is_null();
   if (kind == mcp::MessageKind::invalid) {
-    exchange->finish({400, refusal_of_shape(message)});
+    exchange->finish(json_response(400, refusal_of_shape(message)));
   } else if (kind == mcp::MessageKind::request && !describes_itself && text_field(message, "method") == "initialize") {
     open_session(message, exchange);
   } else if (describes_itself || request.header(header_name::protocol_version) == mcp::modern_version) {
@@ -171,13 +166,13 @@ void HttpEndpoint::serve_modern(const HttpRequest& request, const Json& message,
   const bool is_request = mcp::kind_of(message) == mcp::MessageKind::request;
   const Json refusal = is_request ? refusal_of_headers(request, message, *server_->tools) : Json();
   if (!refusal.is_null()) {
-    exchange->finish({400, refusal});
+    exchange->finish(json_response(400, refusal));
     return;
   }
   const auto client = std::make_shared<Client>(*server_);
   exchange->on_hang_up([client] { client->close(); });
   deliver(*client, message, exchange, [](const Json& response) {
-    return HttpResponse{field(field(response, "error"), "code") == code::method_not_found ? 404U : 200U, response};
+    return json_response(field(field(response, "error"), "code") == code::method_not_found ? 404U : 200U, response);
   });
 }
 
@@ -188,8 +183,8 @@ void HttpEndpoint::open_session(const Json& message, const std::shared_ptr<HttpE
   }
   const auto client = std::make_shared<Client>(*server_);
   deliver(*client, message, exchange, [&](const Json& response) {
-    if (!client->is_initialized()) return HttpResponse{400, response};
-    return HttpResponse{200, response, {{header_name::session_id, sessions_.add(client)}}};
+    if (!client->is_initialized()) return json_response(400, response);
+    return json_response(200, response, {{header_name::session_id, sessions_.add(client)}});
   });
 }
 
@@ -210,7 +205,7 @@ void HttpEndpoint::serve_in_session(const HttpRequest& request, const Json& mess
     exchange->finish({});
   } else {
     // The reply keeps the session in use. A broken connection cancels nothing in this era.
-    deliver(*client, message, exchange, [client](const Json& response) { return HttpResponse{200, response}; });
+    deliver(*client, message, exchange, [client](const Json& response) { return json_response(200, response); });
   }
 }
 

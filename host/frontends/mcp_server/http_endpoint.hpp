@@ -2,8 +2,6 @@
 
 // The rules of Streamable HTTP, apart from sockets and HTTP's own syntax.
 
-#include <cstddef>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,49 +9,16 @@
 #include <utility>
 #include <vector>
 
+#include "http_server/handler.hpp"
 #include "mcp_server/client.hpp"
 
 namespace toolcell::mcp_server {
 
 inline constexpr std::string_view endpoint_path = "/mcp";
 
-using HttpHeaders = std::vector<std::pair<std::string, std::string>>;
-
-struct HttpRequest {
-  std::string method{};
-  std::string target{};
-  HttpHeaders headers{};
-  std::string body{};
-
-  /// `name` is in any case. The values of a repeated header are joined by commas.
-  std::optional<std::string> header(std::string_view name) const;
-};
-
-struct HttpResponse {
-  unsigned status = 200;
-  /// A message, or nothing.
-  JsonText body{};
-  HttpHeaders headers{};
-};
-
-/// A response with a JSON-RPC error that answers no request in particular.
-HttpResponse http_refusal(unsigned status, std::string_view reason, HttpHeaders headers = {});
-
-/// The connection on which one request waits. It must not be used after finish().
-class HttpExchange {
- public:
-  virtual ~HttpExchange() = default;
-
-  /// Whether the client is still there, and accepts a stream of events.
-  virtual bool can_stream() const = 0;
-  virtual std::size_t backlog() const = 0;
-  /// Sends an event. The first one makes the response a stream.
-  virtual void stream(const JsonText& message) = 0;
-  /// Of a stream, the body is the last event, and the rest is ignored.
-  virtual void finish(const HttpResponse& response) = 0;
-  /// Calls back if the client goes before finish().
-  virtual void on_hang_up(std::function<void()> callback) = 0;
-};
+using HttpRequest = http_server::Request;
+using HttpResponse = http_server::Response;
+using HttpExchange = http_server::Exchange;
 
 /// Who is let in.
 struct HttpAccess {
@@ -65,15 +30,13 @@ struct HttpAccess {
   std::vector<std::string> origins{};
 };
 
-class HttpEndpoint {
+class HttpEndpoint final : public http_server::Handler {
  public:
   HttpEndpoint(Server& server, HttpAccess access) : server_(&server), access_(std::move(access)) {}
 
-  std::size_t body_bytes() const { return server_->message_bytes; }
-  /// Why the request will not be served, as far as can be told before its body is read.
-  std::optional<HttpResponse> refusal_of(const HttpRequest& head) const;
-  /// Serves a request that was not refused.
-  void serve(const HttpRequest& request, const std::shared_ptr<HttpExchange>& exchange);
+  std::optional<HttpResponse> refusal_of(const HttpRequest& head) const override;
+  void serve(const HttpRequest& request, const std::shared_ptr<HttpExchange>& exchange) override;
+  HttpResponse error_response(unsigned status, std::string_view reason) const override;
 
  private:
   void serve_modern(const HttpRequest& request, const Json& message, const std::shared_ptr<HttpExchange>& exchange);

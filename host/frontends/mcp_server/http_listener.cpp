@@ -4,8 +4,7 @@
 #include <stdexcept>
 
 #include "base/concat.hpp"
-#include "mcp_server/http_connection.hpp"
-#include "net/listener.hpp"
+#include "http_server/server.hpp"
 
 namespace toolcell::mcp_server {
 
@@ -19,15 +18,11 @@ std::string serve_http(const boost::asio::any_io_executor& executor, Server& ser
                                        ", so it needs a bearer token: set TOOLCELL_MCP_TOKEN or give --token-file"));
   }
   net::raise_descriptor_limit();
-  const auto site = std::make_shared<Site>(Site{{server, std::move(options.access)}, options.connections});
-  const auto serve = [site](net::tcp::socket socket) {
-    // So many more than the limit are told why they are refused, and the rest are closed.
-    constexpr std::size_t most_being_refused = 64;
-    if (site->connections < site->most_connections + most_being_refused) serve_connection(std::move(socket), site);
-  };
+  const auto endpoint = std::make_shared<HttpEndpoint>(server, std::move(options.access));
+  const http_server::Limits limits{.connections = options.connections, .body_bytes = server.message_bytes};
   try {
     std::ostringstream url;
-    url << "http://" << net::listen(executor, *address, serve) << endpoint_path;
+    url << "http://" << http_server::serve(executor, *address, endpoint, limits) << endpoint_path;
     return url.str();
   } catch (const boost::system::system_error& error) {
     throw std::runtime_error(concat("cannot listen on ", options.address, ": ", error.code().message()));

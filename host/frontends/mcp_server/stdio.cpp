@@ -10,7 +10,7 @@
 #include <toolcell/limits.hpp>
 
 #include "base/descriptor.hpp"
-#include "mcp_server/outbox.hpp"
+#include "net/write_queue.hpp"
 
 namespace toolcell::mcp_server {
 namespace {
@@ -49,9 +49,9 @@ class Pipe : public Reply, public std::enable_shared_from_this<Pipe> {
         on_end_(std::move(on_end)) {}
 
   bool can_send() const override { return !ending_; }
-  std::size_t backlog() const override { return outbox_.size(); }
+  std::size_t backlog() const override { return unwritten_.size(); }
   void send(const Json& message) override {
-    if (!ending_ && outbox_.add(JsonText(message).release() + '\n')) write();
+    if (!ending_ && unwritten_.add(JsonText(message).release() + '\n')) write();
   }
   void finish(const Json& response) override { send(response); }
   void drop() override {}
@@ -87,9 +87,9 @@ class Pipe : public Reply, public std::enable_shared_from_this<Pipe> {
   }
 
   void write() {
-    output_->async_write_some(asio::buffer(outbox_.next()),
+    output_->async_write_some(asio::buffer(unwritten_.next()),
                               [self = shared_from_this()](error_code error, std::size_t size) {
-                                self->outbox_.consume(size);
+                                self->unwritten_.consume(size);
                                 self->wrote(error);
                               });
   }
@@ -118,7 +118,7 @@ class Pipe : public Reply, public std::enable_shared_from_this<Pipe> {
   /// The part of `received_` that has not yet gone into `line_`.
   std::string_view unread_;
   std::string line_;
-  Outbox outbox_;
+  net::WriteQueue unwritten_;
   bool held_back_ = false;
   bool ending_ = false;
 };

@@ -53,18 +53,31 @@ struct McpServer {
   /// For a call's result, or its next report of progress. Waiting for a person counts toward neither of these.
   std::chrono::milliseconds call_timeout = std::chrono::seconds(60);
   std::chrono::milliseconds max_call_time = std::chrono::hours(1);
-  /// Texts that are blanked in whatever the server says, beside the credentials among its headers and variables.
+  /// Texts that are redacted in whatever the server says, beside the credentials among its headers and variables.
   std::vector<std::string> secrets{};
+  /// The same, except that an ordinary word among these stays in a result unless it reads as a credential there.
+  std::vector<std::string> passwords{};
 };
 
 struct McpConfig {
   std::vector<McpServer> servers{};
-  /// One for each server that is left out because it cannot be used here, such as for want of a variable.
+  /// About servers that are left out, such as one that needs an unset variable, and fields that have no effect here.
   std::vector<std::string> warnings{};
+  /// The other files that the entries name. Like the file itself, scripts must not be able to edit them.
+  std::vector<std::filesystem::path> files{};
+};
+
+struct McpConfigOptions {
+  /// The session's workspace. `${workspaceFolder}` is the current folder, with a warning if this is another.
+  std::filesystem::path workspace{};
 };
 
 /// Reads an `mcpServers` file. Throws std::system_error or std::invalid_argument, both naming the file.
 McpConfig read_mcp_config(const std::filesystem::path& path);
+McpConfig read_mcp_config(const std::filesystem::path& path, const McpConfigOptions& options);
+
+/// Reads the contents of such a file, or only its object of servers. Throws std::invalid_argument.
+McpConfig read_mcp_servers(const Json& servers, const McpConfigOptions& options = {});
 
 /// Reads a Responses API tool of the type `mcp`. Throws std::invalid_argument, naming the field, if it is malformed
 /// or has no `server_url`.
@@ -149,6 +162,7 @@ class McpClient {
 
   /// Starts servers side by side, and completes with a listing for each, in their order, when all have given their
   /// tools or failed. What goes wrong is in the listings, and never thrown. A server replaces any of the same name.
+  /// Cancelling disconnects the servers that are still starting, whose listings then say so.
   std::vector<McpListing> connect(std::vector<McpServer> servers);
   template <class Token = boost::asio::deferred_t>
   auto async_connect(std::vector<McpServer> servers, Token&& token = {}) {

@@ -97,10 +97,17 @@ Awaitable<Json> call_from_host(std::shared_ptr<const Route> route, Json argument
 struct McpClient::Core {
   using Listings = std::function<void(std::vector<McpListing>)>;
 
+  /// One call of connect().
+  struct Connecting {
+    std::vector<McpListing> listings;
+    /// By their places in `listings`.
+    std::map<std::size_t, std::shared_ptr<mcp::Server>> starting;
+  };
+
   Core(Host shared_host, Session* own_session, McpOptions options)
       : host(std::move(shared_host)),
         session(own_session),
-        harness(std::make_shared<mcp::Harness>(mcp::Harness{
+        context(std::make_shared<mcp::ClientContext>(mcp::ClientContext{
             .options = std::move(options),
             .executor = mailbox->context().get_executor(),
             .post = [box = mailbox](std::function<void()> work) { box->post(std::move(work)); },
@@ -118,15 +125,15 @@ struct McpClient::Core {
     thread.join();
   }
 
-  void connect(std::vector<McpServer> configs, Listings done) {
-    mailbox->post([this, configs = std::move(configs), done = std::move(done)] {
+  void connect(const std::shared_ptr<Connecting>& state, std::vector<McpServer> configs, Listings done) {
+    mailbox->post([this, state, configs = std::move(configs), done = std::move(done)] {
       if (configs.empty()) done({});
-      const auto listings = std::make_shared<std::vector<McpListing>>(configs.size());
-      const auto left = std::make_shared<std::size_t>(configs.size());
+      state->listings.resize(configs.size());
       for (std::size_t position = 0; position < configs.size(); ++position) {
-        start(configs[position], [listings, left, position, done](McpListing listing) {
-          listings->at(position) = std::move(listing);
-          if (--*left == 0) done(std::move(*listings));
+        state->starting[position] = start(configs[position], [state, position, done](McpListing listing) {
+          state->listings.at(position) = std::move(listing);
+          state->starting.erase(position);
+          if (state->starting.empty()) done(std::move(state->listings));
         });
       }
     });
@@ -134,10 +141,18 @@ struct McpClient::Core {
 
   // The rest is for the client's thread.
 
-  void start(const McpServer& config, std::function<void(McpListing)> done) {
+  std::shared_ptr<mcp::Server> start(const McpServer& config, std::function<void(McpListing)> done) {
     disconnect(config.name);
-    const auto server = servers[config.name] = std::make_shared<mcp::Server>(config, harness);
-    start_task(harness->executor, start_server(server, registry_for(server, config.name), std::move(done)));
+    auto server = servers[config.name] = std::make_shared<mcp::Server>(config, context);
+    start_task(context->executor, start_server(server, registry_for(server, config.name), std::move(done)));
+    return server;
+  }
+
+  void cancel(const Connecting& state) {
+    for (const auto& starting : state.starting) {
+      starting.second->stop();
+      std::erase_if(servers, [&](const auto& entry) { return entry.second == starting.second; });
+    }
   }
 
   bool disconnect(const std::string& name) {
@@ -162,7 +177,7 @@ struct McpClient::Core {
   Host host;
   Session* session;
   std::shared_ptr<Mailbox> mailbox = std::make_shared<Mailbox>();
-  std::shared_ptr<const mcp::Harness> harness;
+  std::shared_ptr<const mcp::ClientContext> context;
   std::map<std::string, std::shared_ptr<mcp::Server>> servers;
   std::thread thread;
 };
@@ -178,14 +193,18 @@ McpClient::~McpClient() = default;
 std::vector<McpListing> McpClient::connect(std::vector<McpServer> servers) {
   const auto listings = std::make_shared<std::promise<std::vector<McpListing>>>();
   std::future<std::vector<McpListing>> listed = listings->get_future();
-  core_->connect(std::move(servers), [listings](std::vector<McpListing> all) { listings->set_value(std::move(all)); });
+  core_->connect(std::make_shared<Core::Connecting>(), std::move(servers),
+                 [listings](std::vector<McpListing> all) { listings->set_value(std::move(all)); });
   return listed.get();
 }
 
 void McpClient::start_connect(detail::Handler<Connected> handler, McpClient* client, std::vector<McpServer> servers) {
   const auto done = std::make_shared<Completion<Connected>>(std::move(handler), client->get_executor());
-  client->core_->connect(std::move(servers),
-                         [done](std::vector<McpListing> all) { std::move(*done).complete(std::move(all)); });
+  const auto state = std::make_shared<Core::Connecting>();
+  Core* const core = client->core_.get();
+  done->on_cancel([core, state, box = core->mailbox] { box->post([core, state] { core->cancel(*state); }); });
+  core->connect(state, std::move(servers),
+                [done](std::vector<McpListing> all) { std::move(*done).complete(std::move(all)); });
 }
 
 bool McpClient::disconnect(const std::string& name) {

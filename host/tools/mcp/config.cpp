@@ -7,12 +7,14 @@
 #include <toolcell/mcp.hpp>
 
 #include "base/concat.hpp"
+#include "base/credential_names.hpp"
 #include "base/file.hpp"
 #include "base/json_fields.hpp"
 #include "base/text.hpp"
 #include "catalog/entry.hpp"
 #include "catalog/spelling.hpp"
-#include "shell/environment.hpp"
+#include "http_client/secrets.hpp"
+#include "mcp/server_entry.hpp"
 
 namespace toolcell {
 namespace {
@@ -206,7 +208,8 @@ class ServerReader {
     if (dash != std::string_view::npos && (value == nullptr || *value == '\0'))
       return std::string(reference.substr(dash + 2));
     if (value == nullptr) throw Unusable(concat("the variable ", name, " is not set"));
-    if (shell::looks_like_credential(name)) server_.secrets.emplace_back(value);
+    if (looks_like_credential(name))
+      (http::is_ordinary_word(value) ? server_.passwords : server_.secrets).emplace_back(value);
     return value;
   }
 
@@ -243,24 +246,38 @@ Json parse_file(const std::string& text, const std::filesystem::path& path) {
 
 }  // namespace
 
-McpConfig read_mcp_config(const std::filesystem::path& path) {
-  const std::string text = read_file(path, max_file_bytes);
-  McpConfig config;
+std::optional<McpServer> mcp::read_server_entry(const std::string& name, Json fields, const McpConfigOptions&,
+                                                McpConfig& config) {
   try {
-    const Json servers = servers_in(parse_file(text, path));
-    for (const auto& [name, fields] : members_of(servers)) {
-      // People without comments in their JSON write them as members.
-      if (fields.is_string() && (name.starts_with('_') || name.starts_with('$') || name.starts_with("//"))) continue;
-      try {
-        if (auto server = ServerReader(name, fields).read()) config.servers.push_back(std::move(*server));
-      } catch (const Unusable& reason) {
-        config.warnings.push_back(concat(path.native(), ": MCP server `", name, "` is left out: ", reason.what()));
-      }
-    }
+    return ServerReader(name, std::move(fields)).read();
+  } catch (const Unusable& reason) {
+    config.warnings.push_back(concat("MCP server `", name, "` is left out: ", reason.what()));
+    return std::nullopt;
+  }
+}
+
+McpConfig read_mcp_servers(const Json& servers, const McpConfigOptions& options) {
+  McpConfig config;
+  for (const Json entries = servers_in(servers); const auto& [name, fields] : members_of(entries)) {
+    // People without comments in their JSON write them as members.
+    if (fields.is_string() && (name.starts_with('_') || name.starts_with('$') || name.starts_with("//"))) continue;
+    if (auto server = mcp::read_server_entry(name, fields, options, config))
+      config.servers.push_back(std::move(*server));
+  }
+  return config;
+}
+
+McpConfig read_mcp_config(const std::filesystem::path& path) { return read_mcp_config(path, {}); }
+
+McpConfig read_mcp_config(const std::filesystem::path& path, const McpConfigOptions& options) {
+  const std::string text = read_file(path, max_file_bytes);
+  try {
+    McpConfig config = read_mcp_servers(parse_file(text, path), options);
+    for (std::string& warning : config.warnings) warning = concat(path.native(), ": ", warning);
+    return config;
   } catch (const std::invalid_argument& error) {
     throw std::invalid_argument(concat(path.native(), ": ", error.what()));
   }
-  return config;
 }
 
 McpServer read_mcp_declaration(const Json& declaration) {

@@ -31,8 +31,8 @@ Json result_of(Json response) {
 /// A request for as long as someone waits for it. If it is left unanswered, the server is told.
 class Connection::Pending {
  public:
-  Pending(Connection& connection, std::string_view method, ErrandPointer work)
-      : id(++connection.last_id_), errand(std::move(work)), connection_(connection), method_(method) {
+  Pending(Connection& connection, std::string_view method, OperationPtr work)
+      : id(++connection.last_id_), operation(std::move(work)), connection_(connection), method_(method) {
     connection_.pending_.emplace(id, this);
   }
   Pending(const Pending&) = delete;
@@ -54,7 +54,7 @@ class Connection::Pending {
   bool is_call() const { return method_ == "tools/call"; }
 
   const RequestId id;
-  const ErrandPointer errand;
+  const OperationPtr operation;
   std::optional<Json> response;
   std::optional<Failure> failure;
 
@@ -63,10 +63,10 @@ class Connection::Pending {
   std::string_view method_;
 };
 
-Connection::Connection(std::shared_ptr<Transport> transport, std::shared_ptr<const Audience> audience, bool is_http,
+Connection::Connection(std::shared_ptr<Transport> transport, std::shared_ptr<const ServerContext> context, bool is_http,
                        std::function<void()> on_tools_changed)
     : transport_(std::move(transport)),
-      audience_(std::move(audience)),
+      context_(std::move(context)),
       is_http_(is_http),
       on_tools_changed_(std::move(on_tools_changed)) {}
 
@@ -78,7 +78,7 @@ void Connection::fail_all(const Failure& failure) {
   failed_.request_stop();
   for (const auto& [id, pending] : pending_) fail(id, failure);
   for (const auto& question : questions_) question->stop.request_stop();
-  start_task(audience_->harness().executor, close(shared_from_this()));
+  start_task(context_->client().executor, close(shared_from_this()));
 }
 
 Awaitable<> Connection::close(std::shared_ptr<Connection> self) { co_await self->transport_->close(); }
@@ -86,9 +86,9 @@ Awaitable<> Connection::close(std::shared_ptr<Connection> self) { co_await self-
 void Connection::fail(RequestId id, const Failure& failure) {
   Pending* pending = find(id);
   if (pending == nullptr) return;
-  if (failure.kind() == Failure::Kind::unavailable) is_in_doubt_ = true;
+  if (failure.kind() == Failure::Kind::unavailable) may_be_hung_ = true;
   pending->failure = failure;
-  pending->errand->changed.notify();
+  pending->operation->changed.notify();
 }
 
 Connection::Pending* Connection::find(const Json& id) const {
@@ -96,26 +96,26 @@ Connection::Pending* Connection::find(const Json& id) const {
   return entry == pending_.end() || entry->second->is_settled() ? nullptr : entry->second;
 }
 
-Awaitable<Json> Connection::request(std::string method, Json params, ErrandPointer errand) {
-  return request(std::move(method), std::move(params), std::move(errand), {});
+Awaitable<Json> Connection::request(std::string method, Json params, OperationPtr operation) {
+  return request(std::move(method), std::move(params), std::move(operation), {});
 }
 
-Awaitable<Json> Connection::request(std::string method, Json params, ErrandPointer errand, Headers headers) {
-  throw_if_stopped(errand->context.stop);
+Awaitable<Json> Connection::request(std::string method, Json params, OperationPtr operation, Headers headers) {
+  throw_if_stopped(operation->context.stop);
   if (failure_) throw Failure(*failure_);
-  Pending pending(*this, method, errand);
+  Pending pending(*this, method, operation);
   if (pending.is_call()) params["_meta"][meta_key::progress_token] = pending.id;
-  if (is_modern()) describe_client(params["_meta"], audience_->capabilities());
+  if (is_modern()) describe_client(params["_meta"], context_->capabilities());
   send(request_message(pending.id, method, std::move(params)), std::move(headers));
 
   while (!pending.is_settled()) {
-    const Clock::time_point deadline = errand->patience.deadline();
+    const Clock::time_point deadline = operation->deadline.time();
     if (Clock::now() >= deadline) {
-      is_in_doubt_ = true;
+      may_be_hung_ = true;
       throw Failure(Failure::Kind::timeout, concat("did not answer ", method, " in time"));
     }
-    const auto has_news = [&] { return pending.is_settled() || errand->patience.deadline() < deadline; };
-    co_await errand->changed.wait(has_news, deadline, errand->context.stop);
+    const auto has_news = [&] { return pending.is_settled() || operation->deadline.time() < deadline; };
+    co_await operation->changed.wait(has_news, deadline, operation->context.stop);
   }
   if (pending.response) co_return std::move(*pending.response);
   throw pending.failure.value_or(unavailable("gave no response"));
@@ -149,9 +149,9 @@ void Connection::receive(Json message, std::optional<RequestId> stream) {
     take_notification(text_field(message, "method"), field(message, "params"));
   } else if (Pending* pending = message.contains("method") ? nullptr : find(field(message, "id"))) {
     // Whatever has the id of a request and no method is taken for its response, and result_of() judges it.
-    is_in_doubt_ = false;
+    may_be_hung_ = false;
     pending->response = std::move(message);
-    pending->errand->changed.notify();
+    pending->operation->changed.notify();
   }
 }
 
@@ -159,8 +159,8 @@ void Connection::take_notification(std::string_view method, const Json& params) 
   if (method == "notifications/progress") {
     const Pending* pending = find(field(params, meta_key::progress_token));
     if (pending == nullptr || !pending->is_call()) return;
-    pending->errand->patience.renew();
-    audience_->report_progress(pending->errand->context, params);
+    pending->operation->deadline.renew();
+    context_->report_progress(pending->operation->context, params);
   } else if (method == "notifications/cancelled") {
     for (const auto& question : questions_) {
       if (question->id != field(params, "requestId")) continue;
@@ -179,10 +179,10 @@ void Connection::take_request(const Json& message, std::optional<RequestId> stre
   const std::string_view method = text_field(message, "method");
   if (method == "ping") {
     send(result_message(id, Json::object()));
-  } else if (method != "elicitation/create" || !audience_->can_be_asked()) {
+  } else if (method != "elicitation/create" || !context_->can_ask_user()) {
     send(error_message(id, error_code::method_not_found, "Method not found", nullptr));
   } else {
-    start_task(audience_->harness().executor, answer(shared_from_this(), id, field(message, "params"), stream));
+    start_task(context_->client().executor, answer(shared_from_this(), id, field(message, "params"), stream));
   }
 }
 
@@ -190,18 +190,18 @@ Awaitable<> Connection::answer(std::shared_ptr<Connection> self, Json id, Json p
                                std::optional<RequestId> stream) {
   if (self->failure_) co_return;
   const auto question = std::make_shared<Question>(Question{.id = id});
-  std::vector<ErrandPointer> calls;
+  std::vector<OperationPtr> calls;
   for (const auto& [request_id, pending] : self->pending_) {
     if (!pending->is_call() || stream.value_or(request_id) != request_id) continue;
     question->about.insert(request_id);
-    calls.push_back(pending->errand);
+    calls.push_back(pending->operation);
   }
 
   Json reply;
   self->questions_.insert(question);
   try {
     if (self->questions_.size() > max_open_questions) throw bad_response("has too many questions open");
-    Json result = co_await self->audience_->ask(std::move(params), std::move(calls), question->stop.get_token());
+    Json result = co_await self->context_->ask(std::move(params), std::move(calls), question->stop.get_token());
     reply = result_message(id, std::move(result));
   } catch (const Failure& failure) {
     reply = error_message(id, error_code::invalid_params, concat("The server ", failure.what()), nullptr);

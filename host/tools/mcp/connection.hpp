@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "mcp/audience.hpp"
+#include "mcp/server_context.hpp"
 #include "mcp/transport.hpp"
 #include "mcp_wire/protocol.hpp"
 
@@ -19,7 +19,7 @@ Json result_of(Json response);
 /// JSON-RPC with one run of a server, in the terms of one version of the protocol. Once it has failed it stays so.
 class Connection final : public std::enable_shared_from_this<Connection>, public Receiver {
  public:
-  Connection(std::shared_ptr<Transport> transport, std::shared_ptr<const Audience> audience, bool is_http,
+  Connection(std::shared_ptr<Transport> transport, std::shared_ptr<const ServerContext> context, bool is_http,
              std::function<void()> on_tools_changed);
 
   /// Throws Failure.
@@ -35,19 +35,19 @@ class Connection final : public std::enable_shared_from_this<Connection>, public
   bool is_modern() const { return version_ == modern_version; }
   /// Whether arguments may have to be repeated in headers.
   bool has_routing_headers() const { return is_http_ && is_modern(); }
-  const Audience& audience() const { return *audience_; }
+  const ServerContext& context() const { return *context_; }
 
   /// Gives the response, which may have an error in it. Throws Failure if none comes, and can be cancelled as
   /// Condition::wait can.
-  Awaitable<Json> request(std::string method, Json params, ErrandPointer errand, Headers headers);
-  Awaitable<Json> request(std::string method, Json params, ErrandPointer errand);
+  Awaitable<Json> request(std::string method, Json params, OperationPtr operation, Headers headers);
+  Awaitable<Json> request(std::string method, Json params, OperationPtr operation);
   void notify(std::string_view method, Json params);
 
   /// Is asked to stop when the connection fails.
   std::stop_token failed() const { return failed_.get_token(); }
   const std::optional<Failure>& failure() const { return failure_; }
   /// Whether a request has gone unanswered, and no response has come since.
-  bool is_in_doubt() const { return is_in_doubt_; }
+  bool may_be_hung() const { return may_be_hung_; }
   std::string log() const { return transport_->log(); }
 
  private:
@@ -69,14 +69,14 @@ class Connection final : public std::enable_shared_from_this<Connection>, public
   static Awaitable<> answer(std::shared_ptr<Connection> self, Json id, Json params, std::optional<RequestId> stream);
 
   std::shared_ptr<Transport> transport_;
-  std::shared_ptr<const Audience> audience_;
+  std::shared_ptr<const ServerContext> context_;
   bool is_http_;
   std::function<void()> on_tools_changed_;
   std::string version_{modern_version};
   RequestId last_id_ = 0;
   std::map<RequestId, Pending*> pending_;
   std::set<std::shared_ptr<Question>> questions_;
-  bool is_in_doubt_ = false;
+  bool may_be_hung_ = false;
   std::optional<Failure> failure_;
   std::stop_source failed_;
 };

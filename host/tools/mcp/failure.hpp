@@ -5,6 +5,8 @@
 
 #include <toolcell/call.hpp>
 
+#include "http_client/secrets.hpp"
+
 namespace toolcell::mcp {
 
 /// Why a request has no result. Its text continues a sentence that starts with the server's name, and may still have
@@ -28,9 +30,8 @@ class Failure : public std::runtime_error {
 inline Failure unavailable(const std::string& text) { return {Failure::Kind::unavailable, text}; }
 inline Failure bad_response(const std::string& text) { return {Failure::Kind::bad_response, text}; }
 
-class Secrets;
-
 /// The failure as scripts and people get to see it, followed by the end of what the server has logged.
-ToolError explain(const Failure& failure, const std::string& server, const std::string& log, const Secrets& secrets);
+ToolError explain(const Failure& failure, const std::string& server, const std::string& log,
+                  const http::Secrets& secrets);
 
 }  // namespace toolcell::mcp

@@ -8,7 +8,7 @@
 namespace toolcell::mcp {
 namespace {
 
-Greeting read_greeting(const Json& result) {
+ServerInfo read_server_info(const Json& result) {
   const Json& tools = field(field(result, "capabilities"), "tools");
   return {.instructions = std::string(text_field(result, "instructions")),
           .has_tools = !tools.is_null(),
@@ -41,12 +41,12 @@ void describe_client(Json& meta, Json capabilities) {
   meta[meta_key::client_info] = implementation();
 }
 
-Awaitable<std::optional<Greeting>> discover(Connection& connection, ErrandPointer errand) {
+Awaitable<std::optional<ServerInfo>> discover(Connection& connection, OperationPtr operation) {
   connection.set_version(std::string(modern_version));
   for (bool is_retry = false;; is_retry = true) {
     Json response;
     try {
-      response = co_await connection.request("server/discover", Json::object(), errand);
+      response = co_await connection.request("server/discover", Json::object(), operation);
     } catch (const Failure& failure) {
       if (!may_be_legacy(failure)) throw;
     }
@@ -58,22 +58,22 @@ Awaitable<std::optional<Greeting>> discover(Connection& connection, ErrandPointe
       if (versions.is_array() && !lists_legacy(versions)) throw no_common_version(versions);
       co_return std::nullopt;
     }
-    if (!is_refused || is_retry) co_return read_greeting(result_of(std::move(response)));
+    if (!is_refused || is_retry) co_return read_server_info(result_of(std::move(response)));
   }
 }
 
-Awaitable<Greeting> initialize(Connection& connection, ErrandPointer errand) {
+Awaitable<ServerInfo> initialize(Connection& connection, OperationPtr operation) {
   connection.set_version("");
   Json params;
   params["protocolVersion"] = legacy_versions.front();
-  params["capabilities"] = connection.audience().capabilities();
+  params["capabilities"] = connection.context().capabilities();
   params["clientInfo"] = implementation();
-  const Json result = result_of(co_await connection.request("initialize", std::move(params), errand));
+  const Json result = result_of(co_await connection.request("initialize", std::move(params), operation));
   const std::string_view version = text_field(result, "protocolVersion");
   if (!is_legacy_version(version)) throw no_common_version(field(result, "protocolVersion"));
   connection.set_version(std::string(version));
   connection.notify("notifications/initialized", nullptr);
-  co_return read_greeting(result);
+  co_return read_server_info(result);
 }
 
 }  // namespace toolcell::mcp

@@ -9,7 +9,7 @@
 
 namespace toolcell::mcp {
 
-struct Greeting {
+struct ServerInfo {
   std::string instructions{};
   bool has_tools = false;
   bool announces_changes = false;
@@ -19,9 +19,9 @@ struct Greeting {
 void describe_client(Json& meta, Json capabilities);
 
 /// Gives nothing if the server is not modern, or does not say so in time. Throws Failure if it is no use to go on.
-Awaitable<std::optional<Greeting>> discover(Connection& connection, ErrandPointer errand);
+Awaitable<std::optional<ServerInfo>> discover(Connection& connection, OperationPtr operation);
 
 /// The legacy handshake. Throws Failure.
-Awaitable<Greeting> initialize(Connection& connection, ErrandPointer errand);
+Awaitable<ServerInfo> initialize(Connection& connection, OperationPtr operation);
 
 }  // namespace toolcell::mcp

@@ -24,19 +24,19 @@ bool needs_input(const Json& result) {
 }
 
 /// Gives the `inputResponses` for the `inputRequests` of a modern server.
-Awaitable<Json> gather_input(Connection& connection, const Json& requests, ErrandPointer errand) {
+Awaitable<Json> gather_input(Connection& connection, const Json& requests, OperationPtr operation) {
   std::stop_source stop;
   const auto withdraw = [&] { stop.request_stop(); };
-  const std::stop_callback on_cancellation(errand->context.stop, withdraw);
+  const std::stop_callback on_cancellation(operation->context.stop, withdraw);
   const std::stop_callback on_failure(connection.failed(), withdraw);
-  const std::vector<ErrandPointer> calls(1, errand);
+  const std::vector<OperationPtr> calls(1, operation);
 
   Json responses = Json::object();
   for (const auto& request : members_of(requests)) {
     const Json& method = field(request.second, "method");
-    if (method != "elicitation/create" || !connection.audience().can_be_asked())
+    if (method != "elicitation/create" || !connection.context().can_ask_user())
       throw bad_response(concat("asked for ", catalog::shown(method), ", which this client does not offer"));
-    Json answer = co_await connection.audience().ask(field(request.second, "params"), calls, stop.get_token());
+    Json answer = co_await connection.context().ask(field(request.second, "params"), calls, stop.get_token());
     responses[request.first] = std::move(answer);
   }
   co_return responses;
@@ -58,14 +58,14 @@ Json tool_result_of(Json result) {
 
 }  // namespace
 
-Awaitable<ListedTools> list_tools(Connection& connection, ErrandPointer errand) {
+Awaitable<ListedTools> list_tools(Connection& connection, OperationPtr operation) {
   ListedTools listed;
   std::set<std::string> cursors;
   Json params = Json::object();
   while (true) {
-    Json page = result_of(co_await connection.request("tools/list", params, errand));
+    Json page = result_of(co_await connection.request("tools/list", params, operation));
     if (!field(page, "tools").is_array()) throw bad_response("sent no list of tools");
-    connection.audience().secrets().blank_in_declarations(page["tools"]);
+    connection.context().secrets().redact_declarations(page["tools"]);
     std::ranges::move(page["tools"], std::back_inserter(listed.entries));
     if (listed.entries.size() > max_tools) throw bad_response(concat("has over ", max_tools, " tools"));
     if (const Json& lifetime = field(page, "ttlMs"); lifetime.is_number_integer()) {
@@ -80,7 +80,7 @@ Awaitable<ListedTools> list_tools(Connection& connection, ErrandPointer errand) 
   }
 }
 
-Awaitable<Json> call_tool(Connection& connection, const RemoteTool& tool, Json arguments, ErrandPointer errand) {
+Awaitable<Json> call_tool(Connection& connection, const RemoteTool& tool, Json arguments, OperationPtr operation) {
   const Headers headers = connection.has_routing_headers() ? mirror(tool.mirrored, arguments) : Headers();
   Json params = Json::object();
   for (int round = 0; round < max_input_rounds; ++round) {
@@ -88,9 +88,9 @@ Awaitable<Json> call_tool(Connection& connection, const RemoteTool& tool, Json a
     params.get_ref<Json::object_t&>().reserve(params.size() + 3);
     params["name"] = tool.name;
     params["arguments"] = connection.is_modern() ? arguments : std::exchange(arguments, nullptr);
-    Json result = result_of(co_await connection.request("tools/call", std::move(params), errand, headers));
+    Json result = result_of(co_await connection.request("tools/call", std::move(params), operation, headers));
     if (!needs_input(result)) {
-      connection.audience().secrets().blank(result);
+      connection.context().secrets().redact(result);
       co_return tool_result_of(std::move(result));
     }
     if (!connection.is_modern()) throw bad_response("asked for input in a way that its revision does not have");
@@ -98,12 +98,12 @@ Awaitable<Json> call_tool(Connection& connection, const RemoteTool& tool, Json a
     params = Json::object();
     if (result.contains("requestState")) params["requestState"] = result["requestState"];
     if (const Json& requests = field(result, "inputRequests"); !requests.empty()) {
-      Json responses = co_await gather_input(connection, requests, errand);
+      Json responses = co_await gather_input(connection, requests, operation);
       params["inputResponses"] = std::move(responses);
     } else if (params.empty()) {
       throw bad_response("asked for input without saying which");
     } else {
-      co_await sleep_for(polling_pause, errand->context.stop);
+      co_await sleep_for(polling_pause, operation->context.stop);
     }
   }
   throw bad_response(concat("asked for input ", max_input_rounds, " times in one call"));

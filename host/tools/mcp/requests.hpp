@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "mcp/connection.hpp"
-#include "mcp/roster.hpp"
+#include "mcp/registered_tools.hpp"
 
 namespace toolcell::mcp {
 
@@ -19,9 +19,9 @@ struct ListedTools {
 
 // Both throw Failure, and can be cancelled as Condition::wait can.
 
-Awaitable<ListedTools> list_tools(Connection& connection, ErrandPointer errand);
+Awaitable<ListedTools> list_tools(Connection& connection, OperationPtr operation);
 
 /// Gives the `CallToolResult`.
-Awaitable<Json> call_tool(Connection& connection, const RemoteTool& tool, Json arguments, ErrandPointer errand);
+Awaitable<Json> call_tool(Connection& connection, const RemoteTool& tool, Json arguments, OperationPtr operation);
 
 }  // namespace toolcell::mcp

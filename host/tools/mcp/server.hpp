@@ -5,14 +5,14 @@
 
 #include "mcp/connection.hpp"
 #include "mcp/handshake.hpp"
-#include "mcp/roster.hpp"
+#include "mcp/registered_tools.hpp"
 
 namespace toolcell::mcp {
 
 /// One configured server, through all its restarts. Whoever awaits a member must keep it alive.
 class Server : public std::enable_shared_from_this<Server> {
  public:
-  Server(McpServer config, std::shared_ptr<const Harness> harness);
+  Server(McpServer config, std::shared_ptr<const ClientContext> client);
 
   /// Starts the server and registers its tools. If that fails, it goes on trying by itself.
   Awaitable<McpListing> start(Registry registry);
@@ -22,37 +22,37 @@ class Server : public std::enable_shared_from_this<Server> {
   void stop();
 
  private:
-  using ConnectionPointer = std::shared_ptr<Connection>;
+  using ConnectionPtr = std::shared_ptr<Connection>;
 
-  /// One try at having a connection that works, which all who need one then share.
+  /// One attempt to get a working connection, shared by all the calls that wait for it.
   struct Attempt {
     bool ended = false;
     std::optional<ToolError> error{};
   };
 
-  ErrandPointer errand_of(std::chrono::milliseconds time) const;
-  /// What is being thrown, as scripts are to see it.
-  ToolError explain_thrown(const ConnectionPointer& connection) const;
+  OperationPtr new_operation(std::chrono::milliseconds time) const;
+  /// The current exception, as scripts see it.
+  ToolError explain_thrown(const ConnectionPtr& connection) const;
 
   static Awaitable<> keep_trying_to_start(std::shared_ptr<Server> self);
   Awaitable<> make_ready(std::stop_token stop);
   static Awaitable<> attempt(std::shared_ptr<Server> self);
-  Awaitable<bool> answers_still();
-  Awaitable<> open(ErrandPointer errand);
-  Awaitable<Greeting> greet(ErrandPointer errand);
+  Awaitable<bool> is_responsive();
+  Awaitable<> open(OperationPtr operation);
+  Awaitable<ServerInfo> handshake(OperationPtr operation);
 
-  Awaitable<> list(ConnectionPointer connection, ErrandPointer errand);
+  Awaitable<> list(ConnectionPtr connection, OperationPtr operation);
   void note_tools_changed();
   static Awaitable<> list_again(std::shared_ptr<Server> self);
-  static Awaitable<> subscribe(ConnectionPointer connection);
+  static Awaitable<> subscribe(ConnectionPtr connection);
   McpListing listing(std::string error) const;
   void announce(std::string error) const;
 
   McpServer config_;
-  std::shared_ptr<const Audience> audience_;
-  std::optional<Roster> roster_;
-  ConnectionPointer connection_;
-  Greeting greeting_;
+  std::shared_ptr<const ServerContext> context_;
+  std::optional<RegisteredTools> tools_;
+  ConnectionPtr connection_;
+  ServerInfo info_;
   bool is_legacy_ = false;
   bool has_started_ = false;
   std::shared_ptr<Attempt> attempt_;

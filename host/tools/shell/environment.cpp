@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/concat.hpp"
+#include "base/credential_names.hpp"
 #include "process/plan.hpp"
 
 namespace toolcell::shell {
@@ -18,9 +19,9 @@ using process::split;
 
 bool contains(const auto& range, const auto& item) { return std::ranges::find(range, item) != range.end(); }
 
-bool matches_any(const std::string& name, const std::vector<std::string>& patterns, int flags = 0) {
+bool matches_any(const std::string& name, const std::vector<std::string>& patterns) {
   return std::ranges::any_of(patterns,
-                             [&](const auto& pattern) { return ::fnmatch(pattern.c_str(), name.c_str(), flags) == 0; });
+                             [&](const auto& pattern) { return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0; });
 }
 
 }  // namespace
@@ -36,16 +37,6 @@ fs::path default_shell(const ShellOptions& options, const Variables& harness) {
     }
   }
   return "/bin/sh";
-}
-
-bool looks_like_credential(std::string_view name) {
-  // These are matched against the name with `_` on each side, so that KEYBOARD and TOKENIZERS_PARALLELISM pass.
-  static const std::vector<std::string> patterns{"*KEY_*",     "*KEYS_*",  "*TOKEN_*",     "*TOKENS_*",    "*SECRET*",
-                                                 "*PASSWORD*", "*PASSWD*", "*PASSPHRASE*", "*CREDENTIAL*", "*_PASS_*",
-                                                 "*_PAT_*",    "*_AUTH_",  "_*_PWD_"};
-  // Without these, git refuses to run while GIT_CONFIG_COUNT is set. They hold the names of settings.
-  if (name.starts_with("GIT_CONFIG_KEY_")) return false;
-  return matches_any(concat('_', name, '_'), patterns, FNM_CASEFOLD);
 }
 
 Variables command_variables(Variables source, const EnvironmentOptions& options) {

@@ -18,8 +18,6 @@ using process::Variables;
 /// `options.program`, or the user's shell if it speaks the POSIX language, or bash, or sh.
 std::filesystem::path default_shell(const ShellOptions& options, const Variables& harness);
 
-bool looks_like_credential(std::string_view name);
-
 /// What commands get of `source`: the variables that the options let through, then ours, then those that they set.
 Variables command_variables(Variables source, const EnvironmentOptions& options);
 

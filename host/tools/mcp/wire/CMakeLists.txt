@@ -1,1 +1,1 @@
-toolcell_layer(mcp_wire SOURCES headers.cpp messages.cpp mirroring.cpp USES toolcell_base)
+toolcell_layer(mcp_wire SOURCES headers.cpp messages.cpp mirroring.cpp USES toolcell_http)

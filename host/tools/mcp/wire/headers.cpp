@@ -17,14 +17,6 @@ bool looks_encoded(std::string_view text) {
 
 }  // namespace
 
-bool is_token(std::string_view text) {
-  constexpr std::string_view separators = "\"(),/:;<=>?@[\\]{}";
-  const auto fits = [&](char each) {
-    return each > ' ' && each <= '~' && separators.find(each) == std::string_view::npos;
-  };
-  return !text.empty() && std::ranges::all_of(text, fits);
-}
-
 std::string encode_header_value(std::string_view text) {
   const bool printable = std::ranges::all_of(text, [](char each) { return each >= ' ' && each <= '~'; });
   if (printable && !text.starts_with(' ') && !text.ends_with(' ') && !looks_encoded(text)) return std::string(text);

@@ -1,19 +1,16 @@
 #pragma once
 
-// HTTP headers, and how `Mcp-Name` and `Mcp-Param-…` carry text that a header cannot.
+// How `Mcp-Name` and `Mcp-Param-…` carry text that a header cannot.
 
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
+
+#include "http/headers.hpp"
 
 namespace toolcell::mcp {
 
-using Headers = std::vector<std::pair<std::string, std::string>>;
-
-/// Whether `text` can be the name of a header.
-bool is_token(std::string_view text);
+using http::Headers;
 
 /// `text` as it is, or as `=?base64?…?=` if it has more than printable ASCII, has a space at either end, or looks
 /// encoded already.

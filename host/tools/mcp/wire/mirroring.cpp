@@ -62,7 +62,7 @@ class MarkFinder {
           concat("its ", mark, ' ', abridged(JsonText(given).text(), shown_bytes), ' ', problem));
     };
     const std::string name(text_of(given));
-    if (!is_token(name)) refuse("cannot be the name of a header");
+    if (!http::is_token(name)) refuse("cannot be the name of a header");
     if (!reachable) refuse("is not on a property that is reached through `properties` alone");
     if (!can_be_mirrored(type)) refuse("is not on a string, boolean or integer");
     if (!names_.insert(lower_case(name)).second) refuse("is used twice");

@@ -6,13 +6,21 @@
 #include <string_view>
 #include <vector>
 
-namespace toolcell::mcp {
+namespace toolcell::http {
+
+struct ServerSentEvent {
+  /// `message`, unless the server names another.
+  std::string type{};
+  std::string data{};
+
+  friend bool operator==(const ServerSentEvent&, const ServerSentEvent&) = default;
+};
 
 /// Reads server-sent events, however the bytes are divided.
 class EventStream {
  public:
-  /// Returns the data of each `message` event that `bytes` complete, unless that is empty.
-  std::vector<std::string> read(std::string_view bytes);
+  /// Returns the events that `bytes` complete, except those with empty data.
+  std::vector<ServerSentEvent> read(std::string_view bytes);
   /// Drops an unfinished event, before the stream is resumed.
   void restart();
 
@@ -29,7 +37,7 @@ class EventStream {
     std::string id{};
   };
 
-  void take_line(std::string_view line, std::vector<std::string>& messages);
+  void take_line(std::string_view line, std::vector<ServerSentEvent>& events);
 
   std::string line_;
   Event event_;
@@ -39,4 +47,4 @@ class EventStream {
   bool after_carriage_return_ = false;
 };
 
-}  // namespace toolcell::mcp
+}  // namespace toolcell::http

@@ -7,13 +7,13 @@
 #include <toolcell/mcp.hpp>
 
 #include "async/condition.hpp"
-#include "mcp/patience.hpp"
-#include "mcp/secrets.hpp"
+#include "http_client/secrets.hpp"
+#include "mcp/request_deadline.hpp"
 
 namespace toolcell::mcp {
 
-/// What a client's servers need of it. All but `post` are for the client's thread.
-struct Harness {
+/// What the servers of one McpClient share. Only `post` may be used from other threads than the client's.
+struct ClientContext {
   McpOptions options{};
   boost::asio::any_io_executor executor{};
   /// Runs a function on the client's thread, from any thread, unless the client is gone.
@@ -22,40 +22,40 @@ struct Harness {
 };
 
 /// Something that a server has been asked to do, in one request or several.
-struct Errand {
-  Patience patience;
-  /// Only a tool's call has more than the stop token.
+struct Operation {
+  RequestDeadline deadline;
+  /// Unless the operation is a tool's call, only the stop token is set.
   CallContext context{};
-  /// Is notified when the deadline moves, or a request of this errand ends.
+  /// Is notified when the deadline moves, or a request of this operation ends.
   Condition changed{};
 };
 
-using ErrandPointer = std::shared_ptr<Errand>;
+using OperationPtr = std::shared_ptr<Operation>;
 
-/// Brings a server's progress and questions to the harness.
-class Audience {
+/// What all the connections to one server share: its secrets, and the way to the harness for its progress and
+/// questions.
+class ServerContext {
  public:
-  Audience(std::shared_ptr<const Harness> harness, const McpServer& server)
-      : harness_(std::move(harness)), server_(server.name), secrets_(server) {}
+  ServerContext(std::shared_ptr<const ClientContext> client, const McpServer& server);
 
-  const Harness& harness() const { return *harness_; }
-  const Secrets& secrets() const { return secrets_; }
+  const ClientContext& client() const { return *client_; }
+  const http::Secrets& secrets() const { return secrets_; }
 
   /// The capabilities that the client declares.
   Json capabilities() const;
-  bool can_be_asked() const { return static_cast<bool>(harness_->options.on_elicitation); }
+  bool can_ask_user() const { return static_cast<bool>(client_->options.on_elicitation); }
 
   /// Takes the parameters of `notifications/progress`.
   void report_progress(const CallContext& call, Json params) const;
 
   /// Takes the parameters of `elicitation/create` and gives its result. Meanwhile `calls` are waiting for a person.
   /// Throws Failure for a malformed question, and can be cancelled as Condition::wait can.
-  Awaitable<Json> ask(Json params, std::vector<ErrandPointer> calls, std::stop_token stop) const;
+  Awaitable<Json> ask(Json params, std::vector<OperationPtr> calls, std::stop_token stop) const;
 
  private:
-  std::shared_ptr<const Harness> harness_;
+  std::shared_ptr<const ClientContext> client_;
   std::string server_;
-  Secrets secrets_;
+  http::Secrets secrets_;
 };
 
 }  // namespace toolcell::mcp

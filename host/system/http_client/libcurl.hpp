@@ -2,13 +2,13 @@
 
 #include <curl/curl.h>
 
-namespace toolcell::mcp {
+namespace toolcell::http {
 
-/// The functions of libcurl. It is loaded when the first endpoint needs it: with OpenSSL, Kerberos and ICU behind it,
+/// The functions of libcurl. It is loaded when the first request needs it: with OpenSSL, Kerberos and ICU behind it,
 /// linking it would add milliseconds to the start of every program.
 class Libcurl {
  public:
-  /// Throws Failure if it cannot be loaded.
+  /// Throws Error if it cannot be loaded.
   static const Libcurl& get();
 
  private:
@@ -43,6 +43,12 @@ class Libcurl {
   decltype(&curl_multi_socket_action) socket_action = find("curl_multi_socket_action");
   decltype(&curl_multi_info_read) read_info = find("curl_multi_info_read");
   decltype(&curl_multi_cleanup) multi_cleanup = find("curl_multi_cleanup");
+  decltype(&curl_getdate) parse_date = find("curl_getdate");
+  decltype(&curl_url) url_init = find("curl_url");
+  decltype(&curl_url_set) url_set = find("curl_url_set");
+  decltype(&curl_url_get) url_get = find("curl_url_get");
+  decltype(&curl_url_cleanup) url_cleanup = find("curl_url_cleanup");
+  decltype(&curl_free) free_text = find("curl_free");
 };
 
-}  // namespace toolcell::mcp
+}  // namespace toolcell::http

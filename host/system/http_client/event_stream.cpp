@@ -1,4 +1,4 @@
-#include "mcp/event_stream.hpp"
+#include "http_client/event_stream.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -7,10 +7,10 @@
 
 #include "base/text.hpp"
 
-namespace toolcell::mcp {
+namespace toolcell::http {
 
-std::vector<std::string> EventStream::read(std::string_view bytes) {
-  std::vector<std::string> messages;
+std::vector<ServerSentEvent> EventStream::read(std::string_view bytes) {
+  std::vector<ServerSentEvent> events;
   while (!bytes.empty()) {
     if (std::exchange(after_carriage_return_, false) && bytes.starts_with('\n')) bytes.remove_prefix(1);
     const auto* const end = std::ranges::find_if(bytes, [](char each) { return each == '\r' || each == '\n'; });
@@ -18,9 +18,9 @@ std::vector<std::string> EventStream::read(std::string_view bytes) {
     if (end == bytes.end()) break;
     after_carriage_return_ = *end == '\r';
     bytes = {end + 1, bytes.end()};
-    take_line(std::exchange(line_, {}), messages);
+    take_line(std::exchange(line_, {}), events);
   }
-  return messages;
+  return events;
 }
 
 void EventStream::restart() {
@@ -30,15 +30,14 @@ void EventStream::restart() {
   after_carriage_return_ = false;
 }
 
-void EventStream::take_line(std::string_view line, std::vector<std::string>& messages) {
+void EventStream::take_line(std::string_view line, std::vector<ServerSentEvent>& events) {
   if (std::exchange(is_first_line_, false)) line = without_bom(line);
   if (line.empty()) {
     last_id_ = event_.id;
     Event event = std::exchange(event_, {.id = last_id_});
-    const bool has_data = event.data.find_first_not_of('\n') != std::string::npos;
-    if (has_data && (event.type.empty() || event.type == "message")) {
+    if (event.data.find_first_not_of('\n') != std::string::npos) {
       event.data.pop_back();
-      messages.push_back(std::move(event.data));
+      events.push_back({event.type.empty() ? "message" : event.type, std::move(event.data)});
     }
     return;
   }
@@ -58,4 +57,4 @@ void EventStream::take_line(std::string_view line, std::vector<std::string>& mes
   }
 }
 
-}  // namespace toolcell::mcp
+}  // namespace toolcell::http

@@ -1,4 +1,4 @@
-#include "mcp/roster.hpp"
+#include "mcp/registered_tools.hpp"
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
@@ -34,19 +34,19 @@ ToolSpec spec_of(const Json& entry, const McpServer& server, std::string_view in
 
 }  // namespace
 
-bool Roster::update(const McpServer& server, const Offer& offer) {
+bool RegisteredTools::update(const McpServer& server, const ToolListing& offered) {
   std::map<std::string, Registered> before = std::exchange(registered_, {});
   listing_ = {};
   bool has_changed = false;
-  for (const Json& entry : offer.entries) {
-    ToolSpec spec = spec_of(entry, server, offer.instructions);
+  for (const Json& entry : offered.entries) {
+    ToolSpec spec = spec_of(entry, server, offered.instructions);
     if (server.allowed_tools && !server.allowed_tools(spec)) continue;
     try {
       if (spec.name.empty()) throw std::invalid_argument("it has no name");
       const std::string key = catalog::name_in_scripts(spec);
       if (registered_.contains(key)) throw std::invalid_argument("an earlier one is also tools." + key);
       RemoteTool remote{.name = spec.name};
-      if (offer.has_routing_headers) remote.mirrored = mirrored_arguments(spec.parameters);
+      if (offered.has_routing_headers) remote.mirrored = mirrored_arguments(spec.parameters);
 
       Registered tool{concat(JsonText(entry).text(), remote.mirrored.size()), {}};
       auto earlier = before.extract(key);
@@ -69,7 +69,7 @@ bool Roster::update(const McpServer& server, const Offer& offer) {
   return has_changed || !before.empty();
 }
 
-void Roster::clear() {
+void RegisteredTools::clear() {
   for (const auto& [key, tool] : std::exchange(registered_, {})) registry_.remove(key);
   listing_ = {};
 }

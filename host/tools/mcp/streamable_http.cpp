@@ -6,8 +6,9 @@
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 #include "base/text.hpp"
-#include "mcp/event_stream.hpp"
-#include "mcp/transfer.hpp"
+#include "http_client/event_stream.hpp"
+#include "http_client/transfer.hpp"
+#include "http_client/url.hpp"
 #include "mcp/transport.hpp"
 #include "mcp_wire/messages.hpp"
 #include "mcp_wire/protocol.hpp"
@@ -26,19 +27,11 @@ constexpr int max_redirections = 3;
 /// Each response takes a connection, so a server that floods the client with requests gets no more than this at once.
 constexpr std::size_t max_unaccepted = 256;
 
-std::string origin_of(const std::string& url) { return url.substr(0, url.find_first_of("/?#", url.find("://") + 3)); }
+std::string origin_of(const std::string& url) { return http::Url::parse(url).value_or(http::Url()).origin; }
 
-void check_endpoint(const McpEndpoint& endpoint) {
-  const auto has_control = [](const std::string& text) {
-    return std::ranges::any_of(text, [](unsigned char each) { return each < ' ' && each != '\t'; });
-  };
-  const std::string url = lower_case(endpoint.url);
-  if (has_control(url) || !(url.starts_with("http://") || url.starts_with("https://")))
-    throw unavailable("needs a URL that starts with http:// or https://, on one line");
-  for (const auto& [name, value] : endpoint.headers) {
-    if (!is_token(name)) throw unavailable("has a header whose name is not valid");
-    if (has_control(value)) throw unavailable(concat("has a line break or control character in its header ", name));
-  }
+Failure failure_of(const http::Error& error) {
+  if (error.kind() == http::Error::Kind::too_large) return oversized_message();
+  return unavailable(concat("cannot be reached: ", error.what()));
 }
 
 /// An error under a request's id may also be about a tool's own argument of that name.
@@ -55,7 +48,7 @@ struct Exchange {
   std::string method{};
   std::string body{};
   Headers headers{};
-  EventStream events{};
+  http::EventStream events{};
   bool answered = false;
   bool ended = false;
   Clock::time_point deadline = never;
@@ -83,10 +76,14 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
   explicit HttpTransport(McpEndpoint endpoint) : endpoint_(std::move(endpoint)) {}
 
   Awaitable<> open(Receiver& receiver, std::stop_token) override {
-    check_endpoint(endpoint_);
     // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the analyser does not see the frame being set up.
     executor_ = co_await asio::this_coro::executor;
-    client_ = std::make_unique<HttpClient>(executor_);
+    try {
+      http::check_request(endpoint_.url, {endpoint_.headers.begin(), endpoint_.headers.end()});
+      client_ = std::make_unique<http::Client>(executor_);
+    } catch (const http::Error& error) {
+      throw failure_of(error);
+    }
     receiver_ = &receiver;
   }
 
@@ -118,9 +115,9 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
 
   Awaitable<> close() override {
     receiver_ = nullptr;
-    for (const ExchangePointer& exchange : exchanges_) {
-      const bool is_last_word = !exchange->id && !exchange->body.empty();
-      exchange->end_by(is_last_word ? Clock::now() + time_to_finish : Clock::now());
+    for (const ExchangePtr& exchange : exchanges_) {
+      const bool is_final_message = !exchange->id && !exchange->body.empty();
+      exchange->end_by(is_final_message ? Clock::now() + time_to_finish : Clock::now());
     }
     const std::stop_token unstoppable;
     co_await changed_.wait([this] { return exchanges_.empty(); }, never, unstoppable);
@@ -132,26 +129,30 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
   std::string log() const override { return {}; }
 
  private:
-  using ExchangePointer = std::shared_ptr<Exchange>;
+  using ExchangePtr = std::shared_ptr<Exchange>;
   using Work = Awaitable<> (HttpTransport::*)(Exchange&);
 
-  ExchangePointer session_exchange(Clock::time_point deadline) const {
+  ExchangePtr session_exchange(Clock::time_point deadline) const {
     return std::make_shared<Exchange>(Exchange{.headers = session_headers_, .deadline = deadline});
   }
 
-  void begin(const ExchangePointer& exchange, Work work) {
+  void begin(const ExchangePtr& exchange, Work work) {
     exchanges_.insert(exchange);
     start_task(executor_, run(shared_from_this(), exchange, work));
     start_task(executor_, stop_at_deadline(exchange));
   }
 
-  static Awaitable<> run(std::shared_ptr<HttpTransport> self, ExchangePointer exchange, Work work) {
+  static Awaitable<> run(std::shared_ptr<HttpTransport> self, ExchangePtr exchange, Work work) {
     try {
       co_await std::invoke(work, *self, *exchange);
     } catch (const Failure& failure) {
       self->fail(*exchange, failure);
-    } catch (const std::exception& error) {
+    } catch (const http::Error& error) {
+      self->fail(*exchange, failure_of(error));
+    } catch (const std::invalid_argument& error) {
       self->fail(*exchange, bad_response(concat("sent a message that is not JSON: ", error.what())));
+    } catch (const std::exception& error) {
+      self->fail(*exchange, unavailable(concat("could not be used: ", error.what())));
     }
     if (exchange->method == "notifications/initialized") self->start_listening();
     exchange->ended = true;
@@ -160,7 +161,7 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
     self->changed_.notify();
   }
 
-  static Awaitable<> stop_at_deadline(ExchangePointer exchange) {
+  static Awaitable<> stop_at_deadline(ExchangePtr exchange) {
     const std::stop_token unstoppable;
     while (!exchange->ended && Clock::now() < exchange->deadline) {
       const Clock::time_point deadline = exchange->deadline;
@@ -263,8 +264,8 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
 
   Awaitable<> end_session(Exchange& exchange) { co_await transfer("DELETE", exchange); }
 
-  HttpRequest request_for(const char* method, const Exchange& exchange) const {
-    HttpRequest request{.method = method, .url = endpoint_.url, .headers = exchange.headers};
+  http::Request request_for(const char* method, const Exchange& exchange) const {
+    http::Request request{.method = method, .url = endpoint_.url, .headers = exchange.headers};
     Headers& headers = request.headers;
     if (method == std::string_view("POST")) {
       request.body = exchange.body;
@@ -285,38 +286,40 @@ class HttpTransport final : public Transport, public std::enable_shared_from_thi
 
   /// Makes one HTTP request, and delivers the events that come back.
   Awaitable<Reply> transfer(const char* method, Exchange& exchange) {
-    Transfer transfer(*client_, request_for(method, exchange));
-    std::optional<std::string> bytes = co_await transfer.read(exchange.stop.get_token());
-    Reply reply{.status = transfer.status()};
-    reply.is_stream =
-        reply.status == 200 && lower_case(transfer.header("content-type")).starts_with("text/event-stream");
+    http::Transfer transfer(*client_, request_for(method, exchange));
+    std::optional<std::string> bytes = co_await transfer.read(never, exchange.stop.get_token());
+    const http::Response head = transfer.head();
+    Reply reply{.status = head.status};
+    reply.is_stream = reply.status == 200 && http::media_type(head.headers) == "text/event-stream";
     if (exchange.method == "initialize" && session_id_.empty())
-      session_id_ = transfer.header(lower_case(header_name::session_id));
+      session_id_ = http::find_header(head.headers, header_name::session_id).value_or("");
 
     exchange.events.restart();
     while (bytes) {
       if (reply.is_stream) {
         // Only a request can be failed for an event that is not JSON.
         const auto parse = exchange.id ? parse_message : message_or_null;
-        for (std::string& data : exchange.events.read(*bytes)) deliver(exchange, parse(std::move(data)));
+        for (http::ServerSentEvent& event : exchange.events.read(*bytes)) {
+          if (event.type == "message") deliver(exchange, parse(std::move(event.data)));
+        }
       } else {
         reply.body += *bytes;
       }
       if (reply.body.size() + exchange.events.unfinished_bytes() > max_message_bytes) throw oversized_message();
-      bytes = co_await transfer.read(exchange.stop.get_token());
+      bytes = co_await transfer.read(never, exchange.stop.get_token());
     }
-    reply.error = transfer.error();
-    reply.redirection = transfer.redirection();
+    if (const std::optional<http::Error>& error = transfer.error()) reply.error = error->what();
+    reply.redirection = transfer.head().redirect_url;
     co_return reply;
   }
 
   McpEndpoint endpoint_;
   asio::any_io_executor executor_;
-  std::unique_ptr<HttpClient> client_;
+  std::unique_ptr<http::Client> client_;
   Receiver* receiver_ = nullptr;
-  std::set<ExchangePointer> exchanges_;
+  std::set<ExchangePtr> exchanges_;
   /// Those whose response someone waits for.
-  std::map<RequestId, ExchangePointer> requests_;
+  std::map<RequestId, ExchangePtr> requests_;
   // Only a legacy server has the next three.
   std::string session_id_;
   Headers session_headers_;

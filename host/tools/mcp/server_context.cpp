@@ -1,4 +1,4 @@
-#include "mcp/audience.hpp"
+#include "mcp/server_context.hpp"
 
 #include <array>
 #include <set>
@@ -35,12 +35,13 @@ Json result_of(McpAnswer answer, const Json& form) {
   return result;
 }
 
-/// A question for as long as it is before a person.
+/// Pauses the clocks of the calls that wait for a person's answer, for as long as it lives.
 class OpenQuestion {
  public:
-  OpenQuestion(const Harness& harness, std::vector<ErrandPointer> calls) : harness_(harness), calls_(std::move(calls)) {
-    for (const ErrandPointer& call : calls_) {
-      if (call->patience.hold()) harness_.set_waiting_for_person(call->context.call_id, true);
+  OpenQuestion(const ClientContext& client, std::vector<OperationPtr> calls)
+      : client_(client), calls_(std::move(calls)) {
+    for (const OperationPtr& call : calls_) {
+      if (call->deadline.pause()) client_.set_waiting_for_person(call->context.call_id, true);
     }
   }
   OpenQuestion(const OpenQuestion&) = delete;
@@ -48,8 +49,8 @@ class OpenQuestion {
 
   ~OpenQuestion() {
     withdrawn_.request_stop();
-    for (const ErrandPointer& call : calls_) {
-      if (call->patience.release()) harness_.set_waiting_for_person(call->context.call_id, false);
+    for (const OperationPtr& call : calls_) {
+      if (call->deadline.resume()) client_.set_waiting_for_person(call->context.call_id, false);
       call->changed.notify();
     }
   }
@@ -57,8 +58,8 @@ class OpenQuestion {
   std::stop_token withdrawn() const { return withdrawn_.get_token(); }
 
  private:
-  const Harness& harness_;
-  std::vector<ErrandPointer> calls_;
+  const ClientContext& client_;
+  std::vector<OperationPtr> calls_;
   std::stop_source withdrawn_;
 };
 
@@ -69,32 +70,46 @@ struct AnswerSlot {
 
 }  // namespace
 
-Json Audience::capabilities() const {
+ServerContext::ServerContext(std::shared_ptr<const ClientContext> client, const McpServer& server)
+    : client_(std::move(client)), server_(server.name) {
+  for (const std::string& secret : server.secrets) secrets_.add_secret(secret);
+  for (const std::string& password : server.passwords) secrets_.add_credential(password);
+  if (const auto* program = std::get_if<McpProgram>(&server.transport)) {
+    secrets_.add_from_command(program->command);
+    for (const auto& [name, value] : program->variables) secrets_.add_from_variable(name, value);
+  } else {
+    const auto& endpoint = std::get<McpEndpoint>(server.transport);
+    secrets_.add_from_url(endpoint.url);
+    for (const auto& [name, value] : endpoint.headers) secrets_.add_from_header(name, value);
+  }
+}
+
+Json ServerContext::capabilities() const {
   Json capabilities = Json::object();
-  if (can_be_asked()) capabilities["elicitation"] = {{"form", Json::object()}, {"url", Json::object()}};
+  if (can_ask_user()) capabilities["elicitation"] = {{"form", Json::object()}, {"url", Json::object()}};
   return capabilities;
 }
 
-void Audience::report_progress(const CallContext& call, Json params) const {
-  if (!harness_->options.on_progress) return;
-  secrets_.blank(params);
+void ServerContext::report_progress(const CallContext& call, Json params) const {
+  if (!client_->options.on_progress) return;
+  secrets_.redact(params);
   McpProgress progress{.server = server_, .call = call, .message = std::string(text_field(params, "message"))};
   if (const Json& done = field(params, "progress"); done.is_number()) progress.progress = done.get<double>();
   if (const Json& total = field(params, "total"); total.is_number()) progress.total = total.get<double>();
-  harness_->options.on_progress(progress);
+  client_->options.on_progress(progress);
 }
 
-Awaitable<Json> Audience::ask(Json params, std::vector<ErrandPointer> calls, std::stop_token stop) const {
-  secrets_.blank(params);
+Awaitable<Json> ServerContext::ask(Json params, std::vector<OperationPtr> calls, std::stop_token stop) const {
+  secrets_.redact(params);
   McpElicitation question = read_question(params);
   const Json form = question.form;
   question.server = server_;
-  for (const ErrandPointer& call : calls) question.calls.push_back(call->context);
-  const OpenQuestion open(*harness_, std::move(calls));
+  for (const OperationPtr& call : calls) question.calls.push_back(call->context);
+  const OpenQuestion open(*client_, std::move(calls));
   question.stop = open.withdrawn();
 
   const auto slot = std::make_shared<AnswerSlot>();
-  const auto reply = [post = harness_->post, weak = std::weak_ptr(slot)](McpAnswer answer) {
+  const auto reply = [post = client_->post, weak = std::weak_ptr(slot)](McpAnswer answer) {
     post([weak, answer = std::move(answer)] {
       const std::shared_ptr<AnswerSlot> waiting = weak.lock();
       if (!waiting || waiting->answer) return;
@@ -102,7 +117,7 @@ Awaitable<Json> Audience::ask(Json params, std::vector<ErrandPointer> calls, std
       waiting->filled.notify();
     });
   };
-  harness_->options.on_elicitation(std::move(question), reply);
+  client_->options.on_elicitation(std::move(question), reply);
   co_await slot->filled.wait([&] { return slot->answer.has_value(); }, never, stop);
   co_return result_of(std::move(slot->answer).value_or(McpAnswer()), form);
 }

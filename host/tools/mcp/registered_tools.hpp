@@ -25,7 +25,7 @@ struct Registry {
 };
 
 /// What a server has said of its tools.
-struct Offer {
+struct ToolListing {
   /// The entries of `tools/list`, unchecked.
   std::vector<Json> entries{};
   std::string instructions{};
@@ -33,12 +33,12 @@ struct Offer {
 };
 
 /// Keeps the registered tools of one server in step with what it offers.
-class Roster {
+class RegisteredTools {
  public:
-  explicit Roster(Registry registry) : registry_(std::move(registry)) {}
+  explicit RegisteredTools(Registry registry) : registry_(std::move(registry)) {}
 
   /// Leaves the tools that have not changed as they are. Returns whether any has.
-  bool update(const McpServer& server, const Offer& offer);
+  bool update(const McpServer& server, const ToolListing& offered);
   void clear();
 
   /// Without a server's name or an error.

@@ -5,14 +5,14 @@
 #include <string_view>
 #include <utility>
 
-namespace toolcell::mcp_server {
+namespace toolcell::net {
 
 /// Bytes on their way to a client. Those that are being written stay where they are while more are added.
-class Outbox {
+class WriteQueue {
  public:
   std::size_t size() const { return writing_.size() - written_ + queued_.size(); }
 
-  /// Returns whether the outbox was empty, so that the caller must start to write.
+  /// Returns whether the queue was empty, so that the caller must start to write.
   [[nodiscard]] bool add(std::string_view bytes) {
     queued_ += bytes;
     return size() == bytes.size();
@@ -38,4 +38,4 @@ class Outbox {
   std::string queued_;
 };
 
-}  // namespace toolcell::mcp_server
+}  // namespace toolcell::net

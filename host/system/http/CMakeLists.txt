@@ -1,0 +1,1 @@
+toolcell_layer(http SOURCES headers.cpp USES toolcell_base)

@@ -1,0 +1,30 @@
+#include "http_server/server.hpp"
+
+#include <deque>
+
+#include "http_server/connection.hpp"
+
+namespace toolcell::http_server {
+namespace {
+
+/// So many connections over the limit may wait to have their request read before it is refused.
+constexpr std::size_t max_waiting_for_refusal = 64;
+
+}  // namespace
+
+net::tcp::endpoint serve(const boost::asio::any_io_executor& executor, const net::tcp::endpoint& address,
+                         std::shared_ptr<Handler> handler, Limits limits) {
+  auto accept = [site = std::make_shared<Site>(Site{std::move(handler), limits}),
+                 refused = std::deque<std::weak_ptr<Connection>>()](net::tcp::socket socket) mutable {
+    const auto connection = std::make_shared<Connection>(std::move(socket), site);
+    connection->await_request();
+    if (!connection->is_over_limit()) return;
+    refused.push_back(connection);
+    if (refused.size() <= max_waiting_for_refusal) return;
+    if (const auto oldest = refused.front().lock()) oldest->refuse_and_close();
+    refused.pop_front();
+  };
+  return net::listen(executor, address, std::move(accept));
+}
+
+}  // namespace toolcell::http_server

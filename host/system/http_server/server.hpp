@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "http_server/handler.hpp"
+#include "net/listener.hpp"
+
+namespace toolcell::http_server {
+
+struct Limits {
+  /// Further connections get the status 503.
+  std::size_t connections = 0;
+  /// A larger request gets the status 413.
+  std::size_t body_bytes = 0;
+};
+
+/// Serves HTTP/1.0 and 1.1 for as long as the executor runs. Returns the address that was bound, or throws
+/// boost::system::system_error.
+net::tcp::endpoint serve(const boost::asio::any_io_executor& executor, const net::tcp::endpoint& address,
+                         std::shared_ptr<Handler> handler, Limits limits);
+
+}  // namespace toolcell::http_server
