@@ -1,17 +1,15 @@
 #!/usr/bin/env bash
 # Installs V8, the compiler and the libraries of packages.txt into .deps/, unless they are there already.
-# usage: ./build-v8.sh [checkers]     "checkers" installs the linters instead, into .deps/checkers/
+# usage: ./build-v8.sh [GROUP]     Another group of packages.txt, such as "checkers", goes into .deps/GROUP/ instead.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 group=${1:-build}
-case $group in
-  build) prefix=$root/.deps ;;
-  checkers) prefix=$root/.deps/checkers ;;
-  *) echo "usage: $0 [checkers]" >&2 && exit 2 ;;
-esac
+prefix=$root/.deps
+if [[ $group != build ]]; then prefix+=/$group; fi
 
 wanted=$(awk -v group="[$group]" '/^\[/ { inside = $0 == group; next } inside && /^[^#]/' "$root/packages.txt")
+if [[ -z $wanted ]]; then echo "usage: $0 [GROUP], where GROUP is one of packages.txt" >&2 && exit 2; fi
 installed=$prefix/toolcell-packages
 if [[ -f $installed && $(<"$installed") == "$wanted" ]]; then exit 0; fi
 
