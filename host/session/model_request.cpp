@@ -1,6 +1,7 @@
 #include "session/model_request.hpp"
 
 #include <boost/asio/bind_cancellation_slot.hpp>
+#include <boost/asio/dispatch.hpp>
 #include <boost/asio/post.hpp>
 
 #include "async/completion.hpp"
@@ -24,7 +25,11 @@ class ModelRequest : public std::enable_shared_from_this<ModelRequest> {
 
   void listen_for_cancellation() {
     completion_.on_cancel([weak = weak_from_this(), strand = strand_] {
-      if (const auto self = weak.lock()) asio::post(strand, [self] { self->cancel(); });
+      const auto self = weak.lock();
+      if (!self) return;
+      // At once if this is the strand, so that the cell is free for a `wait` that follows.
+      asio::dispatch(strand, [self] { self->cancel_wait_.emit(asio::cancellation_type::terminal); });
+      asio::post(strand, [self] { self->end_script_or_call(); });
     });
   }
 
@@ -81,8 +86,7 @@ class ModelRequest : public std::enable_shared_from_this<ModelRequest> {
   }
 
   /// Whatever this ends then answers in its usual way.
-  void cancel() {
-    cancel_wait_.emit(asio::cancellation_type::terminal);
+  void end_script_or_call() {
     const std::shared_ptr<SessionCore> session = session_.lock();
     if (session && !call_id_.empty()) session->dispatcher().cancel(call_id_);
     if (session && !cell_id_.empty())

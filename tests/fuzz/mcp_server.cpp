@@ -15,7 +15,7 @@ namespace {
 using namespace toolcell::mcp_server;
 
 /// Its one tool reports progress, asks a question if its arguments say so, and returns its `url` as an image.
-class Tools final : public Toolbox {
+class Tools final : public ToolProvider {
  public:
   const Json& declarations() const override { return declarations_; }
 

@@ -86,7 +86,7 @@ void report_progress(const CallPointer& call) {
   returns({text})(call);
 }
 
-class Fixtures : public Toolbox {
+class Fixtures : public ToolProvider {
  public:
   Fixtures() {
     for (const auto& [name, handler] : handlers_) {

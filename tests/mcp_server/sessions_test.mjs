@@ -58,7 +58,8 @@ test('at the limit a session that holds nothing makes room, and one that holds s
   const stored = handleOf(await run(client, 'new', 'store("k", "kept")'));
   const yielded = await run(client, 'new', 'yield_control(); text("result")');
   const blank = handleOf(await run(client, 'new', 'text(1)'));
-  await run(client, 'new', 'await tools.exec_command({ cmd: "true" })');
+  await run(client, 'new', 'await tools.exec_command({ cmd: "echo session_id", yield_time_ms: 30000 })');
+  await run(client, 'new', 'await tools.exec_command({ cmd: "sleep 600", yield_time_ms: 0 })');
   assertFails(await run(client, blank, ''), /unknown or has expired/);
   assertFails(await run(client, 'new', ''), /limit of 3 sessions \(--sessions\)/);
   assert.equal(await recall(client, stored), 'kept');

@@ -1,5 +1,5 @@
 toolcell_layer(mcp_server
-  SOURCES call.cpp client.cpp conversation.cpp http_endpoint.cpp http_listener.cpp results.cpp
+  SOURCES call.cpp client.cpp http_endpoint.cpp http_listener.cpp results.cpp script_session.cpp
           script_tools.cpp stdio.cpp
   USES toolcell::host toolcell_http_server toolcell_schema
   PRIVATELY_USES toolcell_mcp_wire)

@@ -34,8 +34,7 @@ void Request::respond(Json result) const {
   reply->finish(mcp::result_message(id, std::move(result)));
 }
 
-Call::Call(Handles<Call>& waiting, std::string name, Json arguments)
-    : waiting_(&waiting), name_(std::move(name)), arguments_(std::move(arguments)) {}
+Call::Call(HandleTable<Call>& waiting, ModelCall model_call) : waiting_(&waiting), model_call_(std::move(model_call)) {}
 
 bool Call::is_out_of_rounds() const { return rounds_ >= most_rounds && !is_parked(); }
 
@@ -89,7 +88,7 @@ void Call::answer(const Json& result) {
 void Call::time_out() {
   if (is_parked()) {
     cancel();
-  } else if (!ticket_.empty()) {
+  } else if (!waiting_handle_.empty()) {
     retract_question();
     answer({{"action", "cancel"}});
   }
@@ -111,14 +110,14 @@ void Call::proceed() {
   if (!request_) return;
   if (!result_.is_null()) {
     detach().respond(std::move(result_));
-  } else if (!questions_.empty() && ticket_.empty()) {
+  } else if (!questions_.empty() && waiting_handle_.empty()) {
     put_questions();
   }
 }
 
 /// A callback may ask again or finish, so each turn looks at the call afresh.
 void Call::hand_out_answers() {
-  while (request_ && ticket_.empty()) {
+  while (request_ && waiting_handle_.empty()) {
     const bool can_ask =
         request_->elicits && (request_->is_modern() || request_->reply->can_send()) && !waiting_->full();
     const auto is_answered = [this](const Question& each) { return is_answer(field(answers_, each.key)); };
@@ -133,24 +132,24 @@ void Call::hand_out_answers() {
 }
 
 void Call::put_questions() {
-  ticket_ = waiting_->add(shared_from_this());
+  waiting_handle_ = waiting_->add(shared_from_this());
   if (request_ && !request_->is_modern()) {
-    request_->reply->send(mcp::request_message(ticket_, elicitation_method, questions_.front().params));
+    request_->reply->send(mcp::request_message(waiting_handle_, elicitation_method, questions_.front().params));
     return;
   }
   ++rounds_;
   Json requests;
   for (const Question& each : questions_)
     requests[each.key] = {{"method", elicitation_method}, {"params", each.params}};
-  detach().respond({{"resultType", "input_required"}, {"inputRequests", requests}, {"requestState", ticket_}});
+  detach().respond({{"resultType", "input_required"}, {"inputRequests", requests}, {"requestState", waiting_handle_}});
 }
 
-void Call::stop_waiting() { waiting_->remove(std::exchange(ticket_, {})); }
+void Call::stop_waiting() { waiting_->remove(std::exchange(waiting_handle_, {})); }
 
 /// Lets a legacy client close the form that it shows. There is no way to tell a modern one.
 void Call::retract_question() {
-  if (!request_ || ticket_.empty()) return;
-  request_->reply->send(mcp::notification_message("notifications/cancelled", {{"requestId", ticket_}}));
+  if (!request_ || waiting_handle_.empty()) return;
+  request_->reply->send(mcp::notification_message("notifications/cancelled", {{"requestId", waiting_handle_}}));
   stop_waiting();
 }
 

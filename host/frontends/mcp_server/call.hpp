@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include <nlohmann/json.hpp>
+#include <toolcell/answer.hpp>
 
-#include "mcp_server/handles.hpp"
+#include "mcp_server/handle_table.hpp"
 #include "mcp_server/reply.hpp"
 
 namespace toolcell::mcp_server {
@@ -32,10 +32,11 @@ struct Request {
   void respond(Json result) const;
 };
 
-/// One call of a tool, which looks the same to the tool in both eras.
+/// One call of a tool, which looks the same to the tool under every revision.
 ///
-/// A legacy client is asked questions while its request stays open. A modern one gets them as the response, and sends
-/// the answers in a new request: in between the call is parked, and its work goes on.
+/// A legacy client (one that starts with `initialize`) is asked questions while its request stays open. A modern one
+/// gets them as the response, and sends the answers in a new request: in between the call is parked, and its work goes
+/// on.
 class Call : public std::enable_shared_from_this<Call> {
  public:
   struct Question {
@@ -48,14 +49,15 @@ class Call : public std::enable_shared_from_this<Call> {
   };
 
   /// While the client owes an answer, the call is in `waiting`, under the id of our request or the `requestState`.
-  Call(Handles<Call>& waiting, std::string name, Json arguments);
+  Call(HandleTable<Call>& waiting, ModelCall model_call);
 
   // For the tool.
 
-  const std::string& name() const { return name_; }
-  const Json& arguments() const { return arguments_; }
+  const ModelCall& model_call() const { return model_call_; }
+  const std::string& name() const { return model_call_.name; }
+  const Json& arguments() const { return model_call_.arguments; }
   const std::string& version() const { return version_; }
-  bool is_parked() const { return !request_ && !ticket_.empty(); }
+  bool is_parked() const { return !request_ && !waiting_handle_.empty(); }
   bool is_cancelled() const { return cancelled_; }
   /// Whether the client might give up if it had to repeat the call once more.
   bool is_out_of_rounds() const;
@@ -86,13 +88,12 @@ class Call : public std::enable_shared_from_this<Call> {
   void retract_question();
   Request detach();
 
-  Handles<Call>* waiting_;
-  std::string name_;
-  Json arguments_;
+  HandleTable<Call>* waiting_;
+  ModelCall model_call_;
   std::string version_;
   std::optional<Request> request_;
   /// The call's handle in `waiting_`, or empty.
-  std::string ticket_;
+  std::string waiting_handle_;
   /// A legacy client is asked the first of them only.
   std::vector<Question> questions_;
   Json answers_;

@@ -50,7 +50,7 @@ Json cacheable(Json result) {
 
 }  // namespace
 
-const Json* Toolbox::find(std::string_view name) const {
+const Json* ToolProvider::find(std::string_view name) const {
   const Json::array_t& all = elements_of(declarations());
   const auto found = std::ranges::find(all, name, [](const Json& tool) { return text_field(tool, "name"); });
   return found == all.end() ? nullptr : &*found;
@@ -187,7 +187,7 @@ void Client::call_tool(Request request, const Json& params) {
     throw Refusal(code::internal_error, concat("this client has ", most_open_calls, " calls open already"));
 
   const bool repeats = request.is_modern() && !field(params, "requestState").is_null();
-  const std::shared_ptr<Call> call = repeats ? parked_call(params) : new_call(params);
+  const std::shared_ptr<Call> call = repeats ? parked_call(params) : new_call(request.id, params);
   calls_.emplace(id, call);
   request.on_end = [self = shared_from_this(), id] { self->calls_.erase(id); };
   const Json answers = request.is_modern() ? field(params, "inputResponses") : Json();
@@ -195,11 +195,13 @@ void Client::call_tool(Request request, const Json& params) {
   if (!repeats) server_->tools->start(call);
 }
 
-std::shared_ptr<Call> Client::new_call(const Json& params) const {
+std::shared_ptr<Call> Client::new_call(const Json& id, const Json& params) const {
   const std::string_view name = text_field(params, "name");
   if (server_->tools->find(name) == nullptr)
     throw Refusal(code::invalid_params, concat("there is no tool `", utf8_head(name, quoted_bytes), '`'));
-  return std::make_shared<Call>(server_->waiting, std::string(name), arguments_in(params));
+  ModelCall call = read_model_call({{"method", "tools/call"}, {"id", id}, {"params", params}});
+  call.arguments = arguments_in(params);
+  return std::make_shared<Call>(server_->waiting, std::move(call));
 }
 
 std::shared_ptr<Call> Client::parked_call(const Json& params) const {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "mcp_server/handles.hpp"
+#include "mcp_server/handle_table.hpp"
 #include "mcp_server/reply.hpp"
 
 namespace toolcell::mcp_server {
@@ -17,9 +17,9 @@ class Call;
 struct Request;
 
 /// The tools that a server offers.
-class Toolbox {
+class ToolProvider {
  public:
-  virtual ~Toolbox() = default;
+  virtual ~ToolProvider() = default;
 
   /// An array of declarations, which never changes.
   virtual const Json& declarations() const = 0;
@@ -31,13 +31,13 @@ class Toolbox {
 
 /// What all clients share. It must outlive them and their calls.
 struct Server {
-  Toolbox* tools;
+  ToolProvider* tools;
   /// For the model, on how to use the tools.
   std::string instructions{};
   /// The size of one message from a client.
   std::size_t message_bytes = std::size_t{16} << 20;
   /// The calls whose client owes an answer.
-  Handles<Call> waiting{4096};
+  HandleTable<Call> waiting{4096};
 
   /// Gives up on the answers that have been owed since `time`.
   void expire(Time time);
@@ -62,7 +62,7 @@ class Client : public std::enable_shared_from_this<Client> {
   Json initialize(const Json& params);
   Json describe_server(Json result) const;
   void call_tool(Request request, const Json& params);
-  std::shared_ptr<Call> new_call(const Json& params) const;
+  std::shared_ptr<Call> new_call(const Json& id, const Json& params) const;
   std::shared_ptr<Call> parked_call(const Json& params) const;
 
   Server* server_;

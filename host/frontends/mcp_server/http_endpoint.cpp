@@ -63,7 +63,7 @@ bool says(const std::optional<std::string>& header, const std::optional<std::str
 }
 
 /// The error response to a modern request that its headers do not describe truly, or else null.
-Json refusal_of_headers(const HttpRequest& request, const Json& message, const Toolbox& tools) {
+Json refusal_of_headers(const HttpRequest& request, const Json& message, const ToolProvider& tools) {
   const auto mismatch = [&](std::string_view name) {
     return mcp::error_message(field(message, "id"), code::header_mismatch,
                               concat("the header ", name, " is missing or disagrees with the body"), {});

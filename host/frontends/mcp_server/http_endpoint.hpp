@@ -46,7 +46,7 @@ class HttpEndpoint final : public http_server::Handler {
   Server* server_;
   HttpAccess access_;
   /// Legacy clients, by `Mcp-Session-Id`. They are small, and few come back after a 404, so they go only to make room.
-  Handles<Client> sessions_{4096};
+  HandleTable<Client> sessions_{4096};
 };
 
 }  // namespace toolcell::mcp_server

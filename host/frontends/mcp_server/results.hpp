@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include <toolcell/observation.hpp>
+#include <toolcell/answer.hpp>
 
 namespace toolcell::mcp_server {
 
@@ -13,8 +13,8 @@ Json text_block(std::string_view text);
 /// A failure that the model can act on.
 Json error_result(std::string_view text);
 
-/// A block for each of the observation's items for a model, as far as the revision `version` has one. For programs,
-/// `_meta` has the status and the cell's id.
-Json observation_result(const Observation& seen, std::string_view version);
+/// The answer, as far as the revision `version` can carry it. For a client's own code, `_meta` has a script's status
+/// and its cell's id.
+Json call_result(const Answer& answer, std::string_view version);
 
 }  // namespace toolcell::mcp_server

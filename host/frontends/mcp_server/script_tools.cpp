@@ -13,14 +13,18 @@ namespace toolcell::mcp_server {
 namespace {
 
 constexpr std::string_view new_session = "new";
+/// The official SDKs cancel a request after 60 s, which would end its script.
+constexpr std::chrono::seconds default_max_yield_time{55};
 
 SessionOptions without_questions(SessionOptions options) {
   if (options.approvals == Approvals::ask) options.approvals = Approvals::deny;
   return options;
 }
 
-ScriptToolsOptions with_search(ScriptToolsOptions options) {
+ScriptToolsOptions for_mcp_clients(ScriptToolsOptions options) {
   options.session.tool_search = true;
+  std::chrono::milliseconds& longest_yield = options.session.cells.pacing.max_yield_time;
+  if (longest_yield == forever) longest_yield = default_max_yield_time;
   return options;
 }
 
@@ -57,9 +61,9 @@ McpAnswer answer_in(const Json& result) {
 
 ScriptTools::ScriptTools(Host host, ScriptToolsOptions options)
     : host_(std::move(host)),
-      options_(with_search(std::move(options))),
+      options_(for_mcp_clients(std::move(options))),
       catalog_(host_.open_session(without_questions(options_.session))),
-      conversations_(options_.sessions) {
+      sessions_(options_.sessions) {
   for (Json& tool : catalog_.model_tools({.format = ToolFormat::mcp})) {
     const std::string name = tool["name"];
     if (name == "tool_search") {
@@ -75,7 +79,7 @@ ScriptTools::ScriptTools(Host host, ScriptToolsOptions options)
   for (const ToolSpec& spec : catalog_.tools()) {
     if (!spec.callers.script) not_for_scripts_.insert(script_name(qualified_name(spec.name_space, spec.name)));
   }
-  if (options_.default_session) default_ = Conversation::open(host_, options_.session, options_.approval_text);
+  if (options_.default_session) default_ = ScriptSession::open(host_, options_.session, options_.approval_text);
 }
 
 std::string ScriptTools::instructions() {
@@ -93,67 +97,60 @@ void ScriptTools::start(const std::shared_ptr<Call>& call) {
     if (const auto failures = schema.check(arguments); !failures.empty())
       throw std::invalid_argument(concat("invalid arguments for `", call->name(), "`: ", schema::describe(failures)));
     if (call->name() == "tool_search") {
-      search(call, arguments);
+      search(call);
     } else {
-      observe(call, arguments);
+      answer_in_session(call, arguments);
     }
   } catch (const std::exception& error) {
     call->finish(error_result(error.what()));
   }
 }
 
-ScriptTools::Reached ScriptTools::reach(const std::string& handle, bool may_open) {
+ScriptTools::NamedSession ScriptTools::find_or_open(const std::string& handle, bool may_open) {
   if (handle.empty() && default_) return {default_};
   if (may_open && (handle.empty() || handle == new_session)) {
-    if (!conversations_.make_room([](Conversation& each) { return each.is_blank(); })) {
+    if (!sessions_.make_room([](ScriptSession& each) { return each.holds_nothing(); })) {
       throw std::runtime_error(concat("the server has its limit of ", options_.sessions,
                                       " sessions (--sessions): pass the `session` of an earlier script, or try later"));
     }
-    const std::string opened = conversations_.add(Conversation::open(host_, options_.session, options_.approval_text));
-    return {conversations_.use(opened), opened, true};
+    const std::string opened = sessions_.add(ScriptSession::open(host_, options_.session, options_.approval_text));
+    return {sessions_.use(opened), opened, true};
   }
-  if (auto found = conversations_.use(handle)) return {std::move(found), handle};
+  if (auto found = sessions_.use(handle)) return {std::move(found), handle};
   throw std::invalid_argument("this session is unknown or has expired: call `exec` without `session` to go on");
 }
 
-void ScriptTools::observe(const std::shared_ptr<Call>& call, const Json& arguments) {
-  const bool is_exec = call->name() == "exec";
-  const Reached reached = reach(std::string(text_field(arguments, "session")), is_exec);
-  // This keeps the session in use until the observation ends.
-  const auto done = [call, reached](const Observation& seen) {
-    Json result = observation_result(seen, call->version());
-    if (!reached.handle.empty()) result["_meta"]["toolcell/session"] = reached.handle;
-    if (reached.is_new) {
-      result["content"].push_back(text_block(
-          concat(R"([toolcell] Pass "session": ")", reached.handle, "\" to `exec` and `wait` from now on.")));
+void ScriptTools::answer_in_session(const std::shared_ptr<Call>& call, const Json& arguments) {
+  const NamedSession named = find_or_open(std::string(text_field(arguments, "session")), call->name() == "exec");
+  // The handler keeps the session in use until the call is answered.
+  named.session->answer(call, [call, named](const Answer& answer) {
+    Json result = call_result(answer, call->version());
+    if (!named.handle.empty()) result["_meta"]["toolcell/session"] = named.handle;
+    if (named.is_new) {
+      result["content"].push_back(
+          text_block(concat(R"([toolcell] Pass "session": ")", named.handle, "\" to `exec` and `wait` from now on.")));
     }
     call->finish(std::move(result));
-  };
-  if (is_exec) {
-    reached.conversation->exec(call, std::string(text_field(arguments, "code")), done);
-  } else if (const WaitInput input = read_wait_input(arguments); input.terminate) {
-    reached.conversation->terminate(input.cell_id, input.options, done);
-  } else {
-    reached.conversation->wait(call, input.cell_id, input.options, done);
-  }
+  });
 }
 
-void ScriptTools::search(const std::shared_ptr<Call>& call, const Json& arguments) {
-  catalog_.async_call("tool_search", arguments, [this, call](const ToolResult& result) {
-    if (result.error) {
-      call->finish(error_result(result.error->what()));
+void ScriptTools::search(const std::shared_ptr<Call>& call) {
+  catalog_.async_answer(call->model_call(), [this, call](Answer answer) {
+    if (!answer.result || answer.is_error()) {
+      call->finish(answer.to_model_output(ToolFormat::mcp));
       return;
     }
-    Json found = result.value.parse();
+    Json found = answer.result->value.parse();
     std::erase_if(found["tools"].get_ref<Json::array_t&>(),
                   [this](const Json& tool) { return not_for_scripts_.contains(text_field(tool, "name")); });
-    call->finish({{"content", Json::array({text_block(JsonText(found).text())})}, {"structuredContent", found}});
+    answer.result = found;
+    call->finish(answer.to_model_output(ToolFormat::mcp));
   });
 }
 
 void ScriptTools::relay(const McpElicitation& question, const std::function<void(McpAnswer)>& reply) {
-  const auto is_asked = [id = question.session_id()](const Conversation& each) { return each.session_id() == id; };
-  const auto asker = default_ && is_asked(*default_) ? default_ : conversations_.find_if(is_asked);
+  const auto is_asked = [id = question.session_id()](const ScriptSession& each) { return each.session_id() == id; };
+  const auto asker = default_ && is_asked(*default_) ? default_ : sessions_.find_if(is_asked);
   if (!asker) {
     reply({});
     return;
@@ -165,17 +162,17 @@ void ScriptTools::relay(const McpElicitation& question, const std::function<void
 }
 
 void ScriptTools::expire(Time time) {
-  for (const std::shared_ptr<Conversation>& each : conversations_.take_idle_since(time)) each->close([] {});
+  for (const std::shared_ptr<ScriptSession>& each : sessions_.take_idle_since(time)) each->close([] {});
 }
 
 void ScriptTools::close(std::function<void()> done) {
   closed_ = true;
-  std::vector<std::shared_ptr<Conversation>> all = conversations_.take_all();
+  std::vector<std::shared_ptr<ScriptSession>> all = sessions_.take_all();
   if (default_) all.push_back(std::exchange(default_, nullptr));
   const auto closed_one = [left = std::make_shared<std::size_t>(all.size() + 1), done = std::move(done)] {
     if (--*left == 0) done();
   };
-  for (const std::shared_ptr<Conversation>& each : all) each->close(closed_one);
+  for (const std::shared_ptr<ScriptSession>& each : all) each->close(closed_one);
   catalog_.async_close(closed_one);
 }
 

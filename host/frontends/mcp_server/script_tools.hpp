@@ -11,7 +11,7 @@
 #include <toolcell/mcp.hpp>
 
 #include "mcp_server/client.hpp"
-#include "mcp_server/conversation.hpp"
+#include "mcp_server/script_session.hpp"
 #include "schema/schema.hpp"
 
 namespace toolcell::mcp_server {
@@ -27,7 +27,7 @@ struct ScriptToolsOptions {
 };
 
 /// `exec`, `wait` and `tool_search`, over the tools that a host has. Use it on the host's executor.
-class ScriptTools : public Toolbox {
+class ScriptTools : public ToolProvider {
  public:
   /// Throws as Host::open_session does.
   ScriptTools(Host host, ScriptToolsOptions options);
@@ -46,15 +46,15 @@ class ScriptTools : public Toolbox {
 
  private:
   /// A session, and its handle unless it is the default one.
-  struct Reached {
-    std::shared_ptr<Conversation> conversation{};
+  struct NamedSession {
+    std::shared_ptr<ScriptSession> session{};
     std::string handle{};
     bool is_new = false;
   };
 
-  Reached reach(const std::string& handle, bool may_open);
-  void observe(const std::shared_ptr<Call>& call, const Json& arguments);
-  void search(const std::shared_ptr<Call>& call, const Json& arguments);
+  NamedSession find_or_open(const std::string& handle, bool may_open);
+  void answer_in_session(const std::shared_ptr<Call>& call, const Json& arguments);
+  void search(const std::shared_ptr<Call>& call);
 
   Host host_;
   ScriptToolsOptions options_;
@@ -64,8 +64,8 @@ class ScriptTools : public Toolbox {
   std::map<std::string, schema::Schema> schemas_;
   /// The tools that a search finds though only a direct call could reach them.
   std::set<std::string, std::less<>> not_for_scripts_;
-  std::shared_ptr<Conversation> default_;
-  Handles<Conversation> conversations_;
+  std::shared_ptr<ScriptSession> default_;
+  HandleTable<ScriptSession> sessions_;
   bool closed_ = false;
 };
 

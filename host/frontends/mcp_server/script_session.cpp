@@ -1,4 +1,4 @@
-#include "mcp_server/conversation.hpp"
+#include "mcp_server/script_session.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -14,7 +14,6 @@ namespace toolcell::mcp_server {
 namespace {
 
 namespace asio = boost::asio;
-using boost::system::error_code;
 
 constexpr std::size_t most_questions_at_once = 16;
 
@@ -38,24 +37,39 @@ Approval approval_in(const Json& answer) {
           .remember = field(field(answer, "content"), "remember") == true};
 }
 
+/// The cell that a `wait` is going to watch, or an empty id for any other call.
+std::string cell_awaited_by(const Call& call) {
+  const bool waits = call.name() == "wait" && field(call.arguments(), "terminate") != true;
+  return waits ? std::string(text_field(call.arguments(), "cell_id")) : "";
+}
+
+/// A command that has a `session_id` outlives its script. So may one whose call was cancelled.
+bool may_leave_a_command_running(const CallEnded& call) {
+  if (call.tool != "exec_command") return false;
+  if (call.result.error) return call.result.error->code() == call_error::cancelled;
+  // In the result's strings, a quotation mark is escaped.
+  return call.result.value.text().find(R"("session_id":)") != std::string::npos;
+}
+
 }  // namespace
 
 /// One `exec` or `wait` that is under way.
-struct Conversation::Watch {
+struct ScriptSession::OpenCall {
   std::shared_ptr<Call> call;
-  bool is_exec = false;
+  /// The cell that it watches, if any.
   std::string cell_id;
   asio::cancellation_signal cancel;
 };
 
-Conversation::Conversation(Host host, const SessionOptions& options, ApprovalText approval_text)
+ScriptSession::ScriptSession(Host host, const SessionOptions& options, ApprovalText approval_text)
     : host_(std::move(host)),
       limits_(options.cells.limits),
       asks_(options.approvals == Approvals::ask),
       approval_text_(std::move(approval_text)) {}
 
-std::shared_ptr<Conversation> Conversation::open(const Host& host, SessionOptions options, ApprovalText approval_text) {
-  std::shared_ptr<Conversation> self(new Conversation(host, options, std::move(approval_text)));
+std::shared_ptr<ScriptSession> ScriptSession::open(const Host& host, SessionOptions options,
+                                                   ApprovalText approval_text) {
+  std::shared_ptr<ScriptSession> self(new ScriptSession(host, options, std::move(approval_text)));
   options.on_event = [weak = std::weak_ptr(self)](const Event& event) {
     if (const auto alive = weak.lock()) alive->on_event(event);
   };
@@ -67,57 +81,51 @@ std::shared_ptr<Conversation> Conversation::open(const Host& host, SessionOption
   return self;
 }
 
-auto Conversation::completion(const std::shared_ptr<Watch>& watch, Done done) {
-  watch->call->on_cancel([weak = std::weak_ptr(watch)] {
+void ScriptSession::answer(const std::shared_ptr<Call>& call, Done done) {
+  const auto open = std::make_shared<OpenCall>();
+  open->call = call;
+  open->cell_id = cell_awaited_by(*call);
+  call->on_cancel([weak = std::weak_ptr(open)] {
     if (const auto alive = weak.lock()) alive->cancel.emit(asio::cancellation_type::terminal);
   });
-  return asio::bind_cancellation_slot(watch->cancel.slot(), [self = shared_from_this(), watch, done = std::move(done)](
-                                                                error_code cancelled, Observation seen) {
-    self->observed(*watch, cancelled ? nullptr : &seen);
-    if (!cancelled) done(seen);
-  });
+  watch_again(call, open->cell_id);
+
+  ModelCall request = call->model_call();
+  // The cell keeps this for longer than the call is open, but calls it only at its start.
+  request.on_cell_start = [this, exec = open.get()](const std::string& cell_id) { watch_new_cell(*exec, cell_id); };
+  auto finish = [self = shared_from_this(), open, done = std::move(done)](Answer answer) {
+    self->answered(*open, answer);
+    if (!open->call->is_cancelled()) done(answer);
+  };
+  session_->async_answer(std::move(request), asio::bind_cancellation_slot(open->cancel.slot(), std::move(finish)));
 }
 
-void Conversation::exec(const std::shared_ptr<Call>& call, std::string code, Done done) {
-  const auto watch = std::make_shared<Watch>();
-  watch->call = call;
-  watch->is_exec = true;
+void ScriptSession::watch_new_cell(OpenCall& exec, const std::string& cell_id) {
+  // Nothing tells us when a result that nobody collects expires, so its notifications stay until there are too many.
+  if (cells_.size() >= limits_.live_cells)
+    std::erase_if(cells_, [](const auto& each) { return each.second.ended && !each.second.watcher; });
   ++scripts_;
-  starting_.push_back(watch);
-  session_->async_exec(std::move(code), {}, completion(watch, std::move(done)));
+  exec.cell_id = cell_id;
+  cells_[cell_id].watcher = exec.call;
 }
 
-void Conversation::wait(const std::shared_ptr<Call>& call, const std::string& cell_id, ObserveOptions options,
-                        Done done) {
-  if (Cell* cell = find(cell_id); cell != nullptr && cell->watcher) {
-    // A client that waits again will not come back to a call that it has left parked.
-    if (cell->watcher->is_parked()) cell->watcher->cancel();
-    if (cell->watcher && cell->watcher->is_cancelled()) release(*cell);
-  }
-  const auto watch = std::make_shared<Watch>();
-  watch->call = call;
-  watch->cell_id = cell_id;
-  session_->async_wait(cell_id, options, completion(watch, std::move(done)));
-  if (Cell* cell = find(cell_id); cell != nullptr && !cell->watcher) {
-    cell->watcher = call;
-    send_notifications(*cell);
-    ask_soon(cell_id);
-  }
+void ScriptSession::watch_again(const std::shared_ptr<Call>& wait, const std::string& cell_id) {
+  Cell* cell = find(cell_id);
+  if (cell == nullptr) return;
+  // A client that waits again will not come back to a call that it has left parked.
+  if (cell->watcher && cell->watcher->is_parked()) cell->watcher->cancel();
+  if (cell->watcher && cell->watcher->is_cancelled()) release(*cell);
+  if (cell->watcher) return;
+  cell->watcher = wait;
+  send_notifications(*cell);
+  ask_soon(cell_id);
 }
 
-void Conversation::terminate(const std::string& cell_id, ObserveOptions options, Done done) {
-  session_->async_terminate(cell_id, options,
-                            [self = shared_from_this(), done = std::move(done)](error_code, Observation seen) {
-                              self->hand_over_notifications(seen);
-                              done(seen);
-                            });
-}
-
-void Conversation::close(std::function<void()> done) {
+void ScriptSession::close(std::function<void()> done) {
   session_->async_close([self = shared_from_this(), done = std::move(done)] { done(); });
 }
 
-void Conversation::relay(const std::set<std::string>& cell_ids, Call::Question question, const std::stop_token& stop) {
+void ScriptSession::relay(const std::set<std::string>& cell_ids, Call::Question question, const std::stop_token& stop) {
   question.key = random_hex(16);
   // A stop may be requested on any thread.
   const auto settle = [weak = weak_from_this(), executor = host_.get_executor(), cell_ids, key = question.key] {
@@ -135,39 +143,30 @@ void Conversation::relay(const std::set<std::string>& cell_ids, Call::Question q
   add_question(cell_ids, std::move(question));
 }
 
-bool Conversation::is_blank() {
+bool ScriptSession::holds_nothing() {
   // The store can be large, so it is looked at only until something is found.
   holds_state_ = holds_state_ || scripts_ > 1 || session_->export_store().text() != "{}";
   return !holds_state_;
 }
 
-/// `seen` is null if the observation was cancelled.
-void Conversation::observed(const Watch& watch, Observation* seen) {
-  std::erase_if(starting_, [&](const auto& each) { return each.get() == &watch; });
-  if (Cell* cell = find(watch.cell_id); cell != nullptr && cell->watcher == watch.call) release(*cell);
-  if (seen != nullptr) hand_over_notifications(*seen);
-  forget_if_done(watch.cell_id);
-
-  if (seen != nullptr && seen->status != Status::yielded) return;
-  if (watch.is_exec && watch.call->is_cancelled()) {
-    terminate(watch.cell_id, {}, [](const Observation&) {});
-  } else {
-    holds_state_ = true;
-  }
+void ScriptSession::answered(const OpenCall& open, Answer& answer) {
+  if (Cell* cell = find(open.cell_id); cell != nullptr && cell->watcher == open.call) release(*cell);
+  if (answer.observation) hand_over_notifications(*answer.observation);
+  forget_if_done(open.cell_id);
+  holds_state_ = holds_state_ || (answer.observation && answer.observation->status == Status::yielded);
 }
 
 /// The next watcher is asked what this one did not answer.
-void Conversation::release(Cell& cell) {
+void ScriptSession::release(Cell& cell) {
   cell.watcher = nullptr;
   cell.unasked.insert(cell.unasked.begin(), cell.asked.begin(), cell.asked.end());
   cell.asked.clear();
 }
 
-void Conversation::on_event(const Event& event) {
+void ScriptSession::on_event(const Event& event) {
   const Event::Body& body = event.body;
-  if (std::holds_alternative<CellStarted>(body)) cell_started(event.cell_id);
-  // A command may outlive its cell.
-  if (const auto* call = std::get_if<CallStarted>(&body)) holds_state_ = holds_state_ || call->tool == "exec_command";
+  if (const auto* call = std::get_if<CallEnded>(&body))
+    holds_state_ = holds_state_ || may_leave_a_command_running(*call);
 
   if (const auto* request = std::get_if<ApprovalRequested>(&body); request != nullptr && asks_) {
     const auto answer = [host = host_, call_id = event.call_id](const Json& given) {
@@ -182,16 +181,7 @@ void Conversation::on_event(const Event& event) {
   }
 }
 
-void Conversation::cell_started(const std::string& cell_id) {
-  // Nothing tells us when a result that nobody collects expires, so its notifications stay until there are too many.
-  if (cells_.size() >= limits_.live_cells)
-    std::erase_if(cells_, [](const auto& each) { return each.second.ended && !each.second.watcher; });
-  starting_.front()->cell_id = cell_id;
-  cells_[cell_id].watcher = starting_.front()->call;
-  starting_.pop_front();
-}
-
-bool Conversation::notify(const std::string& cell_id, std::string text) {
+bool ScriptSession::notify(const std::string& cell_id, std::string text) {
   Cell& cell = cells_[cell_id];
   send_notifications(cell);
   if (cell.notification_bytes + notification_cost(text) > limits_.notification_bytes) return false;
@@ -201,7 +191,7 @@ bool Conversation::notify(const std::string& cell_id, std::string text) {
   return true;
 }
 
-void Conversation::send_notifications(Cell& cell) {
+void ScriptSession::send_notifications(Cell& cell) {
   while (cell.watcher && !cell.notifications.empty() && cell.watcher->progress(cell.notifications.front())) {
     cell.notification_bytes -= notification_cost(cell.notifications.front());
     cell.notifications.pop_front();
@@ -209,7 +199,7 @@ void Conversation::send_notifications(Cell& cell) {
 }
 
 /// What could not go as progress goes with the result.
-void Conversation::hand_over_notifications(Observation& seen) {
+void ScriptSession::hand_over_notifications(Observation& seen) {
   Cell* const cell = find(seen.cell_id);
   if (cell == nullptr || seen.status == Status::refused) return;
   std::ranges::move(std::exchange(cell->notifications, {}), std::back_inserter(seen.notifications));
@@ -217,7 +207,7 @@ void Conversation::hand_over_notifications(Observation& seen) {
   forget_if_done(seen.cell_id);
 }
 
-void Conversation::add_question(const std::set<std::string>& cell_ids, Call::Question question) {
+void ScriptSession::add_question(const std::set<std::string>& cell_ids, Call::Question question) {
   if (std::ranges::none_of(cell_ids, [this](const std::string& cell_id) { return cells_.contains(cell_id); })) {
     question.on_answer(nullptr);
     return;
@@ -231,11 +221,11 @@ void Conversation::add_question(const std::set<std::string>& cell_ids, Call::Que
 }
 
 /// Waits for the handlers that are ready, so that calls which were made together are asked about together.
-void Conversation::ask_soon(const std::string& cell_id) {
+void ScriptSession::ask_soon(const std::string& cell_id) {
   asio::post(host_.get_executor(), [self = shared_from_this(), cell_id] { self->ask(cell_id); });
 }
 
-void Conversation::ask(const std::string& cell_id) {
+void ScriptSession::ask(const std::string& cell_id) {
   Cell* const cell = find(cell_id);
   if (cell == nullptr || !cell->watcher || cell->watcher->is_cancelled()) return;
   std::vector<Call::Question> questions;
@@ -255,7 +245,7 @@ void Conversation::ask(const std::string& cell_id) {
 }
 
 /// The question has its answer, or needs none any more.
-void Conversation::settled(const std::string& cell_id, const std::string& key) {
+void ScriptSession::settled(const std::string& cell_id, const std::string& key) {
   questions_.erase(key);
   Cell* const cell = find(cell_id);
   if (cell == nullptr || std::erase(cell->asked, key) == 0) return;
@@ -263,12 +253,12 @@ void Conversation::settled(const std::string& cell_id, const std::string& key) {
   ask_soon(cell_id);
 }
 
-void Conversation::forget_if_done(const std::string& cell_id) {
+void ScriptSession::forget_if_done(const std::string& cell_id) {
   const Cell* const cell = find(cell_id);
   if (cell != nullptr && cell->ended && !cell->watcher && cell->notifications.empty()) cells_.erase(cell_id);
 }
 
-Conversation::Cell* Conversation::find(const std::string& cell_id) {
+ScriptSession::Cell* ScriptSession::find(const std::string& cell_id) {
   const auto found = cells_.find(cell_id);
   return found == cells_.end() ? nullptr : &found->second;
 }

@@ -14,11 +14,11 @@ namespace toolcell::mcp_server {
 
 /// What the server keeps between requests, under names that cannot be guessed.
 template <class Value>
-class Handles {
+class HandleTable {
  public:
   using Pointer = std::shared_ptr<Value>;
 
-  explicit Handles(std::size_t capacity) : capacity_(capacity) {}
+  explicit HandleTable(std::size_t capacity) : capacity_(capacity) {}
 
   bool full() const { return entries_.size() >= capacity_; }
 

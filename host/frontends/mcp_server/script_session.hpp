@@ -19,20 +19,18 @@ namespace toolcell::mcp_server {
 /// Says what a person is asked to allow.
 using ApprovalText = std::function<std::string(const ApprovalRequested& request)>;
 
-/// A session, as MCP calls reach it. What a cell has to tell or ask goes to the call that is watching it, and waits
-/// while there is none. Use it on the host's executor.
-class Conversation : public std::enable_shared_from_this<Conversation> {
+/// Adapts a Session to MCP. A cell's notifications and questions go to the `exec` or `wait` that is open for the cell,
+/// called its watcher, and are held while there is none. Use it on the host's executor.
+class ScriptSession : public std::enable_shared_from_this<ScriptSession> {
  public:
-  using Done = std::function<void(const Observation& seen)>;
+  using Done = std::function<void(const Answer& answer)>;
 
   /// Throws as Host::open_session does.
-  static std::shared_ptr<Conversation> open(const Host& host, SessionOptions options, ApprovalText approval_text);
+  static std::shared_ptr<ScriptSession> open(const Host& host, SessionOptions options, ApprovalText approval_text);
 
-  /// Cancelling `call` ends the cell, since the client would never learn its id.
-  void exec(const std::shared_ptr<Call>& call, std::string code, Done done);
-  /// Cancelling `call` leaves the cell running, and its output for the next wait.
-  void wait(const std::shared_ptr<Call>& call, const std::string& cell_id, ObserveOptions options, Done done);
-  void terminate(const std::string& cell_id, ObserveOptions options, Done done);
+  /// Answers an `exec` or `wait`. Cancelling `exec` ends the script, since the client would never learn its cell's id.
+  /// Cancelling `wait` leaves the script running, and its output for the next.
+  void answer(const std::shared_ptr<Call>& call, Done done);
   void close(std::function<void()> done);
 
   /// Puts a question to the user of whoever watches any of the cells, unless `stop` withdraws it first. The first
@@ -41,10 +39,10 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
 
   const std::string& session_id() const { return session_->id(); }
   /// Whether nothing would be lost with it: it has run one script, which left no cell, command or stored value.
-  bool is_blank();
+  bool holds_nothing();
 
  private:
-  struct Watch;
+  struct OpenCall;
 
   struct Cell {
     std::shared_ptr<Call> watcher{};
@@ -56,13 +54,13 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
     bool ended = false;
   };
 
-  Conversation(Host host, const SessionOptions& options, ApprovalText approval_text);
+  ScriptSession(Host host, const SessionOptions& options, ApprovalText approval_text);
 
-  auto completion(const std::shared_ptr<Watch>& watch, Done done);
-  void observed(const Watch& watch, Observation* seen);
+  void watch_new_cell(OpenCall& exec, const std::string& cell_id);
+  void watch_again(const std::shared_ptr<Call>& wait, const std::string& cell_id);
+  void answered(const OpenCall& open, Answer& answer);
   static void release(Cell& cell);
   void on_event(const Event& event);
-  void cell_started(const std::string& cell_id);
   bool notify(const std::string& cell_id, std::string text);
   static void send_notifications(Cell& cell);
   void hand_over_notifications(Observation& seen);
@@ -78,8 +76,6 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
   bool asks_;
   ApprovalText approval_text_;
   std::unique_ptr<Session> session_;
-  /// The execs whose cells have yet to start, which they do in this order unless they are refused.
-  std::deque<std::shared_ptr<Watch>> starting_;
   std::unordered_map<std::string, Cell> cells_;
   /// The open questions of all cells, by key. That of an approval is the id of its call.
   std::unordered_map<std::string, Call::Question> questions_;
