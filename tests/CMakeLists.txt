@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 foreach(area IN ITEMS support base protocol engine worker cells conformance schema catalog policy patch image process
-                      shell session http mcp mcp_server containers items scripts cli codex bench
-                      docs fuzz install sanitize soak)
+                      shell programs session http mcp mcp_server containers items scripts cli codex bench
+                      docs frozen fuzz install sanitize soak)
   add_subdirectory(${area})
 endforeach()

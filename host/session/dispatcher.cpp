@@ -98,7 +98,7 @@ struct Dispatcher::Call {
   ToolCall request;
   ToolPointer tool;
   Delivery deliver;
-  std::function<void()> before_start;
+  CallHooks hooks;
   ResultCheck result_check;
   Time made_at = Clock::now();
   /// Null for a client-owned call that nothing here needs to look into.
@@ -109,6 +109,8 @@ struct Dispatcher::Call {
   bool awaiting_approval = false;
   /// It counts against ToolSpec::max_running_calls.
   bool in_tool_queue = false;
+  /// It counts against Limits::running_calls.
+  bool in_cell_queue = false;
   /// A function or coroutine is running, though the call may have ended.
   bool in_handler = false;
   bool ended = false;
@@ -140,17 +142,17 @@ void Dispatcher::cell_ended(const std::string& cell_id, CellEnded event) {
   events_.publish(cell_id, "", *script.mapped().context, std::move(event));
 }
 
-void Dispatcher::dispatch(ToolCall request, ToolPointer tool, Delivery deliver, std::function<void()> before_start) {
+void Dispatcher::dispatch(ToolCall request, ToolPointer tool, Delivery deliver, CallHooks hooks) {
   if (!request.context) {
     const auto script = scripts_.find(request.cell_id);
     request.context = script == scripts_.end() ? std::make_shared<RequestContext>() : script->second.context;
   }
   const auto call =
       std::make_shared<Call>(std::move(request), std::move(tool), std::move(deliver), result_check_, stop_.get_token());
-  call->before_start = std::move(before_start);
+  call->hooks = std::move(hooks);
   const ToolCall& made = call->request;
   calls_.emplace(made.call_id, call);
-  if (events_.has_listeners()) publish(*call, CallStarted{made.name, made.arguments});
+  if (call->hooks.on_event || events_.has_listeners()) publish(*call, CallStarted{made.name, made.arguments});
   attempt(call, [&] {
     if (stop_.stop_requested()) throw ToolError("the session is closed", call_error::cancelled);
     if (!call->tool) throw ToolError(concat("there is no tool named `", made.name, '`'), call_error::unknown_tool);
@@ -274,7 +276,7 @@ bool Dispatcher::is_approved_already(const Call& call) const {
 
 void Dispatcher::queue_for_tool(const CallPointer& call) {
   const std::size_t limit = call->tool->tool.spec.max_running_calls;
-  if (limit == 0) {
+  if (limit == 0 || call->hooks.held_for_pause) {
     admit(call);
     return;
   }
@@ -286,32 +288,61 @@ void Dispatcher::queue_for_tool(const CallPointer& call) {
   });
 }
 
-void Dispatcher::leave_tool_queue(Call& call) {
-  if (call.in_handler || !std::exchange(call.in_tool_queue, false)) return;
+void Dispatcher::leave_queues(Call& call) {
+  if (call.in_handler) return;
   // Later, so that when a script's calls are cancelled one by one, none of those that wait is started in between.
-  asio::post(strand_, [self = shared_from_this(), key = call.tool->key] { self->tool_queues_.leave(key); });
+  if (std::exchange(call.in_tool_queue, false))
+    asio::post(strand_, [self = shared_from_this(), key = call.tool->key] { self->tool_queues_.leave(key); });
+  if (std::exchange(call.in_cell_queue, false))
+    asio::post(strand_, [self = shared_from_this(), key = call.request.cell_id] { self->cell_queues_.leave(key); });
 }
 
 void Dispatcher::admit(const CallPointer& call) {
-  if (call->is_client_owned()) {
-    const auto& own_handler = std::get<ClientHandler>(call->tool->tool.handler);
-    if (!own_handler && !on_client_call_) {
+  if (call->hooks.client || call->is_client_owned()) {
+    if (!call->hooks.client && call->tool->goes_to_session_client() && !on_client_call_) {
       throw ToolError(concat("tool `", call->tool->key, "` has no handler, and there is no client here to run it"),
                       call_error::not_runnable);
     }
-    if (call->before_start) call->before_start();
-    start(call, own_handler ? own_handler : on_client_call_);
+    start_or_hold(call);
     return;
   }
   cell_queues_.enter(call->request.cell_id, running_calls_, [this, call] {
-    return attempt(call, [&] {
-      if (call->before_start) call->before_start();
-      std::visit([&](const auto& handler) { start(call, handler); }, call->tool->tool.handler);
-      call->in_handler = true;
-      const auto host = call->intent.answers_within ? host_.lock() : nullptr;
-      if (host) host->runtime.set_deadline(call->request.call_id, *call->intent.answers_within);
-    });
+    if (call->ended) return false;
+    call->in_cell_queue = true;
+    attempt(call, [&] { start_or_hold(call); });
+    return true;
   });
+}
+
+void Dispatcher::start_or_hold(const CallPointer& call) {
+  if (call->hooks.on_ready) {
+    call->hooks.on_ready();
+  } else {
+    start(call);
+  }
+}
+
+void Dispatcher::start_held(const std::string& call_id) {
+  const auto entry = calls_.find(call_id);
+  if (entry == calls_.end()) return;
+  const CallPointer call = entry->second;
+  attempt(call, [&] { start(call); });
+}
+
+void Dispatcher::start(const CallPointer& call) {
+  if (call->hooks.client) {
+    start(call, call->hooks.client);
+    return;
+  }
+  if (call->tool->goes_to_session_client()) {
+    start(call, on_client_call_);
+    return;
+  }
+  std::visit([&](const auto& handler) { start(call, handler); }, call->tool->tool.handler);
+  if (call->is_client_owned()) return;
+  call->in_handler = true;
+  const auto host = call->intent.answers_within ? host_.lock() : nullptr;
+  if (host) host->runtime.set_deadline(call->request.call_id, *call->intent.answers_within);
 }
 
 void Dispatcher::start(const CallPointer& call, const FunctionHandler& function) {
@@ -348,7 +379,7 @@ void Dispatcher::start(const CallPointer& call, const ClientHandler& on_call) {
     asio::post(self->strand_,
                [self, call, result = std::move(result)]() mutable { self->end(call, std::move(result)); });
   });
-  if (call->tool->asks_person) mark_waiting_for_person(call->request.call_id, true);
+  if (call->tool->asks_person || call->hooks.held_for_pause) mark_waiting_for_person(call->request.call_id, true);
   call->arguments = nullptr;
   call->parsed_charge.reset();
   const ToolCall& request = call->request;
@@ -359,8 +390,9 @@ void Dispatcher::start(const CallPointer& call, const ClientHandler& on_call) {
 void Dispatcher::handler_returned(const CallPointer& call, ToolResult result) {
   call->parsed_charge.reset();
   call->in_handler = false;
+  call->in_cell_queue = false;
   end(call, std::move(result));
-  leave_tool_queue(*call);
+  leave_queues(*call);
   cell_queues_.leave(call->request.cell_id);
 }
 
@@ -374,8 +406,9 @@ void Dispatcher::end(const CallPointer& call, ToolResult result) {
     shared_->awaiting_approval.take(request.call_id);
     publish(*call, ApprovalAnswered{{.reason = cancellation().what()}});
   }
-  leave_tool_queue(*call);
-  if (events_.has_listeners()) publish(*call, CallEnded{request.name, result, since(call->made_at)});
+  leave_queues(*call);
+  if (call->hooks.on_event || events_.has_listeners())
+    publish(*call, CallEnded{request.name, result, since(call->made_at)});
   std::exchange(call->deliver, nullptr)(std::move(result));
 }
 
@@ -436,7 +469,8 @@ void Dispatcher::mark_waiting_for_person(const std::string& call_id, bool waitin
 }
 
 bool Dispatcher::publish(const Call& call, Event::Body body) const {
-  return events_.publish(call.request.cell_id, call.request.call_id, *call.request.context, std::move(body));
+  return events_.publish(call.request.cell_id, call.request.call_id, *call.request.context, std::move(body),
+                         call.hooks.on_event);
 }
 
 void Dispatcher::publish_about(const std::string& call_id, Event::Body body) const {

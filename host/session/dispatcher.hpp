@@ -18,6 +18,19 @@
 
 namespace toolcell::dispatch {
 
+/// How a program takes part in one of its calls. Each is optional.
+struct CallHooks {
+  /// Gets the call's events, after the session's listeners.
+  EventHandler on_event{};
+  /// The call is about to start. It keeps its place in the queues, and waits for Dispatcher::start_held.
+  std::function<void()> on_ready{};
+  /// Takes the call in place of its tool's handler.
+  ClientHandler client{};
+  /// The client gets the call at a pause, together with all the others. So it waits in no queue, and it counts as
+  /// waiting for a person.
+  bool held_for_pause = false;
+};
+
 /// Takes each of a session's calls through the same steps: its contract, the policy, a person's approval, its turn in
 /// the queue, and its handler. A call is started at most once and ends exactly once. Used on the host's strand.
 class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
@@ -32,8 +45,9 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   void cell_ended(const std::string& cell_id, CellEnded event);
 
   /// `deliver` gets the call's result, even if that is its cancellation. A null `tool` is an unknown one.
-  /// `before_start` is called just before the handler, and fails the call in its place by throwing.
-  void dispatch(ToolCall request, ToolPointer tool, Delivery deliver, std::function<void()> before_start = {});
+  void dispatch(ToolCall request, ToolPointer tool, Delivery deliver, CallHooks hooks = {});
+  /// See CallHooks::on_ready. Does nothing if the call has ended.
+  void start_held(const std::string& call_id);
   void cancel(const std::string& call_id);
   void cancel_all();
   /// Cancels every call and refuses new ones. Calls back once no handler is running.
@@ -63,8 +77,10 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   void extend_approval(const Call& approved, const Approval& answer);
   bool is_approved_already(const Call& call) const;
   void queue_for_tool(const CallPointer& call);
-  void leave_tool_queue(Call& call);
+  void leave_queues(Call& call);
   void admit(const CallPointer& call);
+  void start_or_hold(const CallPointer& call);
+  void start(const CallPointer& call);
   void start(const CallPointer& call, const FunctionHandler& function);
   void start(const CallPointer& call, const CoroutineHandler& coroutine);
   void start(const CallPointer& call, const ClientHandler& on_call);

@@ -14,9 +14,9 @@ EventPublisher::EventPublisher(const HostCore& host, std::string session_id, Eve
 bool EventPublisher::has_listeners() const { return on_event_ || !shared_->subscribers.snapshot()->empty(); }
 
 bool EventPublisher::publish(const std::string& cell_id, const std::string& call_id, const RequestContext& context,
-                             Event::Body body) const {
+                             Event::Body body, const EventHandler& last) const {
   const auto subscribers = shared_->subscribers.snapshot();
-  if (!on_event_ && subscribers->empty()) return true;
+  if (!on_event_ && !last && subscribers->empty()) return true;
   const Event event{
       .session_id = session_id_, .cell_id = cell_id, .call_id = call_id, .body = std::move(body), .context = context};
   bool taken_by_all = true;
@@ -30,6 +30,7 @@ bool EventPublisher::publish(const std::string& cell_id, const std::string& call
   };
   if (on_event_) give_to(on_event_);
   for (const auto& subscriber : *subscribers) give_to(*subscriber);
+  if (last) give_to(last);
   return taken_by_all;
 }
 

@@ -19,8 +19,9 @@ class EventPublisher {
   bool has_listeners() const;
 
   /// A handler that throws is reported as a diagnostic, and the others still get the event. Returns whether none threw.
-  bool publish(const std::string& cell_id, const std::string& call_id, const RequestContext& context,
-               Event::Body body) const;
+  /// `last` is a handler for this event alone.
+  bool publish(const std::string& cell_id, const std::string& call_id, const RequestContext& context, Event::Body body,
+               const EventHandler& last = {}) const;
 
  private:
   std::shared_ptr<const HostShared> shared_;

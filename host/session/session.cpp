@@ -39,6 +39,10 @@ std::shared_ptr<const Tool> Session::find_tool(std::string_view name) const {
   return found ? std::shared_ptr<const Tool>(found, &found->tool) : nullptr;
 }
 
+Json Session::search_tools(const Json& arguments) {
+  return core_->discovery().search(core_->tools(), arguments, /*direct=*/true);
+}
+
 std::vector<std::string> Session::add(Tool tool) { return core_->add(std::move(tool)); }
 
 bool Session::remove(std::string_view name) { return core_->remove(std::string(name)); }

@@ -29,7 +29,8 @@ SessionCore::SessionCore(const std::shared_ptr<HostCore>& host, SessionOptions o
       dispatcher_(std::make_shared<Dispatcher>(host, cells_.id(), options)),
       discovery_(std::make_shared<Discovery>(options)),
       default_budget_(options.max_output_tokens),
-      limits_(options.cells.limits),
+      settings_(options.cells),
+      on_diagnostic_(host->runtime.diagnostics()),
       metadata_(options.metadata),
       output_in_events_(options.output_in_events),
       on_output_(options.on_output),
@@ -76,8 +77,8 @@ void SessionCore::exec(std::string text, ObserveOptions options, detail::Handler
   ExecInput input;
   try {
     // A source over the limit is for the runtime to refuse, unread.
-    input =
-        text.size() > limits_.source_bytes ? ExecInput{.source = std::move(text)} : read_exec_input(std::move(text));
+    input = text.size() > settings_.limits.source_bytes ? ExecInput{.source = std::move(text)}
+                                                        : read_exec_input(std::move(text));
   } catch (const std::invalid_argument& error) {
     Observation refusal{.status = Status::refused, .cause = Cause::bad_request, .error = error.what()};
     asio::post(cells_.get_executor(),
@@ -107,8 +108,9 @@ Dispatcher::Context SessionCore::with_metadata(RequestContext context) const {
 
 CellHooks SessionCore::hooks_for(const std::string& source, const std::shared_ptr<const ToolView>& view,
                                  RequestContext context, CellWatchers watchers) const {
-  const auto output =
-      output_in_events_ ? std::make_shared<cells::OutputBuffer>(cells::Retention::with_budget(limits_)) : nullptr;
+  const auto output = output_in_events_
+                          ? std::make_shared<cells::OutputBuffer>(cells::Retention::with_budget(settings_.limits))
+                          : nullptr;
   CellHooks hooks{.on_cancel = std::bind_front(&Dispatcher::cancel, dispatcher_), .on_notification = on_notification_};
   hooks.on_start = [dispatcher = dispatcher_, context = with_metadata(std::move(context)), event = CellStarted{source},
                     tell = std::move(watchers.on_start)](const std::string& cell_id) mutable {

@@ -8,7 +8,6 @@
 #include <toolcell/runtime.hpp>
 #include <toolcell/session.hpp>
 
-#include "cells/service.hpp"
 #include "session/discovery.hpp"
 #include "session/dispatcher.hpp"
 #include "session/workspace_tools.hpp"
@@ -31,8 +30,9 @@ class SessionCore {
 
   static const std::shared_ptr<SessionCore>& of(const Session& session) { return session.core_; }
 
-  /// Only while the Session lives.
-  const cells::Service& service() const { return cells::Service::of(host_.lock()->runtime); }
+  const CellSettings& settings() const { return settings_; }
+  /// Reports one of the library's own faults.
+  void diagnose(std::string message) const { on_diagnostic_({std::move(message), cells_.id()}); }
   HostShared& shared() { return *shared_; }
   Dispatcher& dispatcher() { return *dispatcher_; }
   RawSession& cells() { return cells_; }
@@ -74,7 +74,8 @@ class SessionCore {
   std::shared_ptr<Discovery> discovery_;
   std::shared_ptr<WorkspaceTools> workspace_;
   std::optional<std::size_t> default_budget_;
-  Limits limits_;
+  CellSettings settings_;
+  DiagnosticHandler on_diagnostic_;
   Json metadata_;
   bool output_in_events_;
   decltype(CellHooks::on_output) on_output_;

@@ -1,4 +1,5 @@
-toolcell_test(items SOURCES harness.cpp items_test.cpp kill_test.cpp programs_test.cpp USES toolcell::items)
+toolcell_test(items SOURCES harness.cpp items_test.cpp kill_test.cpp program_modes_test.cpp programs_test.cpp
+              USES toolcell::items toolcell_programs)
 toolcell_benchmark(replay SOURCES replay_bench.cpp USES toolcell::items)
 
 find_program(NODE_PROGRAM node REQUIRED)

@@ -1,7 +1,12 @@
+#include <future>
+
+#include <boost/asio/bind_cancellation_slot.hpp>
+#include <boost/asio/post.hpp>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include "harness.hpp"
+#include "items/caps.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace toolcell::testing {
@@ -192,6 +197,71 @@ TEST(Items, AnInterruptionAnswersWhatRunsAndWhatWaitsItsTurn) {
   EXPECT_EQ(printed(only(made, "function_call_output")), "the call was cancelled");
   EXPECT_EQ(of_type(made, "custom_tool_call_output").size(), 2U);
   EXPECT_EQ(printed(items.run({exec_item("text(3)", "3")}).at(0)), "3");
+}
+
+TEST(Items, CancellingARunEndsItsWorkAndLeavesAPausedProgram) {
+  const Harness harness;
+  ItemSession items = harness.open();
+  const Json call = only(items.run({program_item("text(await tools.ask())")}), "function_call");
+  const char* sleep = "await new Promise((go) => setTimeout(go, 1e9))";
+  boost::asio::cancellation_signal signal;
+  std::promise<Items> promise;
+  items.async_run(
+      {program_item(sleep, "busy"), exec_item(sleep), function_call("note", Json::object())},
+      boost::asio::bind_cancellation_slot(signal.slot(), [&](Items made) { promise.set_value(std::move(made)); }));
+  boost::asio::post(items.get_executor(), [&] { signal.emit(boost::asio::cancellation_type::terminal); });
+  const Items made = promise.get_future().get();
+  EXPECT_EQ(only(made, "program_output")["status"], "incomplete");
+  EXPECT_THAT(only(made, "custom_tool_call_output").dump(), HasSubstr("Script terminated"));
+  EXPECT_EQ(printed(only(made, "function_call_output")), "the call was cancelled");
+  EXPECT_EQ(only(items.run({output_for(call, "still here")}), "program_output")["result"], "still here");
+}
+
+TEST(Items, OneCallCanBeCancelledWhetherItRunsOrWaitsItsTurn) {
+  const Harness harness;
+  ItemSession items = harness.open();
+  const auto cancel = [](const Json& id) { return Json{{"type", "toolcell.cancel"}, {"call_id", id}}; };
+  const Json call = only(items.run({exec_item("text(await tools.ask().catch((e) => e.code))")}), "function_call");
+  EXPECT_EQ(printed(only(items.run({cancel(call["call_id"])}), "custom_tool_call_output")), "cancelled");
+
+  const Items made = items.run({exec_item("await new Promise((go) => setTimeout(go, 1e9))", "1"),
+                                function_call("note", {{"n", 2}}, "2"), function_call("note", {{"n", 3}}, "3"),
+                                cancel("2"), cancel("1"), cancel("none")});
+  EXPECT_EQ(made.size(), 3U);
+  EXPECT_EQ(harness.notes(), (Items{{{"n", 3}}}));
+}
+
+TEST(Items, AnApprovalsScopeCancelsTheRequestsThatItCovers) {
+  const Harness harness;
+  ItemSession items = harness.open();
+  Items requests =
+      items.run({exec_item("await Promise.all([tools.guarded(), tools.guarded()]); await tools.guarded()")});
+  if (requests.size() == 1) requests = requests + items.run({});
+  const Json approval = {{"type", "toolcell.response"}, {"id", requests.at(0)["id"]}, {"approve", true}};
+  const Items made = items.run({with(approval, "scope", "always"), with(approval, "scope", "script")});
+  EXPECT_EQ(only(made, "toolcell.error")["code"], "bad_item");
+  EXPECT_EQ(only(made, "toolcell.cancelled")["id"], requests.at(1)["id"]);
+  EXPECT_EQ(harness.notes().size(), 3U);
+}
+
+TEST(Items, CallsThatAreHandledElsewhereMakeNoItems) {
+  const Harness harness;
+  const auto answer = [&](const ToolCall& call) { harness.host.resume(call.call_id, Json("direct")); };
+  const auto is_first_cell = [](const std::string& cell_id, const std::string&) { return cell_id == "1"; };
+  ItemSession items = harness.open({.on_client_call = answer}, {.handled_elsewhere = is_first_cell});
+  EXPECT_EQ(items.session().exec("text(await tools.ask())").text(), "direct");
+  EXPECT_EQ(items.run({exec_item("await tools.ask()")}).at(0)["caller"]["caller_id"], "call_e");
+}
+
+TEST(Items, ALongSessionForgetsItsOldestIds) {
+  const Harness harness;
+  ItemSession items = harness.open();
+  Items calls;
+  for (std::size_t id = 0; id <= responses::max_remembered_ids; ++id)
+    calls.push_back(function_call("ask", nullptr, std::to_string(id)));
+  EXPECT_THAT(items.run(calls), IsEmpty());
+  EXPECT_EQ(only(items.run({output_for(calls.at(0), ""), output_for(calls.at(1), "")}), "toolcell.error")["call_id"],
+            "0");
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 toolcell_layer(items
-  SOURCES checkpoint.cpp desk.cpp exchange.cpp item_session.cpp model_calls.cpp program.cpp shapes.cpp
+  SOURCES item_router.cpp item_session.cpp model_calls.cpp outbox.cpp pending_checkpoints.cpp program_items.cpp
+          replies.cpp script_requests.cpp shapes.cpp
   USES toolcell::host
-  PRIVATELY_USES toolcell_catalog toolcell_schema)
+  PRIVATELY_USES toolcell_catalog)
 target_compile_options(toolcell_items PRIVATE -O1)
 add_library(toolcell::items ALIAS toolcell_items)

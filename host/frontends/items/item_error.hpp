@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <string>
 
+#include <toolcell/item_errors.hpp>
+
 namespace toolcell::responses {
 
 /// What is wrong with an item that the harness sent. It becomes a `toolcell.error` item.

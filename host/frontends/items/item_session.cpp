@@ -2,66 +2,76 @@
 
 #include <toolcell/items.hpp>
 
+#include "async/blocking.hpp"
 #include "async/completion.hpp"
 #include "base/json_fields.hpp"
 #include "base/random.hpp"
-#include "items/exchange.hpp"
+#include "items/item_router.hpp"
 
 namespace toolcell {
 namespace {
 
-using responses::Exchange;
+using responses::ItemRouter;
 
-void post_to(const std::shared_ptr<Exchange>& exchange, std::function<void(Exchange&)> work) {
-  boost::asio::post(exchange->core()->cells().get_executor(), [exchange, work = std::move(work)] { work(*exchange); });
+void post_to(const std::shared_ptr<ItemRouter>& router, std::function<void(ItemRouter&)> work) {
+  boost::asio::post(router->strand(), [router, work = std::move(work)] { work(*router); });
 }
 
 }  // namespace
 
 ItemSession::ItemSession(const Host& host, SessionOptions session, ItemOptions options)
-    : exchange_(std::make_shared<responses::Exchange>(std::move(options))),
-      session_(exchange_->attach(host, std::move(session))) {}
+    : router_(std::make_shared<ItemRouter>(host, session, std::move(options))) {
+  handles_ = router_->open_session(host, std::move(session));
+}
 
 ItemSession::~ItemSession() {
-  if (const cells::Service& service = exchange_->core()->service(); service.can_be_waited_for()) {
+  if (session().can_be_waited_for()) {
     close();
-  } else if (!service.is_in_fork()) {
-    start_close([] {}, exchange_);
+  } else if (!session().is_in_fork()) {
+    start_close([] {}, router_);
   }
 }
 
-std::vector<Json> ItemSession::run(std::vector<Json> items) {
-  exchange_->core()->service().check_may_block();
-  return block_on<std::vector<Json>>([&](auto done) { start_run(std::move(done), exchange_, std::move(items)); });
+Session& ItemSession::session() { return handles_->session; }
+
+boost::asio::any_io_executor ItemSession::get_executor() const { return router_->strand(); }
+
+bool ItemSession::handles(std::string_view type) {
+  return type == "toolcell.response" || type == "toolcell.cancel" || type == "toolcell.stored" ||
+         type == "toolcell.step" || type == "toolcell.release";
 }
 
-void ItemSession::start_run(detail::Handler<void(std::vector<Json>)> handler, const Exchange& exchange,
+std::vector<Json> ItemSession::run(std::vector<Json> items) {
+  session().check_may_block();
+  return async_run(std::move(items), Blocking{});
+}
+
+void ItemSession::start_run(detail::Handler<void(std::vector<Json>)> handler, const Router& router,
                             std::vector<Json> items) {
-  const auto done = std::make_shared<Completion<void(std::vector<Json>)>>(std::move(handler),
-                                                                          exchange->core()->cells().get_executor());
-  boost::asio::post(exchange->core()->cells().get_executor(), [exchange, done, items = std::move(items)]() mutable {
-    exchange->collect([done](std::vector<Json> made) { std::move(*done).complete(std::move(made)); });
-    exchange->take(std::move(items));
+  const auto done = std::make_shared<Completion<void(std::vector<Json>)>>(std::move(handler), router->strand());
+  done->on_cancel([router] { post_to(router, &ItemRouter::cancel_busy_work); });
+  post_to(router, [done, items = std::move(items)](ItemRouter& on_strand) mutable {
+    on_strand.collect([done](std::vector<Json> made) { std::move(*done).complete(std::move(made)); });
+    on_strand.take(std::move(items));
   });
 }
 
 void ItemSession::send(std::vector<Json> items) {
-  boost::asio::post(get_executor(),
-                    [exchange = exchange_, items = std::move(items)]() mutable { exchange->take(std::move(items)); });
+  post_to(router_, [items = std::move(items)](ItemRouter& router) mutable { router.take(std::move(items)); });
 }
 
-void ItemSession::interrupt() { post_to(exchange_, &responses::Exchange::interrupt); }
+void ItemSession::interrupt() { post_to(router_, &ItemRouter::interrupt); }
 
-void ItemSession::end_input() { post_to(exchange_, &responses::Exchange::end_input); }
+void ItemSession::end_input() { post_to(router_, &ItemRouter::end_input); }
 
 void ItemSession::close() {
-  exchange_->core()->service().check_may_block();
-  block_on<void>([&](auto done) { start_close(std::move(done), exchange_); });
+  session().check_may_block();
+  async_close(Blocking{});
 }
 
-void ItemSession::start_close(detail::Handler<void()> handler, const Exchange& exchange) {
-  const auto done = std::make_shared<Completion<void()>>(std::move(handler), exchange->core()->cells().get_executor());
-  post_to(exchange, [done](responses::Exchange& closing) { closing.close([done] { std::move(*done).complete(); }); });
+void ItemSession::start_close(detail::Handler<void()> handler, const Router& router) {
+  const auto done = std::make_shared<Completion<void()>>(std::move(handler), router->strand());
+  post_to(router, [done](ItemRouter& closing) { closing.close([done] { std::move(*done).complete(); }); });
 }
 
 Json mcp_list_tools_item(std::string_view server, std::span<const ToolSpec> tools, std::string_view error) {

@@ -1,218 +1,235 @@
 #include "items/model_calls.hpp"
 
+#include <boost/asio/bind_cancellation_slot.hpp>
+
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
-#include "base/script_name.hpp"
+#include "items/item_error.hpp"
+#include "items/shapes.hpp"
 
 namespace toolcell::responses {
 namespace {
 
-using Answer = std::function<void(Json)>;
+bool is_function_call(std::string_view type) { return type == "function_call" || type == "custom_tool_call"; }
 
 std::string key_of(const Json& call) {
   const std::string_view type = text_field(call, "type");
-  if (type == "function_call" || type == "custom_tool_call") {
-    return tool_key(text_field(call, "namespace"), text_field(call, "name"));
-  }
+  if (is_function_call(type)) return tool_key(text_field(call, "namespace"), text_field(call, "name"));
   return std::string(type.substr(0, type.size() - std::string_view("_call").size()));
+}
+
+/// The program that made the call, or nothing if the model did.
+std::string_view program_of(const Json& call) { return text_field(field(call, "caller"), "caller_id"); }
+
+std::size_t hash_of_call(const Json& call) {
+  std::string text;
+  for (const char* name : {"name", "arguments", "input", "action", "operation"})
+    text += JsonText(field(call, name)).text();
+  return std::hash<std::string>()(text);
+}
+
+Order order_of(const Json& call) {
+  if (!program_of(call).empty()) return Order::at_once;
+  const std::string key = key_of(call);
+  const bool changes_things =
+      key == "exec" || key == "shell" || key == "exec_command" || key == "apply_patch" || key == "tool_search";
+  return changes_things ? Order::blocking : Order::in_turn;
 }
 
 bool is_for_container(const Json& call) {
   return call["type"] == "shell_call" && text_field(field(call, "environment"), "type").starts_with("container");
 }
 
-/// Null if there is none.
-dispatch::ToolPointer tool_of(const Workplace& place, const Json& call) {
-  if (!is_for_container(call)) return place.core->tools().tool(key_of(call));
-  std::optional<Tool> shell;
-  try {
-    if (place.container_shell) shell = place.container_shell(call["environment"]);
-  } catch (const std::exception& error) {
-    shell = client_tool({.name = "shell"},
-                        [failure = ToolError(error.what())](const ToolCall&) { throw ToolError(failure); });
-  }
-  return shell ? std::make_shared<dispatch::RegisteredTool>(std::move(*shell), dispatch::Contract::Checks::kind_only)
-               : nullptr;
-}
-
-ToolError unreadable(std::string_view why) {
-  return ToolError(concat("failed to parse function arguments: ", why), "invalid_arguments");
-}
-
-Json parsed_arguments(const Json& call) {
-  const Json& arguments = field(call, "arguments");
-  try {
-    return arguments.is_string() ? parse_json(text_of(arguments)) : arguments;
-  } catch (const std::invalid_argument& error) {
-    throw unreadable(error.what());
-  }
-}
-
-/// The input of a freeform tool, which a provider that has no such tools sends as one member of the arguments.
-Json text_input(const Json& call, const char* member) {
-  if (call.contains("arguments")) {
-    Json text = field(parsed_arguments(call), member);
-    if (!text.is_string()) throw unreadable(concat('`', member, "` must be a string"));
-    return text;
-  }
-  if (!field(call, "input").is_string()) throw ToolError("the call has no `input`", "invalid_arguments");
-  return call["input"];
-}
-
-WaitInput wait_input(const Json& call) {
-  try {
-    return read_wait_input(parsed_arguments(call));
-  } catch (const std::invalid_argument& error) {
-    throw unreadable(error.what());
-  }
-}
-
-auto answer_with_observation(Json frame, const Answer& answer) {
-  return [frame = std::move(frame), answer](boost::system::error_code, const Observation& seen) mutable {
-    frame["output"] = seen.to_model_output();
-    answer(std::move(frame));
-  };
-}
-
-void run_exec(Workplace& place, const Json& call, const Answer& answer) {
-  // The session's cells end before the workplace does.
-  const auto name_cell = [&place, call_id = std::string(text_field(call, "call_id"))](const std::string& cell_id) {
-    place.desk.name_cell(cell_id, call_id);
-  };
-  place.core->exec(text_input(call, "code"), {}, answer_with_observation(output_frame(call), answer), {}, {name_cell});
-}
-
-void run_wait(Workplace& place, const Json& call, const Answer& answer) {
-  auto [cell_id, terminate, options] = wait_input(call);
-  if (!options.max_output_tokens) options.max_output_tokens = place.core->default_budget();
-  detail::Handler<Observed> done = answer_with_observation(output_frame(call), answer);
-  if (terminate) {
-    place.core->cells().async_terminate(cell_id, options, std::move(done));
-  } else {
-    place.core->cells().async_wait(cell_id, options, std::move(done));
-  }
+/// None if the provider runs the call.
+std::optional<Tool> container_shell_for(const Json& call, const ItemOptions& options) try {
+  return options.container_shell ? options.container_shell(call["environment"]) : std::nullopt;
+} catch (const std::exception& error) {
+  return client_tool({.name = "shell"},
+                     [failure = ToolError(error.what())](const ToolCall&) { throw ToolError(failure); });
 }
 
 /// A search that was declared with no parameters of ours comes with `paths`.
-Json search_arguments(const Json& call) {
-  const Json given = parsed_arguments(call);
+Json search_arguments(const Json& call) try {
+  const Json& arguments = field(call, "arguments");
+  const Json given = arguments.is_string() ? parse_json(text_of(arguments)) : arguments;
   std::vector<std::string_view> words = {text_field(given, "query")};
   for (const Json& path : elements_of(field(given, "paths"))) words.push_back(text_of(path));
   std::erase(words, "");
-  Json arguments = {{"query", join(words, " ")}};
-  if (const Json& limit = field(given, "limit"); !limit.is_null()) arguments["limit"] = limit;
-  return arguments;
+  Json search = {{"query", join(words, " ")}};
+  if (const Json& limit = field(given, "limit"); !limit.is_null()) search["limit"] = limit;
+  return search;
+} catch (const std::invalid_argument& error) {
+  throw ToolError(concat("failed to parse function arguments: ", error.what()), call_error::invalid_arguments);
 }
 
-JsonText arguments_of(const Json& call, const dispatch::ToolPointer& tool) {
+/// The arguments of a call item that has a type of its own.
+Json built_in_arguments(const Json& call) {
   const std::string_view type = text_field(call, "type");
   if (type == "shell_call") return field(call, "action");
-  if (type == "apply_patch_call") return Json{{"operation", field(call, "operation")}};
-  if (type == "tool_search_call") return search_arguments(call);
-  if (type == "custom_tool_call" || (tool && tool->tool.spec.kind == ToolKind::freeform))
-    return text_input(call, "input");
-  const Json& arguments = field(call, "arguments");
-  if (arguments.is_null() || (arguments.is_string() && text_of(arguments).empty())) return {};
-  return parsed_arguments(call);
+  if (type == "apply_patch_call") return {{"operation", field(call, "operation")}};
+  return search_arguments(call);
 }
 
-/// Loads what `tool_search` has found, and returns its declarations.
-Json load_found(Workplace& place, const Json& result) {
-  const dispatch::ToolView tools = place.core->tools();
-  std::vector<ToolSpec> specs;
-  for (const Json& found : elements_of(field(result, "tools"))) {
-    const dispatch::ToolPointer tool = tools.tool(std::string(text_field(found, "name")));
-    if (!tool) continue;
-    place.reach.loaded.insert(tool->key);
-    specs.push_back(tool->tool.spec);
-  }
-  return declarations_of(specs);
+std::vector<std::string> keys_found_in(const JsonText& search_result) try {
+  const Json result = search_result.parse();
+  std::vector<std::string> keys;
+  for (const Json& found : elements_of(field(result, "tools"))) keys.emplace_back(text_field(found, "name"));
+  return keys;
+} catch (const std::invalid_argument&) {
+  // A harness's own `tool_search` may return anything.
+  return {};
 }
 
-void run_tool(Workplace& place, const Json& call, const dispatch::ToolPointer& tool, const Answer& answer) {
-  const std::string_view type = text_field(call, "type");
-  const Json& caller = field(call, "caller");
-  // To the dispatcher, a program that runs elsewhere is one more cell.
-  ToolCall request{.call_id = cells::new_call_id(),
-                   .session_id = place.core->cells().id(),
-                   .cell_id = std::string(text_field(caller, "caller_id")),
-                   .name = key_of(call),
-                   .arguments = arguments_of(call, tool)};
-  const bool is_function = type == "function_call" || type == "custom_tool_call";
-  // The refusal should have the name as the model spelt it.
-  if (!tool && is_function) request.name = qualified_name(text_field(call, "namespace"), text_field(call, "name"));
-  if (!request.cell_id.empty() && is_function && tool && !place.reach.allows(*tool)) {
-    throw ToolError(concat("tool `", tool->key, "` cannot be called from a program"), "caller_not_allowed");
-  }
-  if (type == "tool_search_call" && !tool) {
-    const Json found = place.core->discovery().search(place.core->tools(), request.arguments.parse(), true);
-    answer(output_item(output_frame(call), load_found(place, found)));
-    return;
-  }
-  const bool as_json = tool && tool->contract.has_result_schema();
-  auto deliver = [&place, frame = output_frame(call), answer, as_json, is_function,
-                  is_search = request.name == "tool_search"](ToolResult result) {
-    if (is_search && !result.error) {
-      const Json declarations = load_found(place, result.value.parse());
-      if (!is_function) result = declarations;
-    }
-    answer(output_item(frame, result, as_json));
-  };
-  place.desk.expect(request.call_id, {request.call_id, caller, tool});
-  place.core->dispatcher().dispatch(std::move(request), tool, std::move(deliver));
+void load(ProgramToolAccess& access, std::string key) {
+  if (access.loaded.size() >= max_loaded_tools && !access.loaded.contains(key))
+    throw ItemError(item_error::limit, concat("no more than ", max_loaded_tools, " tools can be loaded"));
+  access.loaded.insert(std::move(key));
 }
 
 }  // namespace
 
 bool is_call(std::string_view type) {
-  return type == "function_call" || type == "custom_tool_call" || type == "shell_call" || type == "apply_patch_call" ||
-         type == "tool_search_call";
+  return is_function_call(type) || type == "shell_call" || type == "apply_patch_call" || type == "tool_search_call";
 }
 
-bool is_ours(const Workplace& place, const Json& call) {
-  if (text_field(call, "type") == "tool_search_call") {
-    if (text_field(call, "execution") == "server" || field(call, "call_id").is_null()) return false;
-  }
-  const dispatch::ToolPointer tool = tool_of(place, call);
-  if (!tool) return !is_for_container(call);
-  // The harness does not expect a model to call its tool directly if that is forbidden, so the refusal is ours to give.
-  const bool is_forbidden = !tool->tool.spec.callers.direct && text_field(field(call, "caller"), "caller_id").empty();
-  return !tool->goes_to_session_client() || is_forbidden;
-}
-
-Order order_of(const Json& call) {
-  const std::string key = key_of(call);
-  if (!text_field(field(call, "caller"), "caller_id").empty()) return Order::any;
-  if (key == "exec" || key == "shell" || key == "exec_command" || key == "apply_patch" || key == "tool_search") {
-    return Order::holds;
-  }
-  return Order::follows;
-}
-
-void run_call(Workplace& place, const Json& call, const Answer& answer) {
-  const std::string key = key_of(call);
-  const dispatch::ToolPointer tool = tool_of(place, call);
-  try {
-    if (key == "exec" && !tool) {
-      run_exec(place, call, answer);
-    } else if (key == "wait" && !tool) {
-      run_wait(place, call, answer);
-    } else {
-      run_tool(place, call, tool, answer);
-    }
-  } catch (const ToolError& error) {
-    answer(output_item(output_frame(call), error, tool && tool->contract.has_result_schema()));
-  }
-}
-
-void load_declared(ProgramReach& reach, const Json& declarations) {
+void load_declared(ProgramToolAccess& access, const Json& declarations) {
   for (const Json& entry : elements_of(declarations)) {
     const std::string_view name = text_field(entry, "name");
-    reach.loaded.insert(tool_key("", name));
-    for (const Json& member : elements_of(field(entry, "tools"))) {
-      reach.loaded.insert(tool_key(name, text_field(member, "name")));
-    }
+    load(access, tool_key("", name));
+    for (const Json& member : elements_of(field(entry, "tools")))
+      load(access, tool_key(name, text_field(member, "name")));
   }
+}
+
+bool ModelCalls::is_ours(const Json& call) const {
+  if (call["type"] == "tool_search_call" && (field(call, "execution") == "server" || field(call, "call_id").is_null()))
+    return false;
+  if (is_for_container(call)) return container_shell_for(call, parts_->options).has_value();
+  const std::shared_ptr<SessionHandles> handles = parts_->handles.lock();
+  const std::shared_ptr<const Tool> tool = handles ? handles->session.find_tool(key_of(call)) : nullptr;
+  // The harness does not expect a model to call its tool directly if that is forbidden, so the refusal is ours to give.
+  return !tool || !is_client_owned(*tool) || (!tool->spec.callers.direct && program_of(call).empty());
+}
+
+void ModelCalls::note_answered(const Json& call) { seen_.remember(text_field(call, "call_id")) = hash_of_call(call); }
+
+void ModelCalls::take(Json call) {
+  if (!is_ours(call)) {
+    note(text_field(call, "call_id"));
+    return;
+  }
+  // Some providers number their calls afresh in each response, so an id alone does not make a repeat.
+  const std::string call_id = call_id_in(call);
+  const std::size_t hash = hash_of_call(call);
+  std::size_t& last_hash = seen_.remember(call_id);
+  if (last_hash == hash || open_.contains(call_id))
+    throw ItemError(item_error::repeated_call,
+                    concat("the call ", call_id, " has been sent before, and is not run again"));
+  if (open_.size() >= max_open_calls)
+    throw ItemError(item_error::limit, concat("the session has ", max_open_calls, " open calls, which is the limit"));
+
+  const auto open = std::make_shared<OpenCall>();
+  open->context = context_in(call);
+  open->frame = output_frame(call);
+  open->item = std::move(call);
+  last_hash = hash;
+  open_.emplace(call_id, open);
+  parts_->start_queue.add(
+      {order_of(open->item), std::bind_front(&ModelCalls::start, this, open), [this, open] { cancel(*open); }});
+}
+
+ModelCall ModelCalls::read_call(const Json& item, const Session& session) const {
+  const bool is_function = is_function_call(text_field(item, "type"));
+  ModelCall call = is_function ? read_model_call(item) : ModelCall{key_of(item), built_in_arguments(item)};
+  call.prefer_registered_tool = true;
+  call.program_id = program_of(item);
+  if (is_for_container(item)) {
+    call.tool = container_shell_for(item, parts_->options);
+    if (!call.tool) throw ToolError("the call's container is gone", call_error::not_runnable);
+  }
+  const std::shared_ptr<const Tool> tool = session.find_tool(key_of(item));
+  if (!call.program_id.empty() && is_function && tool && !parts_->program_tools.allows(tool->spec)) {
+    throw ToolError(concat("tool `", key_of(item), "` cannot be called from a program"),
+                    call_error::caller_not_allowed);
+  }
+  return call;
+}
+
+void ModelCalls::start(const std::shared_ptr<OpenCall>& call, std::function<void()> done) {
+  const std::shared_ptr<SessionHandles> handles = parts_->handles.lock();
+  if (!handles) cancel(*call);
+  const Json item = std::exchange(call->item, nullptr);
+  if (item.is_null()) {
+    done();
+    return;
+  }
+  Session& session = handles->session;
+  const std::string key = key_of(item);
+  const auto answered = [this, owner = parts_->owner.lock(), call, is_search = key == "tool_search",
+                         done = std::move(done)](Answer answer) {
+    if (is_search && answer.result && !answer.result->error) {
+      const Json declarations = load_found(keys_found_in(answer.result->value));
+      if (call->frame["type"] == "tool_search_output") answer.result = ToolResult(declarations);
+    }
+    finish(*call, answer);
+    done();
+  };
+  try {
+    ModelCall read = read_call(item, session);
+    if (item["type"] == "tool_search_call" && !session.find_tool(key)) {
+      answered({.result = ToolResult(session.search_tools(read.arguments))});
+      return;
+    }
+    read.context = std::move(call->context);
+    read.on_cell_start = [this, call_id = call_id_in(item)](const std::string& cell_id) {
+      requests_->set_caller_of_cell(cell_id, caller_named(call_id));
+    };
+    read.on_call_start = [this, caller = field(item, "caller")](const std::string& call_id) {
+      requests_->set_caller_of_call(call_id, caller);
+    };
+    session.async_answer(std::move(read), boost::asio::bind_cancellation_slot(call->cancellation.slot(), answered));
+  } catch (const ToolError& error) {
+    const std::shared_ptr<const Tool> tool = session.find_tool(key);
+    answered({.result = error, .is_json = tool && !tool->spec.output_schema.is_null()});
+  }
+}
+
+Json ModelCalls::load_found(const std::vector<std::string>& keys) const {
+  const std::shared_ptr<SessionHandles> handles = parts_->handles.lock();
+  std::vector<ToolSpec> specs;
+  for (const std::string& key : keys) {
+    const std::shared_ptr<const Tool> tool = handles ? handles->session.find_tool(key) : nullptr;
+    if (!tool) continue;
+    // These are tools that the session has, so they need no cap of their own.
+    parts_->program_tools.loaded.insert(key);
+    specs.push_back(tool->spec);
+  }
+  return declarations_of(specs);
+}
+
+void ModelCalls::finish(OpenCall& call, const Answer& answer) {
+  Json frame = std::move(call.frame);
+  open_.erase(frame["call_id"].get<std::string>());
+  parts_->outbox.send(output_item(std::move(frame), answer));
+}
+
+void ModelCalls::cancel(OpenCall& call) {
+  if (std::exchange(call.item, nullptr).is_null()) {
+    call.cancellation.emit(boost::asio::cancellation_type::terminal);
+  } else {
+    finish(call, {.result = ToolError("the call was cancelled", call_error::cancelled)});
+  }
+}
+
+bool ModelCalls::cancel(const std::string& call_id) {
+  const auto entry = open_.find(call_id);
+  if (entry == open_.end()) return false;
+  cancel(*std::shared_ptr(entry->second));
+  return true;
+}
+
+void ModelCalls::cancel_all() {
+  for (const auto& [call_id, call] : std::unordered_map(open_)) cancel(*call);
 }
 
 }  // namespace toolcell::responses

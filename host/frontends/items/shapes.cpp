@@ -1,63 +1,25 @@
 #include "items/shapes.hpp"
 
-#include <algorithm>
+#include <stdexcept>
 
 #include <toolcell/catalog.hpp>
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 #include "base/script_name.hpp"
+#include "items/item_error.hpp"
 
 namespace toolcell::responses {
 namespace {
 
 constexpr int json_rpc_internal_error = -32603;
 
-bool is_parts(const Json& value) {
-  return value.is_array() && !value.empty() && std::ranges::all_of(value, [](const Json& part) {
-           const std::string_view type = text_field(part, "type");
-           return type == "input_text" || type == "input_image" || type == "input_file" || type == "input_audio";
-         });
-}
-
 /// The text of a `CallToolResult` that has nothing else, or its JSON.
-std::string mcp_text(const Json& result) {
-  std::vector<std::string_view> texts;
-  for (const Json& block : elements_of(field(result, "content"))) {
-    if (text_field(block, "type") != "text") return JsonText(result).release();
-    texts.push_back(text_field(block, "text"));
-  }
-  const Json& structured = field(result, "structuredContent");
-  return texts.empty() && !structured.is_null() ? JsonText(structured).release() : join(texts, "\n");
-}
-
-Json mcp_output(const Json& result) {
-  const Json::array_t& blocks = elements_of(field(result, "content"));
-  const auto is_image = [](const Json& block) { return text_field(block, "type") == "image"; };
-  if (std::ranges::none_of(blocks, is_image)) return mcp_text(result);
-  Json parts = Json::array();
-  for (const Json& block : blocks) {
-    if (is_image(block)) {
-      const std::string url = concat("data:", text_field(block, "mimeType"), ";base64,", text_field(block, "data"));
-      parts.push_back({{"type", "input_image"}, {"image_url", url}, {"detail", "high"}});
-    } else {
-      const Json& text = field(block, "text");
-      parts.push_back({{"type", "input_text"}, {"text", text.is_string() ? text : Json(JsonText(block).release())}});
-    }
-  }
-  return parts;
-}
-
-Json function_output(const ToolResult& result, bool as_json) {
-  if (result.error) return as_json ? JsonText(Json{{"error", result.error->what()}}).release() : result.error->what();
-  Json value = result.value.parse();
-  if (result.mcp) return mcp_output(value);
-  if (text_field(value, "image_url").starts_with("data:image/") && value.contains("detail") && value.size() == 2) {
-    value["type"] = "input_image";
-    return Json::array({std::move(value)});
-  }
-  if (!as_json && (value.is_string() || is_parts(value))) return value;
-  return JsonText(value).release();
+std::string mcp_text(const JsonText& value) {
+  Answer answer{.result = ToolResult(value)};
+  answer.result->mcp = true;
+  std::vector<OutputItem> items = answer.to_model_items();
+  return items.size() == 1 && items.front().kind == ItemKind::text ? std::move(items.front().content) : value.text();
 }
 
 std::string server_label(const ToolSpec& spec) { return spec.name_space.substr(std::string_view("mcp__").size()); }
@@ -68,35 +30,55 @@ Json mcp_error(const ToolError& error) {
           {"message", error.what()}};
 }
 
-Json request_item(std::string id, const char* kind, const Event& event) {
+Json request_item(std::string id, const char* kind, Event::Body body) {
   Json item = {{"type", "toolcell.request"}, {"id", std::move(id)}, {"kind", kind}};
-  Json fields = parse_json(event.to_json().text(), {.max_depth = JsonSyntax().max_depth + 1});
-  for (const char* of_the_event :
-       {"type", "time", "session_id", "cell_id", "call_id", "caller_id", "metadata", "traceparent"})
-    fields.erase(of_the_event);
+  Json fields = parse_json(Event{.body = std::move(body)}.to_json().text(), {.max_depth = JsonSyntax().max_depth + 1});
+  for (const char* of_the_event : {"type", "time", "session_id"}) fields.erase(of_the_event);
   item.update(fields);
   return item;
 }
 
-ToolError read_error(const Json& error) {
-  const std::string_view message = error.is_string() ? text_of(error) : text_field(error, "message");
-  const std::string_view code = text_field(error, "code");
-  return ToolError(message.empty() ? JsonText(error).release() : std::string(message),
-                   code.empty() ? "tool_failed" : std::string(code));
-}
-
-Reply::Answers read_answers(const Json& answers) {
-  Reply::Answers read;
-  for (const auto& [id, given] : members_of(answers)) {
-    for (const Json& answer : given.is_array() ? given : Json::array({given})) {
-      if (!answer.is_string()) throw ItemError("bad_item", "`answers` must map each id to a string or to strings");
-      read[id].push_back(answer);
-    }
+/// Completes the output of a `shell_call`, `apply_patch_call` or `tool_search_call`.
+Json built_in_output_item(Json frame, const ToolResult& result) try {
+  const std::string type = frame["type"];
+  const char* error = result.error ? result.error->what() : nullptr;
+  if (type == "shell_call_output" && error != nullptr) {
+    const Json entry = {{"stdout", ""}, {"stderr", error}, {"outcome", {{"type", "exit"}, {"exit_code", 1}}}};
+    frame["output"] = Json::array({entry});
+  } else if (type == "shell_call_output") {
+    frame["output"] = field(result.value.parse(), "output");
+  } else if (type == "apply_patch_call_output") {
+    const Json report = error != nullptr ? Json{{"output", error}} : result.value.parse();
+    frame["status"] = text_field(report, "status") == "completed" ? "completed" : "failed";
+    frame["output"] = text_field(report, "output");
+  } else {
+    frame["execution"] = "client";
+    frame["status"] = error != nullptr ? "incomplete" : "completed";
+    frame["tools"] = error != nullptr ? Json::array() : result.value.parse();
   }
-  return read;
+  return frame;
+} catch (const std::invalid_argument& error) {
+  return built_in_output_item(std::move(frame), ToolError(concat("the tool's result cannot be read: ", error.what())));
 }
 
 }  // namespace
+
+std::string call_id_in(const Json& item) {
+  std::string call_id(text_field(item, "call_id"));
+  if (call_id.empty())
+    throw ItemError(item_error::bad_item, concat("a ", text_field(item, "type"), " needs `call_id`, a string"));
+  return call_id;
+}
+
+RequestContext context_in(const Json& item) {
+  const Json& given = field(item, "context");
+  RequestContext context{std::string(text_field(given, "caller_id")), field(given, "metadata"),
+                         std::string(text_field(given, "traceparent"))};
+  if ((!given.is_null() && !given.is_object()) || (!context.metadata.is_null() && !context.metadata.is_object()))
+    throw ItemError(item_error::bad_item, "`context` and its `metadata` must be objects");
+  if (context.caller_id.empty()) context.caller_id = text_field(item, "call_id");
+  return context;
+}
 
 std::string sibling_id(std::string_view prefix, std::string_view id) { return concat(prefix, id.substr(id.find('_'))); }
 
@@ -106,8 +88,17 @@ std::string tool_key(std::string_view name_space, std::string_view name) {
   return script_name(qualified_name(name_space == "functions" ? "" : name_space, name));
 }
 
-Json error_item(const ItemError& error, std::string_view about) {
-  Json item = {{"type", "toolcell.error"}, {"code", error.code()}, {"message", error.what()}};
+bool is_client_owned(const Tool& tool) {
+  const auto* own_handler = std::get_if<ClientHandler>(&tool.handler);
+  return own_handler != nullptr && !*own_handler;
+}
+
+bool is_mcp_tool(const Tool& tool) {
+  return !is_client_owned(tool) && tool.spec.returns_mcp_result && tool.spec.name_space.starts_with("mcp__");
+}
+
+Json error_item(std::string_view code, std::string_view message, std::string_view about) {
+  Json item = {{"type", "toolcell.error"}, {"code", code}, {"message", message}};
   if (!about.empty()) item["call_id"] = about;
   return item;
 }
@@ -123,28 +114,12 @@ Json output_frame(const Json& call) {
   return frame;
 }
 
-Json output_item(Json frame, const ToolResult& result, bool as_json) try {
-  const std::string type = frame["type"];
-  const char* error = result.error ? result.error->what() : nullptr;
-  if (type == "shell_call_output" && error != nullptr) {
-    const Json entry = {{"stdout", ""}, {"stderr", error}, {"outcome", {{"type", "exit"}, {"exit_code", 1}}}};
-    frame["output"] = Json::array({entry});
-  } else if (type == "shell_call_output") {
-    frame["output"] = field(result.value.parse(), "output");
-  } else if (type == "apply_patch_call_output") {
-    const Json report = error != nullptr ? Json{{"output", error}} : result.value.parse();
-    frame["status"] = text_field(report, "status") == "completed" ? "completed" : "failed";
-    frame["output"] = text_field(report, "output");
-  } else if (type == "tool_search_output") {
-    frame["execution"] = "client";
-    frame["status"] = error != nullptr ? "incomplete" : "completed";
-    frame["tools"] = error != nullptr ? Json::array() : result.value.parse();
-  } else {
-    frame["output"] = function_output(result, as_json);
-  }
+Json output_item(Json frame, const Answer& answer) {
+  const std::string_view type = text_field(frame, "type");
+  if (answer.result && type != "function_call_output" && type != "custom_tool_call_output")
+    return built_in_output_item(std::move(frame), *answer.result);
+  frame["output"] = std::move(answer.to_model_output()["output"]);
   return frame;
-} catch (const std::invalid_argument& error) {
-  return output_item(std::move(frame), ToolError(concat("the tool's result cannot be read: ", error.what())), as_json);
 }
 
 Json declarations_of(const std::vector<ToolSpec>& specs) {
@@ -159,12 +134,12 @@ Json declarations_of(const std::vector<ToolSpec>& specs) {
 Json program_output_item(const std::string& call_id, const std::string& id, const Observation& end) {
   const bool completed = end.status == Status::completed;
   std::vector<std::string> texts;
-  Observation media;
+  Json media = Json::array();
   for (const OutputItem& item : end.items) {
     if (item.kind == ItemKind::text) {
       texts.push_back(item.content);
     } else {
-      media.items.push_back(item);
+      media.push_back(to_input_part(item));
     }
   }
   if (!completed) {
@@ -176,11 +151,7 @@ Json program_output_item(const std::string& call_id, const std::string& id, cons
                {"call_id", call_id},
                {"status", completed ? "completed" : "incomplete"},
                {"result", join(texts, "\n")}};
-  if (!media.items.empty()) {
-    // The first part is the header that an `exec` would have.
-    item["media"] = media.to_model_output();
-    item["media"].erase(0);
-  }
+  if (!media.empty()) item["media"] = std::move(media);
   return item;
 }
 
@@ -200,18 +171,22 @@ Json client_call_item(const std::string& call_id, const ToolSpec& spec, const Js
   return item;
 }
 
-Json approval_item(const std::string& call_id, const Event& request, const ToolSpec* mcp_tool) {
+Json approval_item(const std::string& call_id, const ApprovalRequested& request, const ToolSpec* mcp_tool) {
   if (mcp_tool == nullptr) return request_item(sibling_id("req", call_id), "approval", request);
   return {{"type", "mcp_approval_request"},
           {"id", sibling_id("mcpr", call_id)},
           {"server_label", server_label(*mcp_tool)},
           {"name", mcp_tool->name},
-          {"arguments", std::get<ApprovalRequested>(request.body).arguments.text()}};
+          {"arguments", request.arguments.text()}};
 }
 
-Json questions_item(const std::string& call_id, const Event& asked) {
+Json questions_item(const std::string& call_id, const QuestionsAsked& asked) {
   return request_item(sibling_id("ask", call_id), "questions", asked);
 }
+
+std::string request_id_of(const Json& item) { return item.at(item.contains("call_id") ? "call_id" : "id"); }
+
+Json cancelled_item(const std::string& request_id) { return {{"type", "toolcell.cancelled"}, {"id", request_id}}; }
 
 Json mcp_call_item(const std::string& call_id, const ToolSpec& spec, const JsonText& arguments,
                    const ToolResult& result) {
@@ -227,43 +202,9 @@ Json mcp_call_item(const std::string& call_id, const ToolSpec& spec, const JsonT
     item["error"] = {{"type", "mcp_tool_execution_error"}, {"content", field(value, "content")}};
   } else {
     item["status"] = "completed";
-    item["output"] = mcp_text(value);
+    item["output"] = mcp_text(result.value);
   }
   return item;
-}
-
-bool is_reply(std::string_view type) {
-  return type == "function_call_output" || type == "custom_tool_call_output" || type == "mcp_approval_response" ||
-         type == "toolcell.response";
-}
-
-Reply read_reply(Json item) {
-  const std::string type = item["type"];
-  const bool is_output = type.ends_with("_output");
-  const char* id_field = type == "mcp_approval_response" ? "approval_request_id" : "id";
-  if (is_output) id_field = "call_id";
-  std::string id(text_field(item, id_field));
-  if (id.empty()) throw ItemError("bad_item", concat("a ", type, " needs `", id_field, "`, a string"));
-
-  if (const Json& error = field(item, "error"); !error.is_null() && error != false) return {id, read_error(error)};
-  if (is_output && item.contains("output")) return {id, std::move(item["output"])};
-  if (is_output) throw ItemError("bad_item", concat("a ", type, " needs `output` or `error`"));
-  if (const Json& answers = field(item, "answers"); answers.is_object()) return {id, read_answers(answers)};
-  const Json& approve = field(item, "approve");
-  if (!approve.is_boolean()) throw ItemError("bad_item", concat("a ", type, " needs `approve`, true or false"));
-  return {id, Approval{approve, std::string(text_field(item, "reason")), field(item, "remember") == true}};
-}
-
-ToolResult result_of_output(const Json& output, const ToolSpec& spec) {
-  if (spec.returns_mcp_result) {
-    const Json block = {{"type", "text"}, {"text", output}};
-    ToolResult result = output.is_string() ? Json{{"content", Json::array({block})}} : output;
-    result.mcp = true;
-    return result;
-  }
-  // The dispatcher and the cell each refuse a text that is not JSON. The space keeps an empty one from meaning null.
-  if (output.is_string() && !spec.output_schema.is_null()) return JsonText::adopt(concat(text_of(output), ' '));
-  return output;
 }
 
 }  // namespace toolcell::responses

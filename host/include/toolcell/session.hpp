@@ -118,6 +118,9 @@ class Session : public SessionBase {
   std::vector<ToolSpec> tools() const;
   /// The tool that has this name, as declared or as scripts spell it, or null.
   std::shared_ptr<const Tool> find_tool(std::string_view name) const;
+  /// Searches as a model's call of `tool_search` does, even if the session does not offer that tool. `arguments` has
+  /// `query`, a string, and may have `limit`. The result's `tools` each have `name`, `description` and `signature`.
+  Json search_tools(const Json& arguments);
   /// As Host::add and Host::remove, for this session alone.
   std::vector<std::string> add(Tool tool);
   bool remove(std::string_view name);

@@ -1,4 +1,4 @@
-#include "items/checkpoint.hpp"
+#include "programs/checkpoint.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -8,16 +8,15 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
-#include "items/item_error.hpp"
 
-namespace toolcell::responses {
+namespace toolcell::programs {
 namespace {
 
 constexpr int format_version = 1;
-constexpr std::size_t overdue_bytes = std::size_t{1} << 20;
-constexpr std::size_t overdue_entries = 10'000;
+constexpr std::size_t full_bytes = std::size_t{1} << 20;
+constexpr std::size_t full_entries = 10'000;
 
-ItemError damage(const std::string& what) { return {"bad_checkpoint", what}; }
+ProgramError damage(const std::string& what) { return {program_error::bad_checkpoint, what}; }
 
 std::string checksum_of(const Json& item) {
   // This kind of JSON sorts its keys, which stores such as jsonb reorder.
@@ -36,9 +35,7 @@ Number number_of(const Json& value, Number most = std::numeric_limits<Number>::m
 }
 
 ClockReading time_of(const Json& entry) {
-  // With the longest timer added, this still fits a clock that counts nanoseconds.
-  constexpr std::chrono::milliseconds latest = std::chrono::years(200);
-  return ClockReading(std::chrono::milliseconds(number_of(entry.at("time"), latest.count())));
+  return ClockReading(std::chrono::milliseconds(number_of(entry.at("time"), latest_time.time_since_epoch().count())));
 }
 
 Opening read_opening(const Json& entry) {
@@ -51,7 +48,7 @@ Opening read_opening(const Json& entry) {
 
 void advance(History& history, std::uint64_t number, Stage stage) {
   if (number == 0 || number > history.calls.size() || history.calls[number - 1].stage == Stage::ended) {
-    throw damage(concat("a checkpoint speaks of call ", number, ", which was not open"));
+    throw damage(concat("a checkpoint refers to call ", number, ", which was not open"));
   }
   history.calls[number - 1].stage = std::max(history.calls[number - 1].stage, stage);
 }
@@ -92,13 +89,14 @@ std::string digest(std::string_view bytes) {
   return to_string(hash.result()).substr(0, 32);
 }
 
-void verify_checkpoint(const Json& item) {
-  const Json& version = field(item, "version");
+void verify_checkpoint(const Json& checkpoint) {
+  const Json& version = field(checkpoint, "version");
   if (version.is_number() && version > format_version) {
-    throw ItemError("newer_checkpoint", concat("a checkpoint has version ", version.dump(),
-                                               ", and this toolcell reads only version ", format_version));
+    throw ProgramError(
+        program_error::newer_checkpoint,
+        concat("a checkpoint has version ", version.dump(), ", and this toolcell reads only version ", format_version));
   }
-  if (version != format_version || text_field(item, "checksum") != checksum_of(item)) {
+  if (version != format_version || text_field(checkpoint, "checksum") != checksum_of(checkpoint)) {
     throw damage("a checkpoint is damaged: it does not match its checksum");
   }
 }
@@ -162,7 +160,7 @@ void Journal::record(const Delivery& delivery) {
   entries_.push_back(std::move(entry));
 }
 
-bool Journal::is_overdue() const { return result_bytes_ >= overdue_bytes || entries_.size() >= overdue_entries; }
+bool Journal::is_full() const { return result_bytes_ >= full_bytes || entries_.size() >= full_entries; }
 
 std::optional<Json> Journal::checkpoint() {
   if (entries_.empty()) return std::nullopt;
@@ -174,4 +172,4 @@ std::optional<Json> Journal::checkpoint() {
   return item;
 }
 
-}  // namespace toolcell::responses
+}  // namespace toolcell::programs

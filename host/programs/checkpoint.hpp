@@ -1,7 +1,9 @@
 #pragma once
 
-// A program's journal, and the `toolcell_checkpoint` items that carry it. docs/programs.md specifies the format.
+// A program's journal, and the checkpoints that carry it. docs/programs.md specifies the format.
 
+#include <array>
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,9 +12,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include <toolcell/program_spec.hpp>
 #include <toolcell/steering.hpp>
 
-namespace toolcell::responses {
+namespace toolcell::programs {
+
+/// No recorded time is later. With the longest timer added, this still fits a clock that counts nanoseconds.
+inline constexpr ClockReading latest_time{std::chrono::years(200)};
 
 /// The first 128 bits of the SHA-256 of `bytes`, in hexadecimal.
 std::string digest(std::string_view bytes);
@@ -45,15 +51,15 @@ struct History {
   std::vector<Delivery> deliveries{};
 };
 
-/// Throws ItemError unless `item` is a checkpoint of a version that we know, as it was written.
-void verify_checkpoint(const Json& item);
+/// Throws ProgramError unless `checkpoint` has a version that we read, and matches its checksum.
+void verify_checkpoint(const Json& checkpoint);
 
 /// Gathers what is new in a program's run, and makes checkpoints of it.
 class Journal {
  public:
   explicit Journal(std::string call_id) : call_id_(std::move(call_id)) {}
 
-  /// Reads verified checkpoints, in any order and with any repeats, and goes on after the last. Throws ItemError if
+  /// Reads verified checkpoints, in any order and with any repeats, and goes on after the last. Throws ProgramError if
   /// they are not one unbroken history.
   History resume(const std::vector<Json>& checkpoints);
 
@@ -63,8 +69,13 @@ class Journal {
   void record(std::uint64_t number, Stage stage);
   void record(const Delivery& delivery);
 
-  /// Whether so much is new that it should not wait for the next checkpoint that is needed.
-  bool is_overdue() const;
+  /// How many checkpoints the program has had, in all processes.
+  std::uint64_t checkpoints_made() const { return sequence_; }
+  /// How many it takes to hold all that has been recorded.
+  std::uint64_t checkpoints_needed() const { return sequence_ + (entries_.empty() ? 0 : 1); }
+  const std::string& last_checksum() const { return previous_; }
+  /// Whether so much is new that it should go into a checkpoint now, though nothing waits for one.
+  bool is_full() const;
   /// A checkpoint of what has been recorded since the last one, if anything has.
   std::optional<Json> checkpoint();
 
@@ -76,4 +87,4 @@ class Journal {
   std::size_t result_bytes_ = 0;
 };
 
-}  // namespace toolcell::responses
+}  // namespace toolcell::programs
