@@ -90,6 +90,7 @@ TEST(Stores, AnAcknowledgementThatFailsOrCannotComeEndsTheProgram) {
     stored["error"] = "no space";
     if (input_ends) items.end_input();
     EXPECT_EQ(only(items.run(input_ends ? Items() : Items{stored}), "toolcell.error")["code"], "checkpoint_not_stored");
+    EXPECT_THAT(items.run({stored}), IsEmpty());
   }
   EXPECT_THAT(harness.notes(), IsEmpty());
 }

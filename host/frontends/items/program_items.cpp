@@ -148,6 +148,8 @@ std::shared_ptr<ProgramItems::Run> ProgramItems::run_of(const Json& item) const 
 }
 
 void ProgramItems::take_stored(const Json& item) {
+  // A program may be released, or replaced by an error, while its checkpoint is being stored.
+  if (const std::string call_id = call_id_in(item); !runs_.contains(call_id) && seen_.contains(call_id)) return;
   const std::shared_ptr<Run> run = run_of(item);
   if (!run->unacknowledged || run->unacknowledged->sequence != field(item, "sequence"))
     throw ItemError(item_error::bad_item, "the program has no unacknowledged checkpoint with that `sequence`");

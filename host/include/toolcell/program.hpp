@@ -158,7 +158,7 @@ class Program {
   Program(Program&&) noexcept = default;
   Program& operator=(Program&&) = delete;
   /// Frees the program's cell and cancels its calls, with no `on_end`, so that it can be resumed. From another thread
-  /// than the host's this takes effect a moment later; once Session::close has returned, no hook is running.
+  /// than the host's this takes effect a moment later; closing the session afterwards waits for that.
   ~Program();
 
   void start(ProgramToolAccess access = {});
