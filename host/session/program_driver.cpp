@@ -6,6 +6,7 @@
 #include "base/concat.hpp"
 #include "base/overloaded.hpp"
 #include "base/random.hpp"
+#include "base/script_name.hpp"
 #include "session/person_tools.hpp"
 #include "session/program_tools.hpp"
 
@@ -78,10 +79,12 @@ void ProgramDriver::start(ProgramToolAccess access) {
   if (tools_) return;
   tools_ = std::make_shared<const ToolView>(session_->tools());
   access_ = std::move(access);
+  std::set<ToolPointer> loaded;
+  for (const std::string& name : access_.loaded) loaded.insert(tools_->tool(script_name(name)));
   std::vector<std::string> keys;
   for (const ToolPointer& tool : tools_->all()) {
     const ToolSpec& spec = tool->tool.spec;
-    if (access_.allows(spec) && (!spec.defer_loading || access_.loaded.contains(tool->key))) keys.push_back(tool->key);
+    if (access_.allows(spec) && (!spec.defer_loading || loaded.contains(tool))) keys.push_back(tool->key);
   }
   machine_.open(time_of_day(), std::move(keys));
   // The script's clock goes on from its last reading, though this machine's clock may lag behind that.

@@ -94,7 +94,7 @@ class Process {
   std::optional<std::string> run(bool may_crash) {
     for (int step = 0; step < 5'000 && !::testing::Test::HasFailure(); ++step) {
       while (std::optional<Action> next = machine_.next_action(world_->now))
-        std::visit([this](auto& action) { perform(action); }, *next);
+        std::visit([this](auto& action) { this->perform(action); }, *next);
       if (finished_) return script_.state();
       if (may_crash && world_->random() % 40 == 0) return std::nullopt;
       world_->now += std::chrono::milliseconds(world_->random() % 3);
@@ -203,7 +203,7 @@ class Process {
   }
 
   void perform(const action::Pause& pause) {
-    EXPECT_EQ(pause.checksum, world_->checkpoints.back()["checksum"]);
+    EXPECT_EQ(pause.checksum, world_->checkpoints.back().value("checksum", ""));
     if (pause.timer) later_.emplace_back([this, timer = pause.timer->number] { machine_.take({.timer = timer}); });
   }
 

@@ -4,6 +4,7 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
+#include "base/script_name.hpp"
 #include "items/item_error.hpp"
 #include "items/shapes.hpp"
 
@@ -12,9 +13,14 @@ namespace {
 
 bool is_function_call(std::string_view type) { return type == "function_call" || type == "custom_tool_call"; }
 
-std::string key_of(const Json& call) {
+/// What Session::find_tool takes. The Responses API calls the namespace of the tools that have none `functions`.
+std::string full_name(std::string_view name_space, std::string_view name) {
+  return qualified_name(name_space == "functions" ? "" : name_space, name);
+}
+
+std::string tool_name_of(const Json& call) {
   const std::string_view type = text_field(call, "type");
-  if (is_function_call(type)) return tool_key(text_field(call, "namespace"), text_field(call, "name"));
+  if (is_function_call(type)) return full_name(text_field(call, "namespace"), text_field(call, "name"));
   return std::string(type.substr(0, type.size() - std::string_view("_call").size()));
 }
 
@@ -30,9 +36,9 @@ std::size_t hash_of_call(const Json& call) {
 
 Order order_of(const Json& call) {
   if (!program_of(call).empty()) return Order::at_once;
-  const std::string key = key_of(call);
+  const std::string name = tool_name_of(call);
   const bool changes_things =
-      key == "exec" || key == "shell" || key == "exec_command" || key == "apply_patch" || key == "tool_search";
+      name == "exec" || name == "shell" || name == "exec_command" || name == "apply_patch" || name == "tool_search";
   return changes_things ? Order::blocking : Order::in_turn;
 }
 
@@ -70,20 +76,20 @@ Json built_in_arguments(const Json& call) {
   return search_arguments(call);
 }
 
-std::vector<std::string> keys_found_in(const JsonText& search_result) try {
+std::vector<std::string> names_found_in(const JsonText& search_result) try {
   const Json result = search_result.parse();
-  std::vector<std::string> keys;
-  for (const Json& found : elements_of(field(result, "tools"))) keys.emplace_back(text_field(found, "name"));
-  return keys;
+  std::vector<std::string> names;
+  for (const Json& found : elements_of(field(result, "tools"))) names.emplace_back(text_field(found, "name"));
+  return names;
 } catch (const std::invalid_argument&) {
   // A harness's own `tool_search` may return anything.
   return {};
 }
 
-void load(ProgramToolAccess& access, std::string key) {
-  if (access.loaded.size() >= max_loaded_tools && !access.loaded.contains(key))
+void load(ProgramToolAccess& access, std::string name) {
+  if (access.loaded.size() >= max_loaded_tools && !access.loaded.contains(name))
     throw ItemError(item_error::limit, concat("no more than ", max_loaded_tools, " tools can be loaded"));
-  access.loaded.insert(std::move(key));
+  access.loaded.insert(std::move(name));
 }
 
 }  // namespace
@@ -95,9 +101,9 @@ bool is_call(std::string_view type) {
 void load_declared(ProgramToolAccess& access, const Json& declarations) {
   for (const Json& entry : elements_of(declarations)) {
     const std::string_view name = text_field(entry, "name");
-    load(access, tool_key("", name));
+    load(access, full_name("", name));
     for (const Json& member : elements_of(field(entry, "tools")))
-      load(access, tool_key(name, text_field(member, "name")));
+      load(access, full_name(name, text_field(member, "name")));
   }
 }
 
@@ -106,7 +112,7 @@ bool ModelCalls::is_ours(const Json& call) const {
     return false;
   if (is_for_container(call)) return container_shell_for(call, parts_->options).has_value();
   const std::shared_ptr<SessionHandles> handles = parts_->handles.lock();
-  const std::shared_ptr<const Tool> tool = handles ? handles->session.find_tool(key_of(call)) : nullptr;
+  const std::shared_ptr<const Tool> tool = handles ? handles->session.find_tool(tool_name_of(call)) : nullptr;
   // The harness does not expect a model to call its tool directly if that is forbidden, so the refusal is ours to give.
   return !tool || !is_client_owned(*tool) || (!tool->spec.callers.direct && program_of(call).empty());
 }
@@ -140,16 +146,16 @@ void ModelCalls::take(Json call) {
 
 ModelCall ModelCalls::read_call(const Json& item, const Session& session) const {
   const bool is_function = is_function_call(text_field(item, "type"));
-  ModelCall call = is_function ? read_model_call(item) : ModelCall{key_of(item), built_in_arguments(item)};
+  ModelCall call = is_function ? read_model_call(item) : ModelCall{tool_name_of(item), built_in_arguments(item)};
   call.prefer_registered_tool = true;
   call.program_id = program_of(item);
   if (is_for_container(item)) {
     call.tool = container_shell_for(item, parts_->options);
     if (!call.tool) throw ToolError("the call's container is gone", call_error::not_runnable);
   }
-  const std::shared_ptr<const Tool> tool = session.find_tool(key_of(item));
+  const std::shared_ptr<const Tool> tool = session.find_tool(tool_name_of(item));
   if (!call.program_id.empty() && is_function && tool && !parts_->program_tools.allows(tool->spec)) {
-    throw ToolError(concat("tool `", key_of(item), "` cannot be called from a program"),
+    throw ToolError(concat("tool `", tool_name_of(item), "` cannot be called from a program"),
                     call_error::caller_not_allowed);
   }
   return call;
@@ -164,11 +170,11 @@ void ModelCalls::start(const std::shared_ptr<OpenCall>& call, std::function<void
     return;
   }
   Session& session = handles->session;
-  const std::string key = key_of(item);
-  const auto answered = [this, owner = parts_->owner.lock(), call, is_search = key == "tool_search",
+  const std::string name = tool_name_of(item);
+  const auto answered = [this, owner = parts_->owner.lock(), call, is_search = name == "tool_search",
                          done = std::move(done)](Answer answer) {
     if (is_search && answer.result && !answer.result->error) {
-      const Json declarations = load_found(keys_found_in(answer.result->value));
+      const Json declarations = load_found(names_found_in(answer.result->value));
       if (call->frame["type"] == "tool_search_output") answer.result = ToolResult(declarations);
     }
     finish(*call, answer);
@@ -176,7 +182,7 @@ void ModelCalls::start(const std::shared_ptr<OpenCall>& call, std::function<void
   };
   try {
     ModelCall read = read_call(item, session);
-    if (item["type"] == "tool_search_call" && !session.find_tool(key)) {
+    if (item["type"] == "tool_search_call" && !session.find_tool(name)) {
       answered({.result = ToolResult(session.search_tools(read.arguments))});
       return;
     }
@@ -189,19 +195,19 @@ void ModelCalls::start(const std::shared_ptr<OpenCall>& call, std::function<void
     };
     session.async_answer(std::move(read), boost::asio::bind_cancellation_slot(call->cancellation.slot(), answered));
   } catch (const ToolError& error) {
-    const std::shared_ptr<const Tool> tool = session.find_tool(key);
+    const std::shared_ptr<const Tool> tool = session.find_tool(name);
     answered({.result = error, .is_json = tool && !tool->spec.output_schema.is_null()});
   }
 }
 
-Json ModelCalls::load_found(const std::vector<std::string>& keys) const {
+Json ModelCalls::load_found(const std::vector<std::string>& names) const {
   const std::shared_ptr<SessionHandles> handles = parts_->handles.lock();
   std::vector<ToolSpec> specs;
-  for (const std::string& key : keys) {
-    const std::shared_ptr<const Tool> tool = handles ? handles->session.find_tool(key) : nullptr;
+  for (const std::string& name : names) {
+    const std::shared_ptr<const Tool> tool = handles ? handles->session.find_tool(name) : nullptr;
     if (!tool) continue;
     // These are tools that the session has, so they need no cap of their own.
-    parts_->program_tools.loaded.insert(key);
+    parts_->program_tools.loaded.insert(name);
     specs.push_back(tool->spec);
   }
   return declarations_of(specs);

@@ -57,7 +57,7 @@ class ModelCalls {
   void cancel(OpenCall& call);
   void finish(OpenCall& call, const Answer& answer);
   /// Loads tools that a search has found, and returns their declarations.
-  Json load_found(const std::vector<std::string>& keys) const;
+  Json load_found(const std::vector<std::string>& names) const;
 
   SessionParts* parts_;
   ScriptRequests* requests_;

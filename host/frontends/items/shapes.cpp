@@ -6,7 +6,6 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
-#include "base/script_name.hpp"
 #include "items/item_error.hpp"
 
 namespace toolcell::responses {
@@ -19,7 +18,8 @@ std::string mcp_text(const JsonText& value) {
   Answer answer{.result = ToolResult(value)};
   answer.result->mcp = true;
   std::vector<OutputItem> items = answer.to_model_items();
-  return items.size() == 1 && items.front().kind == ItemKind::text ? std::move(items.front().content) : value.text();
+  if (items.size() != 1 || items.front().kind != ItemKind::text) return value.text();
+  return std::move(items.front().content);
 }
 
 std::string server_label(const ToolSpec& spec) { return spec.name_space.substr(std::string_view("mcp__").size()); }
@@ -83,10 +83,6 @@ RequestContext context_in(const Json& item) {
 std::string sibling_id(std::string_view prefix, std::string_view id) { return concat(prefix, id.substr(id.find('_'))); }
 
 Json caller_named(const std::string& call_id) { return {{"type", "program"}, {"caller_id", call_id}}; }
-
-std::string tool_key(std::string_view name_space, std::string_view name) {
-  return script_name(qualified_name(name_space == "functions" ? "" : name_space, name));
-}
 
 bool is_client_owned(const Tool& tool) {
   const auto* own_handler = std::get_if<ClientHandler>(&tool.handler);

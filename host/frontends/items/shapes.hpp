@@ -23,9 +23,6 @@ std::string sibling_id(std::string_view prefix, std::string_view id);
 /// The `caller` of the calls that a program or an `exec` makes.
 Json caller_named(const std::string& call_id);
 
-/// The name in scripts of the tool that a call or declaration names.
-std::string tool_key(std::string_view name_space, std::string_view name);
-
 /// Whether the tool is one whose calls go to the harness as items.
 bool is_client_owned(const Tool& tool);
 /// Whether the tool is one that we call on an MCP server.

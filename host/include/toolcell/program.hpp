@@ -137,11 +137,12 @@ struct ProgramOptions {
   std::function<void(ProgramEnd end)> on_end{};
 };
 
-/// Which of a session's tools a program may call. Tools are named as scripts spell them.
+/// Which of a session's tools a program may call.
 struct ProgramToolAccess {
   /// Built-in tools, such as "shell". Other tools allow programs in their Callers.
   std::vector<std::string> built_in{};
-  /// The deferred tools that the model has loaded. A new program cannot call the other deferred tools.
+  /// The deferred tools that the model has loaded, named as for Session::find_tool. A new program cannot call the
+  /// others.
   std::set<std::string> loaded{};
 
   /// Whether the tool is open to programs, once it is loaded.
