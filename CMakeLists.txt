@@ -36,7 +36,7 @@ find_path(Boost_INCLUDE_DIR boost/asio.hpp REQUIRED)
 add_library(toolcell_boost INTERFACE)
 target_include_directories(toolcell_boost SYSTEM INTERFACE "${Boost_INCLUDE_DIR}")
 
-foreach(layer IN ITEMS base async protocol engine worker cells)
+foreach(layer IN ITEMS base async source protocol typescript engine worker cells)
   add_subdirectory(runtime/${layer})
 endforeach()
 add_subdirectory(bindings)

@@ -16,7 +16,7 @@ bundle(lenient lenient/inspect.js lenient/console.js lenient/encoding.js lenient
 find_package(Boost REQUIRED CONFIG COMPONENTS url)
 
 toolcell_layer(bindings
-  SOURCES js.cpp lenient_natives.cpp natives.cpp prelude.cpp script_state.cpp
+  SOURCES exact_integers.cpp js.cpp lenient_natives.cpp natives.cpp prelude.cpp script_state.cpp symptoms.cpp
   USES toolcell_protocol V8::V8
   PRIVATELY_USES Boost::url)
 add_dependencies(toolcell_bindings lenient_bundle prelude_bundle)

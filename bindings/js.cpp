@@ -1,6 +1,8 @@
 #include "bindings/js.hpp"
 
+#include <v8-array-buffer.h>
 #include <v8-exception.h>
+#include <v8-function.h>
 #include <v8-json.h>
 
 namespace toolcell::bindings {
@@ -18,12 +20,38 @@ std::string Js::utf8(v8::Local<v8::Value> value) const {
   return bytes;
 }
 
+v8::Local<v8::Value> Js::encode_utf8(v8::Local<v8::Value> value) const {
+  const std::string bytes = utf8(value);
+  const v8::Local<v8::ArrayBuffer> buffer = v8::ArrayBuffer::New(isolate_, bytes.size());
+  bytes.copy(static_cast<char*>(buffer->Data()), bytes.size());
+  return buffer;
+}
+
+v8::Local<v8::Value> Js::decode_utf8(v8::Local<v8::Value> bytes) const {
+  if (!bytes->IsArrayBufferView()) return {};
+  const auto view = bytes.As<v8::ArrayBufferView>();
+  std::string copy(view->ByteLength(), '\0');
+  view->CopyContents(copy.data(), copy.size());
+  return string(copy);
+}
+
 v8::Local<v8::Value> Js::parse_json(std::string_view json) const {
   return must(v8::JSON::Parse(context_, string(json)));
 }
 
 void Js::define(v8::Local<v8::Object> object, std::string_view name, v8::Local<v8::Value> value) const {
   must(object->CreateDataProperty(context_, string(name), value));
+}
+
+v8::Local<v8::Value> Js::get(v8::Local<v8::Value> object, std::string_view name) const {
+  return must(object.As<v8::Object>()->Get(context_, string(name)));
+}
+
+v8::Local<v8::Value> Js::call(v8::Local<v8::Value> function,
+                              std::initializer_list<v8::Local<v8::Value>> arguments) const {
+  v8::LocalVector<v8::Value> values(isolate_, arguments);
+  return must(function.As<v8::Function>()->Call(context_, v8::Undefined(isolate_), static_cast<int>(values.size()),
+                                                values.data()));
 }
 
 void Js::raise(v8::Local<v8::Value> exception) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -42,10 +43,16 @@ class Js {
   v8::Local<v8::String> string(std::string_view utf8) const;
   /// Converts `value` as a template literal would. Lone surrogates become U+FFFD.
   std::string utf8(v8::Local<v8::Value> value) const;
+  /// The UTF-8 of `value` in an ArrayBuffer.
+  v8::Local<v8::Value> encode_utf8(v8::Local<v8::Value> value) const;
+  /// The string in a typed array's bytes, or an empty handle for any other value. What is not UTF-8 becomes U+FFFD.
+  v8::Local<v8::Value> decode_utf8(v8::Local<v8::Value> bytes) const;
   v8::Local<v8::Value> number(double value) const { return v8::Number::New(isolate_, value); }
   v8::Local<v8::Value> parse_json(std::string_view json) const;
   /// Adds a property without running any setter.
   void define(v8::Local<v8::Object> object, std::string_view name, v8::Local<v8::Value> value) const;
+  v8::Local<v8::Value> get(v8::Local<v8::Value> object, std::string_view name) const;
+  v8::Local<v8::Value> call(v8::Local<v8::Value> function, std::initializer_list<v8::Local<v8::Value>> arguments) const;
   [[noreturn]] void raise(v8::Local<v8::Value> exception) const;
 
  private:

@@ -5,7 +5,6 @@
 
 #include <boost/url/parse.hpp>
 #include <boost/url/url.hpp>
-#include <v8-array-buffer.h>
 #include <v8-value-serializer.h>
 
 #include "bindings/native.hpp"
@@ -44,21 +43,9 @@ Result clone(const Js& js, ScriptState&, const Arguments& arguments) {
   return must(reader.ReadValue(js.context()));
 }
 
-Result decode_utf8(const Js& js, ScriptState&, const Arguments& arguments) {
-  // A script that has replaced Uint8Array can have anything passed here.
-  if (!arguments[0]->IsArrayBufferView()) return {};
-  const auto view = arguments[0].As<v8::ArrayBufferView>();
-  std::string bytes(view->ByteLength(), '\0');
-  view->CopyContents(bytes.data(), bytes.size());
-  return js.string(bytes);
-}
+Result decode_utf8(const Js& js, ScriptState&, const Arguments& arguments) { return js.decode_utf8(arguments[0]); }
 
-Result encode_utf8(const Js& js, ScriptState&, const Arguments& arguments) {
-  const std::string bytes = js.utf8(arguments[0]);
-  const v8::Local<v8::ArrayBuffer> buffer = v8::ArrayBuffer::New(js.isolate(), bytes.size());
-  bytes.copy(static_cast<char*>(buffer->Data()), bytes.size());
-  return buffer;
-}
+Result encode_utf8(const Js& js, ScriptState&, const Arguments& arguments) { return js.encode_utf8(arguments[0]); }
 
 Result parse_url(const Js& js, ScriptState&, const Arguments& arguments) {
   const std::string reference_text = js.utf8(arguments[0]);

@@ -22,9 +22,13 @@ Result string_or_undefined(const Js& js, const std::optional<std::string>& text)
 }
 
 Result output(const Js& js, ScriptState& script, const Arguments& arguments) {
-  script.emit(protocol::Output{static_cast<ItemKind>(whole_number(js, arguments[0])), js.utf8(arguments[1]),
-                               static_cast<ImageDetail>(whole_number(js, arguments[2]))});
+  script.print({static_cast<ItemKind>(whole_number(js, arguments[0])), js.utf8(arguments[1]),
+                static_cast<ImageDetail>(whole_number(js, arguments[2]))});
   return {};
+}
+
+Result has_printed(const Js& js, ScriptState& script, const Arguments&) {
+  return v8::Boolean::New(js.isolate(), script.has_printed());
 }
 
 Result wav_seconds(const Js& js, ScriptState&, const Arguments& arguments) {
@@ -32,13 +36,22 @@ Result wav_seconds(const Js& js, ScriptState&, const Arguments& arguments) {
   return seconds ? js.number(*seconds) : Result();
 }
 
-Result note_printed_promise(const Js&, ScriptState& script, const Arguments&) {
-  script.note_printed_promise();
+template <bool protocol::Symptoms::* Symptom>
+Result note_symptom(const Js&, ScriptState& script, const Arguments&) {
+  script.symptoms().*Symptom = true;
   return {};
 }
 
+Result has_long_integers(const Js& js, ScriptState& script, const Arguments&) {
+  return v8::Boolean::New(js.isolate(), script.has_long_integers());
+}
+
+Result exact_digits(const Js& js, ScriptState& script, const Arguments& arguments) {
+  return string_or_undefined(js, script.exact_digits(js, must(arguments[0]->NumberValue(js.context()))));
+}
+
 Result notify(const Js& js, ScriptState& script, const Arguments& arguments) {
-  script.ask(js, {.topic = Topic::notify, .value = js.utf8(arguments[0])});
+  script.notify(js, js.utf8(arguments[0]));
   return {};
 }
 
@@ -55,7 +68,7 @@ Result exit(const Js& js, ScriptState& script, const Arguments&) {
 }
 
 Result load(const Js& js, ScriptState& script, const Arguments& arguments) {
-  return string_or_undefined(js, script.ask(js, {.topic = Topic::load, .key = js.utf8(arguments[0])}));
+  return string_or_undefined(js, script.load(js, js.utf8(arguments[0])));
 }
 
 Result store(const Js& js, ScriptState& script, const Arguments& arguments) {
@@ -120,7 +133,12 @@ v8::Local<v8::Object> make_natives(const Js& js) {
   const v8::Local<v8::Object> host = v8::Object::New(js.isolate());
   add_native<output>(js, host, "output");
   add_native<wav_seconds>(js, host, "wavSeconds");
-  add_native<note_printed_promise>(js, host, "notePrintedPromise");
+  add_native<has_printed>(js, host, "hasPrinted");
+  add_native<note_symptom<&protocol::Symptoms::printed_promise>>(js, host, "notePrintedPromise");
+  add_native<note_symptom<&protocol::Symptoms::printed_undefined>>(js, host, "notePrintedUndefined");
+  add_native<note_symptom<&protocol::Symptoms::text_dropped_values>>(js, host, "noteDroppedValues");
+  add_native<has_long_integers>(js, host, "hasLongIntegers");
+  add_native<exact_digits>(js, host, "exactDigits");
   add_native<notify>(js, host, "notify");
   add_native<yield_control>(js, host, "yieldControl");
   add_native<exit>(js, host, "exit");

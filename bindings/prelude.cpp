@@ -21,16 +21,9 @@ constexpr const char* extension_source =
 
 v8::Local<v8::Function> take_bundle(const Js& js, std::string_view name) {
   const v8::Local<v8::Object> global = js.context()->Global();
-  const auto bundle = must(global->Get(js.context(), js.string(name))).As<v8::Function>();
+  const auto bundle = js.get(global, name).As<v8::Function>();
   must(global->Delete(js.context(), js.string(name)));
   return bundle;
-}
-
-v8::Local<v8::Value> invoke(const Js& js, v8::Local<v8::Function> function,
-                            std::initializer_list<v8::Local<v8::Value>> arguments) {
-  v8::LocalVector<v8::Value> values(js.isolate(), arguments);
-  return must(
-      function->Call(js.context(), v8::Undefined(js.isolate()), static_cast<int>(values.size()), values.data()));
 }
 
 }  // namespace
@@ -46,21 +39,20 @@ v8::Local<v8::Context> Prelude::new_context(v8::Isolate* isolate) {
 }
 
 Prelude::Prelude(const Js& js) : lenient_bundle_(js.isolate(), take_bundle(js, "lenient")) {
-  exports_.Reset(js.isolate(), invoke(js, take_bundle(js, "prelude"), {make_natives(js)}).As<v8::Object>());
+  exports_.Reset(js.isolate(), js.call(take_bundle(js, "prelude"), {make_natives(js)}).As<v8::Object>());
   define_all_tools(js);
 }
 
 void Prelude::make_lenient(const Js& js) {
   if (lenient()) return;
-  const auto more = invoke(js, lenient_bundle_.Get(js.isolate()), {make_natives(js), make_lenient_natives(js)});
+  const auto more = js.call(lenient_bundle_.Get(js.isolate()), {make_natives(js), make_lenient_natives(js)});
   must(exports_.Get(js.isolate())->SetPrototypeV2(js.context(), more));
   lenient_bundle_.Reset();
 }
 
 v8::Local<v8::Value> Prelude::call(const Js& js, std::string_view name,
                                    std::initializer_list<v8::Local<v8::Value>> arguments) const {
-  const v8::Local<v8::Value> function = must(exports_.Get(js.isolate())->Get(js.context(), js.string(name)));
-  return invoke(js, function.As<v8::Function>(), arguments);
+  return js.call(js.get(exports_.Get(js.isolate()), name), arguments);
 }
 
 }  // namespace toolcell::bindings

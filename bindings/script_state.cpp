@@ -1,5 +1,6 @@
 #include "bindings/script_state.hpp"
 
+#include <charconv>
 #include <utility>
 
 #include <v8-exception.h>
@@ -7,7 +8,9 @@
 #include "base/concat.hpp"
 #include "base/json_text_scan.hpp"
 #include "base/utf8.hpp"
+#include "bindings/symptoms.hpp"
 #include "protocol/limit_text.hpp"
+#include "protocol/long_integers.hpp"
 
 namespace toolcell::bindings {
 namespace {
@@ -19,10 +22,17 @@ constexpr std::size_t watched_rejections = 256;
 constexpr std::size_t reported_rejections = 3;
 constexpr std::size_t rejection_text_bytes = 200;
 
+template <class Integer>
+bool fits_in(std::string_view digits) {
+  Integer value = 0;
+  return std::from_chars(digits.data(), digits.data() + digits.size(), value).ec == std::errc();
+}
+
 }  // namespace
 
-ScriptState::ScriptState(const Js& js, const Prelude& prelude, Port& port, const protocol::ScriptLimits& limits)
-    : isolate_(js.isolate()), prelude_(&prelude), port_(&port), limits_(limits) {
+ScriptState::ScriptState(const Js& js, const Prelude& prelude, Port& port, const protocol::Start& start)
+    : isolate_(js.isolate()), prelude_(&prelude), port_(&port), limits_(start.limits) {
+  integers_.receive_source(start.source);
   isolate_->SetData(isolate_slot, this);
 }
 
@@ -43,8 +53,62 @@ std::optional<std::string> ScriptState::ask(const Js& js, protocol::Question que
   return std::move(answer.value);
 }
 
-std::string ScriptState::outgoing_json(const Js& js, v8::Local<v8::Value> json, std::string_view what) const {
+void ScriptState::print(protocol::Output output) {
+  printed_ = true;
+  if (output.kind == ItemKind::text) examine_printed_text(output.content, integers_, symptoms_);
+  emit(std::move(output));
+}
+
+void ScriptState::notify(const Js& js, std::string text) {
+  examine_printed_text(text, integers_, symptoms_);
+  ask(js, {.topic = protocol::Topic::notify, .value = std::move(text)});
+}
+
+std::optional<std::string> ScriptState::load(const Js& js, std::string key) {
+  std::optional<std::string> json = ask(js, {.topic = protocol::Topic::load, .key = std::move(key)});
+  if (json) integers_.receive_json(*json);
+  return json;
+}
+
+std::string ScriptState::restore(const Js& js, const protocol::RoundedInteger& integer) {
+  if (!symptoms_.restored_integer) symptoms_.restored_integer = integer;
+  if (integer.alternative.empty()) return integer.exact;
+  const std::string message =
+      concat(integer.rounded, " is rounded, and may stand for ", integer.exact, " or ", integer.alternative,
+             ". Keep such integers as strings, and pass one as a number with JSON.rawJSON(\"", integer.exact, "\")");
+  js.raise(prelude_->call(js, "messageError", {js.string(message)}));
+}
+
+std::optional<std::string> ScriptState::exact_digits(const Js& js, double number) {
+  const std::optional<protocol::RoundedInteger> integer = integers_.find_number(number);
+  if (!integer) return std::nullopt;
+  // The host's own JSON parser would round a longer one again.
+  const std::string_view sign = number < 0 ? "-" : "";
+  if (!fits_in<std::int64_t>(concat(sign, integer->exact)) && !fits_in<std::uint64_t>(concat(sign, integer->exact))) {
+    const std::string message =
+        concat(sign, integer->exact, " has more than 64 bits, and would be rounded as a number.",
+               " Pass it as the string \"", sign, integer->exact, '"');
+    js.raise(prelude_->call(js, "messageError", {js.string(message)}));
+  }
+  return concat(sign, restore(js, *integer));
+}
+
+/// Numbers have been restored as they were serialised. This finds those that the script has put into strings.
+std::string ScriptState::with_exact_digits(const Js& js, std::string_view json) {
+  std::string exact;
+  std::size_t copied = 0;
+  for (auto found = protocol::find_long_integer(json); found; found = protocol::find_long_integer(json, found->end())) {
+    if (const std::optional<protocol::RoundedInteger> integer = integers_.find_digits(found->digits)) {
+      exact.append(json.substr(copied, found->offset - copied)).append(restore(js, *integer));
+      copied = found->end();
+    }
+  }
+  return exact.append(json.substr(copied));
+}
+
+std::string ScriptState::outgoing_json(const Js& js, v8::Local<v8::Value> json, std::string_view what) {
   std::string text = js.utf8(json);
+  if (has_long_integers()) text = with_exact_digits(js, text);
   if (const auto refusal = protocol::value_refusal(what, text, limits_)) refuse(js, *refusal);
   replace_lone_surrogate_escapes(text);
   return text;
@@ -113,6 +177,7 @@ void ScriptState::deliver(const Js& js, const protocol::Resolve& result) {
   const std::optional<PendingCall> call = take_call(result.call);
   if (!call) return;
   const v8::Local<v8::Promise::Resolver> resolver = call->resolver.Get(isolate_);
+  integers_.receive_json(result.json);
   v8::Local<v8::Value> value;
   {
     const v8::TryCatch parsing(isolate_);
@@ -121,6 +186,7 @@ void ScriptState::deliver(const Js& js, const protocol::Resolve& result) {
     } catch (const JsThrew&) {
       const std::string message = concat("the tool's result is not JSON: ", js.utf8(parsing.Exception()));
       const v8::Local<v8::Value> failure = call->failure.Get(isolate_);
+      js.define(failure.As<v8::Object>(), "result", js.string(result.json));
       prelude_->call(js, "describeFailure", {failure, js.string(message), js.string("invalid_result")});
       must(resolver->Reject(js.context(), failure));
       return;
@@ -134,6 +200,10 @@ void ScriptState::deliver(const Js& js, const protocol::Reject& failure) {
   const std::optional<PendingCall> call = take_call(failure.call);
   if (!call) return;
   const v8::Local<v8::Value> error = call->failure.Get(isolate_);
+  if (!failure.details.empty()) {
+    integers_.receive_json(failure.details);
+    prelude_->call(js, "addDetails", {error, js.string(failure.details)});
+  }
   prelude_->call(js, "describeFailure",
                  {error, js.string(failure.message), js.string(failure.code), js.string(failure.call_id)});
   must(call->resolver.Get(isolate_)->Reject(js.context(), error));
@@ -146,7 +216,8 @@ void ScriptState::deliver(const Js& js, const protocol::FireTimer& fired) {
 
 void ScriptState::end(const Js& js, protocol::Finished how) {
   if (std::exchange(ended_, true)) return;
-  how.printed_promise = printed_promise_;
+  how.symptoms = symptoms_;
+  how.results_taken = calls_made_ - calls_.size();
   how.ran_as_function = ran_as_function_;
   for (const auto& watched : unhandled_) {
     const v8::Local<v8::Promise> promise = watched.Get(isolate_);

@@ -11,6 +11,7 @@
 #include <v8-persistent-handle.h>
 #include <v8-promise.h>
 
+#include "bindings/exact_integers.hpp"
 #include "bindings/js.hpp"
 #include "bindings/port.hpp"
 #include "bindings/prelude.hpp"
@@ -21,7 +22,7 @@ namespace toolcell::bindings {
 /// isolate for as long as it lives.
 class ScriptState {
  public:
-  ScriptState(const Js& js, const Prelude& prelude, Port& port, const protocol::ScriptLimits& limits);
+  ScriptState(const Js& js, const Prelude& prelude, Port& port, const protocol::Start& start);
   ScriptState(const ScriptState&) = delete;
   ScriptState& operator=(const ScriptState&) = delete;
   ~ScriptState();
@@ -35,12 +36,19 @@ class ScriptState {
 
   void emit(const protocol::Event& event) { port_->emit(event); }
   std::optional<std::string> ask(const Js& js, protocol::Question question);
+  void print(protocol::Output output);
+  void notify(const Js& js, std::string text);
+  std::optional<std::string> load(const Js& js, std::string key);
+  /// The JSON of the integer that `number` was rounded from, if any. Throws in JavaScript if that cannot be passed on.
+  std::optional<std::string> exact_digits(const Js& js, double number);
   /// Makes `json` fit to leave the script. `what` names it in a refusal.
-  std::string outgoing_json(const Js& js, v8::Local<v8::Value> json, std::string_view what) const;
+  std::string outgoing_json(const Js& js, v8::Local<v8::Value> json, std::string_view what);
   v8::Local<v8::Promise> call(const Js& js, std::string tool, std::string arguments, v8::Local<v8::Value> failure);
   std::uint64_t set_timer(const Js& js, v8::Local<v8::Function> callback, std::uint64_t delay_ms);
   void clear_timer(std::uint64_t timer);
-  void note_printed_promise() { printed_promise_ = true; }
+  protocol::Symptoms& symptoms() { return symptoms_; }
+  bool has_printed() const { return printed_; }
+  bool has_long_integers() const { return !integers_.empty(); }
   void note_run_as_function() { ran_as_function_ = true; }
   void note_rejection(const v8::PromiseRejectMessage& rejection);
 
@@ -65,6 +73,8 @@ class ScriptState {
   };
 
   [[noreturn]] void refuse(const Js& js, const std::string& message) const;
+  std::string restore(const Js& js, const protocol::RoundedInteger& integer);
+  std::string with_exact_digits(const Js& js, std::string_view json);
   std::optional<PendingCall> take_call(std::uint64_t call);
 
   v8::Isolate* isolate_;
@@ -82,7 +92,9 @@ class ScriptState {
   /// Rejections without a handler that came while `unhandled_` was full.
   std::size_t unwatched_ = 0;
   bool ran_as_function_ = false;
-  bool printed_promise_ = false;
+  ExactIntegers integers_;
+  protocol::Symptoms symptoms_;
+  bool printed_ = false;
   bool ended_ = false;
 };
 

@@ -19,6 +19,25 @@ function queueMicrotask(callback) {
   Promise.resolve().then(() => void callback());
 }
 
+// These two are the cell's own, so they follow the seed and the clock of a program.
+const { random } = Math;
+const { now: dateNow } = Date;
+
+/** A version 4 UUID. It is unique, but not fit to be a secret. */
+function randomUUID() {
+  const hexDigit = (/** @type {string} */ place) => (place === "x" ? (random() * 16) | 0 : 8 + ((random() * 4) | 0));
+  return [..."xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx"]
+    .map((place) => (place === "x" || place === "y" ? hexDigit(place).toString(16) : place))
+    .join("");
+}
+
+let elapsed = 0;
+const performance = {
+  timeOrigin: 0,
+  /** Whole milliseconds since the script started. It never goes back, though the time of day may. */
+  now: () => (elapsed = Math.max(elapsed, dateNow() - performance.timeOrigin)),
+};
+
 const added = {
   console: makeConsole(print),
   atob,
@@ -29,10 +48,17 @@ const added = {
   URLSearchParams,
   structuredClone,
   queueMicrotask,
+  crypto: { randomUUID },
+  performance,
 };
 Object.assign(globalThis, added);
 
 export default {
+  startClock() {
+    performance.timeOrigin = dateNow();
+    elapsed = 0;
+  },
+
   /**
    * Runs a script that has been made into a function, and prints what it returns.
    * @param {() => () => unknown} makeFunction

@@ -3,7 +3,14 @@ declare const host: {
   /** `kind` and `detail` are the numbers of ItemKind and ImageDetail. */
   output(kind: number, content: string, detail: number): void;
   wavSeconds(url: string): number | undefined;
+  hasPrinted(): boolean;
   notePrintedPromise(): void;
+  notePrintedUndefined(): void;
+  noteDroppedValues(): void;
+  /** Whether the script has received an integer that a number may round. */
+  hasLongIntegers(): boolean;
+  /** The JSON of the integer that `value` was rounded from, if any. Throws if that cannot be passed on. */
+  exactDigits(value: number): string | undefined;
   notify(text: string): void;
   yieldControl(): void;
   exit(): void;

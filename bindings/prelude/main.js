@@ -1,12 +1,12 @@
 // Sets up the global object, once, in the template. What this exports by default is how C++ reaches the prelude.
 
-import { MessageError, define, giveMessage, isObject, limitError, orThrow } from "./errors.js";
+import { MessageError, define, getOwnPropertyNames, giveMessage, isObject, limitError, orThrow } from "./errors.js";
 import { guardIntl } from "./intl.js";
 import { audio, content, generatedImage, image, notify, text } from "./output.js";
 import { random, randomState } from "./random.js";
 import { as_settled, stream_settled } from "./settled.js";
 import { makeTools } from "./tools.js";
-import { errorText, mcpResults, parse, serialize } from "./values.js";
+import { errorText, mcpResults, parse, serialize, serializeExactly } from "./values.js";
 
 const { isFinite } = Number;
 const { apply } = Reflect;
@@ -20,7 +20,7 @@ function store(key, value) {
   if (value === undefined) {
     throw new MessageError(`Unable to store ${serialize(name)}. Only plain serializable objects can be stored.`);
   }
-  host.store(name, serialize(value));
+  host.store(name, serializeExactly(value));
 }
 
 /** @param {unknown} key */
@@ -97,6 +97,33 @@ export default {
   describeFailure(failure, message, code, callId) {
     giveMessage(failure, message);
     define(define(failure, "callId", callId), "code", code);
+  },
+
+  /**
+   * @param {Error} failure
+   * @param {string} json An object, whose members become the error's.
+   */
+  addDetails(failure, json) {
+    let details;
+    try {
+      details = parse(json);
+    } catch {
+      return; // The harness's mistake must not hide the tool's error.
+    }
+    const names = isObject(details) ? getOwnPropertyNames(details) : [];
+    for (let i = 0; i < names.length; i++) define(failure, names[i], details[names[i]]);
+  },
+
+  /**
+   * Prints the script's last expression, which the engine has made the module's default export.
+   * @param {Promise<unknown>} evaluation
+   * @param {{ default: unknown }} exported
+   * @param {boolean} hasEffect It may be there for its effect alone, so it is shown only if nothing else was.
+   */
+  async printLastExpression(evaluation, exported, hasEffect) {
+    await evaluation;
+    const value = await exported.default;
+    if (value !== undefined && typeof value !== "function" && !(hasEffect && host.hasPrinted())) text(value);
   },
 
   /** @param {any} thrown */

@@ -86,8 +86,25 @@ function optionalDetail(detail) {
   throw new MessageError("image detail must be a string when provided");
 }
 
-/** @param {unknown} value */
-export function text(value) {
+/**
+ * Whether these are the arguments that forEach or map gives a callback.
+ * @param {unknown} value
+ * @param {any[]} rest
+ */
+function isCallbackCall(value, rest) {
+  const collection = rest[1];
+  if (rest.length !== 2 || !isObject(collection)) return false;
+  if (isArray(collection)) return typeof rest[0] === "number" && Object.is(collection[rest[0]], value);
+  const kind = host.kindOf(collection);
+  return kind === "map" || kind === "set" || ArrayBuffer.isView(collection);
+}
+
+/**
+ * @param {unknown} value
+ * @param {unknown[]} rest Ignored, as models are trained to expect.
+ */
+export function text(value, ...rest) {
+  if (rest.length > 0 && !isCallbackCall(value, rest)) host.noteDroppedValues();
   host.output(ITEM_KINDS.text, display(value), 0);
 }
 

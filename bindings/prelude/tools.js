@@ -1,14 +1,14 @@
 // The `tools` object.
 
 import { MessageError, define, defineProperty } from "./errors.js";
-import { parse, serialize } from "./values.js";
+import { parse, serializeExactly } from "./values.js";
 
 const { apply: applyOperation, get, has } = Reflect;
 
 /** @param {string} name */
 function makeTool(name) {
   const tool = (/** @type {unknown} */ argument) => {
-    const json = argument === undefined ? "" : serialize(argument);
+    const json = argument === undefined ? "" : serializeExactly(argument);
     // The error is made now, so that its stack shows the call and not the moment of the answer.
     return host.call(name, json, define(new MessageError("", "tool"), "tool", name));
   };

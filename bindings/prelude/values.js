@@ -5,6 +5,7 @@ import { MessageError, define, isObject } from "./errors.js";
 export const { parse, stringify } = JSON;
 export const { isArray } = Array;
 const { keys, hasOwn } = Object;
+const { rawJSON } = /** @type {JSON & { rawJSON(text: string): object }} */ (JSON);
 const toText = String;
 const OriginalMap = Map;
 /** @type {unknown[]} The toString methods that say nothing about their receiver. */
@@ -42,11 +43,30 @@ function writeOrThrow(write, value) {
 }
 
 /**
+ * JSON in which an integer that was rounded on its way into the script has its exact digits again.
+ * @param {unknown} root
+ */
+function exactJson(root) {
+  if (!host.hasLongIntegers()) return stringify(root);
+  return stringify(root, (_key, value) => {
+    const isLong = typeof value === "number" && (value >= 2 ** 53 || value <= -(2 ** 53));
+    const digits = isLong ? host.exactDigits(value) : undefined;
+    return digits === undefined ? value : rawJSON(digits);
+  });
+}
+
+/**
  * The JSON of an argument or a stored value.
  * @param {unknown} value
  */
-export function serialize(value) {
-  const json = writeOrThrow(stringify, value);
+export const serializeExactly = (value) => serialize(value, exactJson);
+
+/**
+ * @param {unknown} value
+ * @param {(value: unknown) => string | undefined} write
+ */
+export function serialize(value, write = stringify) {
+  const json = writeOrThrow(write, value);
   if (json !== undefined) return json;
   // Odd, but these are the words that models have seen.
   throw new MessageError("failed to serialize JavaScript value: expected value at line 1 column 1");
@@ -60,7 +80,6 @@ export function serialize(value) {
 export function display(value) {
   if (MessageError.causeOf(value)) return `${value}`;
   if (isObject(value)) return writeOrThrow(revealingJson, withoutRepeatedContent(value)) ?? "undefined";
-  if (typeof value === "string" && value.includes("[object Promise]")) host.notePrintedPromise();
   if (typeof value === "function" || typeof value === "symbol") return writeOrThrow(stringify, value) ?? "undefined";
   return toText(value);
 }
@@ -73,14 +92,21 @@ export function display(value) {
 function revealingJson(root) {
   /** @type {Map<object, object>} Each value is opened once, so that a cycle through it is seen as one. */
   const opened = new OriginalMap();
+  let present = 0;
+  let missing = 0;
   try {
-    return stringify(root, (_key, value) => {
+    const json = stringify(root, (_key, value) => {
+      if (value === undefined || value !== value) missing++;
+      else if (!isObject(value)) present++;
       const kind = isObject(value) ? host.kindOf(value) : undefined;
       if (kind === "promise") host.notePrintedPromise();
       if (kind === undefined || kind === "promise") return value;
       if (!opened.has(value)) opened.set(value, contentOf(value, kind));
       return opened.get(value);
     });
+    // JSON hides undefined and NaN. A few among many are optional members, and an opened error has some of our own.
+    if (missing * 3 >= present && missing > 0 && opened.size === 0) host.notePrintedUndefined();
+    return json;
   } catch (thrown) {
     // Looking inside must not break a script that would print without it.
     if (opened.size > 0) return stringify(root);

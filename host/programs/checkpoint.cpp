@@ -54,7 +54,9 @@ void advance(History& history, std::uint64_t number, Stage stage) {
 }
 
 ToolResult read_result(const Json& entry) {
-  if (entry.contains("code")) return ToolError(entry.at("message"), entry.at("code"));
+  if (entry.contains("code")) {
+    return ToolError(entry.at("message"), entry.at("code")).with_details(JsonText::adopt(entry.value("details", "")));
+  }
   ToolResult result = JsonText::adopt(entry.at("json"));
   result.mcp = entry.contains("mcp");
   return result;
@@ -149,7 +151,8 @@ void Journal::record(const Delivery& delivery) {
     entry["is"] = "rejected";
     entry["code"] = result->error->code();
     entry["message"] = result->error->what();
-    result_bytes_ += text_field(entry, "message").size();
+    if (!result->error->details().empty()) entry["details"] = result->error->details().text();
+    result_bytes_ += text_field(entry, "message").size() + result->error->details().text().size();
   } else if (result) {
     // As text, since a store that parsed the value might reorder its keys or round its numbers.
     entry["is"] = "resolved";

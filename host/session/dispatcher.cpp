@@ -90,7 +90,10 @@ struct Dispatcher::Call {
   ToolResult checked(const Json& value, ToolResult result) const {
     if (result_check == ResultCheck::off) return result;
     std::optional<std::string> mismatch = tool->contract.result_mismatch(value);
-    if (mismatch && result_check == ResultCheck::reject) throw ToolError(*mismatch, call_error::invalid_result);
+    if (mismatch && result_check == ResultCheck::reject) {
+      return ToolError(*mismatch, call_error::invalid_result)
+          .with_details(JsonText::adopt(concat(R"({"result":)", result.value.text(), '}')));
+    }
     if (mismatch) result.note = std::move(*mismatch);
     return result;
   }

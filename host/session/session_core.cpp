@@ -16,6 +16,15 @@ namespace toolcell::dispatch {
 
 namespace asio = boost::asio;
 
+namespace {
+
+CellSettings with_host_defaults(CellSettings settings) {
+  settings.typescript = settings.typescript.value_or(TypeScript::fallback);
+  return settings;
+}
+
+}  // namespace
+
 ObserveOptions overriding(ObserveOptions first, const ObserveOptions& second) {
   if (!first.yield_time) first.yield_time = second.yield_time;
   if (!first.max_output_tokens) first.max_output_tokens = second.max_output_tokens;
@@ -25,7 +34,7 @@ ObserveOptions overriding(ObserveOptions first, const ObserveOptions& second) {
 SessionCore::SessionCore(const std::shared_ptr<HostCore>& host, SessionOptions options)
     : host_(host),
       shared_(host->shared),
-      cells_(host->runtime.open_session(options.cells)),
+      cells_(host->runtime.open_session(with_host_defaults(options.cells))),
       dispatcher_(std::make_shared<Dispatcher>(host, cells_.id(), options)),
       discovery_(std::make_shared<Discovery>(options)),
       default_budget_(options.max_output_tokens),

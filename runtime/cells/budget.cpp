@@ -155,4 +155,29 @@ std::vector<OutputItem> to_items(std::vector<HeldEntry> held, std::optional<std:
   return items;
 }
 
+bool exceeds_budget(const std::vector<HeldEntry>& held, std::size_t max_tokens) {
+  std::size_t joined_bytes = 0;
+  std::size_t item_tokens = 0;
+  for (const HeldEntry& entry : held) {
+    if (const auto* media = std::get_if<OutputItem>(&entry)) item_tokens += cost_of(*media);
+    if (const auto* text = std::get_if<HeldText>(&entry)) {
+      joined_bytes += text->text.size() + (joined_bytes > 0 ? 1 : 0);
+      item_tokens += tokens_in(text->text.size());
+    }
+  }
+  const bool by_item = std::ranges::any_of(held, is_or_was_media);
+  return joined_bytes > 0 && (by_item ? item_tokens > max_tokens : joined_bytes > bytes_in(max_tokens));
+}
+
+UncutText uncut_text(const std::vector<HeldEntry>& held) {
+  UncutText uncut;
+  std::vector<HeldEntry> texts;
+  for (const HeldEntry& entry : held) {
+    if (const Gap* gap = gap_in(entry)) uncut.lost_bytes += gap->text_bytes;
+    if (!std::holds_alternative<OutputItem>(entry)) texts.push_back(entry);
+  }
+  uncut.text = Observation{.items = untouched(std::move(texts))}.text();
+  return uncut;
+}
+
 }  // namespace toolcell::cells

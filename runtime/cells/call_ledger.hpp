@@ -6,15 +6,15 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <toolcell/limits.hpp>
 
 #include "async/clock.hpp"
+#include "cells/call_outcome.hpp"
 
 namespace toolcell::cells {
-
-enum class CallOutcome { succeeded, failed, cancelled };
 
 /// What became of a cell's calls, in bounded space.
 struct CallHistory {
@@ -22,14 +22,21 @@ struct CallHistory {
     std::uint64_t number = 0;
     std::string tool{};
     CallOutcome outcome = CallOutcome::succeeded;
+    /// The start of its error's message.
+    std::string error{};
+    /// 1 for the first call to end, and so on.
+    std::size_t place = 0;
   };
 
-  /// The last few to end, in that order.
-  std::vector<Entry> latest{};
+  /// A few of them, in the order in which they ended. The latest of each tool and outcome stays longest, so that one
+  /// payment is still here after a thousand lookups.
+  std::vector<Entry> sample{};
   /// Of all of them, by outcome.
-  std::array<std::size_t, 3> totals{};
+  std::array<std::size_t, call_outcome_count> totals{};
 
   std::size_t total(CallOutcome outcome) const { return totals.at(static_cast<std::size_t>(outcome)); }
+  std::size_t ended() const { return sample.empty() ? 0 : sample.back().place; }
+  void add(Entry entry);
 };
 
 /// The host's own account of one cell's calls. The cell keeps to the same limits, but is not trusted to.
@@ -40,6 +47,8 @@ class CallLedger {
     /// The key in `tools`.
     std::string tool{};
     std::size_t argument_bytes = 0;
+    /// A copy to keep with the result, if they are short.
+    std::string arguments{};
     std::stop_source stop{};
     bool waiting_for_person = false;
     std::optional<Time> deadline{};
@@ -50,7 +59,7 @@ class CallLedger {
   /// Throws protocol::Violation if the call is out of sequence or over a limit.
   const Pending& open(std::uint64_t number, Pending call);
   /// Returns nothing if the call is not pending.
-  std::optional<Pending> close(std::uint64_t number, CallOutcome outcome);
+  std::optional<Pending> close(std::uint64_t number, CallOutcome outcome, std::string_view error = {});
 
   // These two ignore a call that is not pending.
   void set_waiting_for_person(std::uint64_t number, bool waiting);

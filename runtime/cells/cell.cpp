@@ -43,6 +43,7 @@ Cell::Cell(std::shared_ptr<SessionShared> session, std::string id, bool budgeted
       output_(budgeted ? Retention::with_budget(settings_->limits) : Retention::without_budget(settings_->limits)) {}
 
 void Cell::start(std::string source, std::shared_ptr<const ToolDirectory> tools, std::optional<Steering> steering) {
+  steered_ = steering.has_value();
   script_ = std::make_unique<ScriptHost>(
       *session_, ScriptHost::Owner{weak_from_this(), id_, hooks_, notifications_}, std::move(source), std::move(tools),
       std::move(steering), [this](protocol::Event event) { shared_from_this()->handle(std::move(event)); });
@@ -131,6 +132,7 @@ void Cell::handle(protocol::Event event) {
   std::visit(Overloaded{
                  [](protocol::Output&) {},
                  [](protocol::LastWords&) {},
+                 [&](protocol::LoadingStripper&) { script_->process().load_stripper_in_template(); },
                  [&](protocol::Yield&) { yield_now(); },
                  [&](protocol::Finished& end) { finish(std::move(end), /*by_itself=*/true); },
                  [&](auto& request) {
@@ -228,7 +230,7 @@ Observation Cell::collect(const ObserveOptions& options) {
                    .usage = usage()};
   if (script_) {
     script_->notifications_collected();
-    seen.items = to_items(output_.take(), budget);
+    add_output_items(seen, budget);
     silent_waits_ = seen.items.empty() && seen.notifications.empty() ? silent_waits_ + 1 : 0;
   } else {
     add_result(seen, budget);
@@ -243,10 +245,17 @@ void Cell::add_result(Observation& seen, std::optional<std::size_t> budget) {
   seen.notes = std::move(result_.notes);
   const bool error_is_an_item = budget && seen.status == Status::failed;
   if (error_is_an_item) output_.add({.content = script_error_text(result_.error)});
-  seen.items = to_items(output_.take(), budget);
+  add_output_items(seen, budget);
   if (auto note = error_is_an_item ? note_on_lost_error(seen.error, seen.items) : std::nullopt) {
     seen.notes.insert(seen.notes.begin(), std::move(*note));
   }
+}
+
+void Cell::add_output_items(Observation& seen, std::optional<std::size_t> budget) {
+  std::vector<HeldEntry> held = output_.take();
+  if (budget && !steered_ && exceeds_budget(held, *budget))
+    seen.notes.push_back(keep_cut_output(held, id_, session_->kept));
+  seen.items = to_items(std::move(held), budget);
 }
 
 Usage Cell::usage() {

@@ -66,12 +66,15 @@ class Cell : public std::enable_shared_from_this<Cell> {
   void close();
   Observation collect(const ObserveOptions& options);
   void add_result(Observation& seen, std::optional<std::size_t> budget);
+  void add_output_items(Observation& seen, std::optional<std::size_t> budget);
   Usage usage();
 
   std::shared_ptr<SessionShared> session_;
   const CellSettings* settings_;
   std::string id_;
   bool budgeted_;
+  /// A steered script cannot load what is kept.
+  bool steered_ = false;
   CellHooks hooks_;
   CloseHandler on_close_;
   Time started_ = Clock::now();

@@ -25,6 +25,7 @@ class CellProcess final : private Channel::Listener {
 
   const protocol::CellProfile& profile() const { return profile_; }
   std::chrono::microseconds cpu_time() const { return worker_->cpu_time(); }
+  void load_stripper_in_template() { pool_->load_stripper(); }
   Channel& channel() { return *channel_; }
 
  private:

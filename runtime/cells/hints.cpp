@@ -1,18 +1,22 @@
 #include "cells/hints.hpp"
 
 #include <algorithm>
-#include <array>
 #include <initializer_list>
-#include <vector>
 
 #include "base/concat.hpp"
-#include "cells/source_text.hpp"
+#include "base/text.hpp"
+#include "cells/name_hints.hpp"
+#include "source/last_expression.hpp"
+#include "source/tokens.hpp"
 
 namespace toolcell::cells {
 namespace {
 
+using source::leading_name;
+using source::without_leading_comments;
 using Hint = std::optional<std::string>;
 constexpr std::size_t npos = std::string_view::npos;
+constexpr std::size_t most_hints = 6;
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != npos; }
 
@@ -20,8 +24,14 @@ bool contains_any(std::string_view text, std::initializer_list<std::string_view>
   return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
 }
 
-/// `words` has a space before and after each word.
-bool is_one_of(std::string_view word, std::string_view words) { return contains(words, concat(' ', word, ' ')); }
+std::size_t line_number_at(std::string_view source, std::size_t offset) {
+  return static_cast<std::size_t>(std::ranges::count(source.substr(0, offset), '\n')) + 1;
+}
+
+/// The code inside an opening Markdown fence, which would otherwise be read as one template literal.
+std::string_view after_fence(std::string_view code) {
+  return code.starts_with("```") ? code.substr(std::min(code.find('\n'), code.size())) : code;
+}
 
 struct Failure {
   /// The first line of the error.
@@ -29,10 +39,13 @@ struct Failure {
   std::string_view source;
   /// The source from its first token on.
   std::string_view code;
+  std::vector<source::Token> tokens;
   /// The source before the failing place, and from it on. Both are empty if the place is unknown.
   std::string_view before{};
   std::string_view after{};
   bool syntax = false;
+  bool lenient = false;
+  bool strips_types = false;
 
   std::string_view line_before() const { return before.substr(before.rfind('\n') + 1); }
   std::string_view line() const {
@@ -40,13 +53,21 @@ struct Failure {
                          line_before().size() + after.substr(0, after.find('\n')).size());
   }
 
-  /// The name that a ReferenceError is about, or nothing.
-  std::string_view undefined_name() const {
-    constexpr std::string_view kind = "ReferenceError: ";
-    if (!message.starts_with(kind) || !message.ends_with(" is not defined")) return {};
-    return leading_name(message.substr(kind.size()));
+  std::size_t end_of(const source::Token& token) const {
+    return static_cast<std::size_t>(token.text.data() - source.data()) + token.text.size();
+  }
+  bool has_top_level(std::string_view keyword) const {
+    const auto is_statement = [&](const source::Token& previous, const source::Token& token) {
+      return token.is(keyword) && token.depth == 0 && !previous.is(".");
+    };
+    return (!tokens.empty() && tokens.front().is(keyword)) ||
+           std::ranges::adjacent_find(tokens, is_statement) != tokens.end();
   }
 };
+
+bool closes_template(const source::Token& token) {
+  return token.kind == source::TokenKind::template_text && token.text.size() > 1 && token.text.ends_with('`');
+}
 
 Hint fence(const Failure& failure) {
   // Lenient mode removes a fence, so only the failures that a fence itself brings about count.
@@ -59,31 +80,26 @@ Hint fence(const Failure& failure) {
 
 Hint closed_patch(const Failure& failure) {
   const std::size_t patch = failure.source.find("*** Begin Patch");
-  if (patch == npos) return {};
-  const std::vector<TemplateText> texts = template_texts(failure.source);
-  auto text = std::ranges::find_if(texts, [&](const TemplateText& one) { return one.end > patch; });
-  if (text == texts.end() || text->begin > patch) return {};
-  text = std::find_if(text, texts.end(),
-                      [&](const TemplateText& one) { return failure.source.substr(one.end).starts_with('`'); });
   const std::size_t patch_end = failure.source.find("*** End Patch", patch);
-  if (text == texts.end() || patch_end == npos || text->end > patch_end) return {};
-  if (failure.before.size() < text->begin - 1 || failure.before.size() > patch_end) return {};
-  const auto line = std::ranges::count(failure.source.substr(0, text->end), '\n') + 1;
-  return concat("The backtick on line ", line,
+  if (patch_end == npos || failure.before.size() > patch_end) return {};
+  const auto opening =
+      std::ranges::find_if(failure.tokens, [&](const auto& one) { return failure.end_of(one) > patch; });
+  if (opening == failure.tokens.end() || opening->kind != source::TokenKind::template_text) return {};
+  const auto closing = std::find_if(opening, failure.tokens.end(), closes_template);
+  if (closing == failure.tokens.end() || failure.end_of(*closing) > patch_end) return {};
+  if (failure.before.size() < failure.end_of(*opening) - opening->text.size()) return {};
+  return concat("The backtick on line ", line_number_at(failure.source, failure.end_of(*closing)),
                 " closed the template literal before the patch's end: write each backtick in a patch as \\`.");
 }
 
-Hint shell_substitution(const Failure& failure) {
-  const std::size_t opening = failure.line_before().rfind("${");
-  if (opening == npos || contains(failure.line_before().substr(opening), "}")) return {};
-  const std::string_view inside = failure.line().substr(opening + 2);
-  const std::string_view name = leading_name(inside);
-  const std::string_view rest = inside.substr(name.size());
-  const bool shell_syntax = !rest.empty() && contains(":#%/[@!-^,", rest.substr(0, 1));
-  if (failure.syntax ? !shell_syntax : name.empty() || name != failure.undefined_name() || !rest.starts_with('}'))
-    return {};
-  return concat("In a template literal, even with String.raw, ${", name,
-                "...} is JavaScript: write \\${ to pass it on as text.");
+/// As with a shell's `date` or a Markdown code span, which leaves a word straight after the literal.
+Hint closed_template(const Failure& failure) {
+  const auto closing = std::ranges::find_if(failure.tokens, [&](const source::Token& token) {
+    return closes_template(token) && !leading_name(failure.source.substr(failure.end_of(token))).empty();
+  });
+  if (!failure.syntax || closing == failure.tokens.end() || failure.before.size() > failure.end_of(*closing)) return {};
+  return concat("The backtick on line ", line_number_at(failure.source, failure.end_of(*closing)),
+                " closed the template literal: write \\` to pass one on as text.");
 }
 
 Hint refused_escape(const Failure& failure) {
@@ -94,66 +110,55 @@ Hint refused_escape(const Failure& failure) {
 Hint shell_command(const Failure& failure) {
   constexpr std::string_view programs =
       " apply_patch awk bash cargo cat cd cmake cp curl docker echo find git go grep head ls make mkdir mv node npm "
-      "npx "
-      "pip pnpm pwd pytest python python3 rg rm sed sh tail touch wc yarn ";
+      "npx pip pnpm pwd pytest python python3 rg rm sed sh tail touch wc yarn ";
   const std::string_view program = leading_name(failure.code);
   const bool at_start =
       failure.before.size() - failure.line_before().size() <= failure.source.size() - failure.code.size();
   const std::string_view next = failure.code.substr(program.size(), 1);
-  if (!is_one_of(program, programs) || next == "(" || next == ".") return {};
-  if (!(failure.syntax && at_start) && failure.undefined_name() != program) return {};
+  if (!is_in(programs, program) || next == "(" || next == ".") return {};
+  if (!(failure.syntax && at_start) && failure.message != concat("ReferenceError: ", program, " is not defined"))
+    return {};
   return "The script is JavaScript, not a shell command: pass the command to a tool, as a string.";
 }
 
 Hint module_use(const Failure& failure) {
-  const bool imports = failure.message.starts_with("Unsupported import") ||
-                       failure.message.starts_with("unsupported import") ||
-                       (failure.syntax && failure.line().starts_with("import "));
-  if (!imports) return {};
+  if (!failure.message.starts_with("unsupported import") && !failure.has_top_level("import") &&
+      !failure.message.starts_with("Unsupported import")) {
+    return {};
+  }
   return "There are no modules to import: use the functions of `tools`.";
 }
 
-Hint missing_global(const Failure& failure) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 14> advice = {{
-      {" require module exports ", "there are no modules, so use the functions of `tools`"},
-      {" fetch XMLHttpRequest WebSocket ", "only `tools` can reach the network"},
-      {" process fs path os child_process __dirname __filename Deno Bun ",
-       "only `tools` can reach files, programs and the environment, and exit() ends the script"},
-      {" console print ", "print with text(value)"},
-      {" Buffer atob btoa ", "use Uint8Array.fromBase64(text) and bytes.toBase64()"},
-      {" TextEncoder TextDecoder ", "encodeURIComponent and decodeURIComponent convert to and from UTF-8"},
-      {" URL URLSearchParams ", "build the URL as a string, with encodeURIComponent"},
-      {" structuredClone ", "use JSON.parse(JSON.stringify(value))"},
-      {" queueMicrotask ", "use Promise.resolve().then(callback)"},
-      {" setInterval setImmediate sleep ", "wait with await new Promise((resolve) => setTimeout(resolve, ms))"},
-      {" performance Temporal ", "use Date"},
-      {" crypto ", "use Math.random, or a tool"},
-      {" AbortController AbortSignal ", "race the call against a setTimeout"},
-      {" window document global ", "this is neither a browser nor Node, and the global object is globalThis"},
-  }};
-  const std::string_view name = failure.undefined_name();
-  for (const auto& [names, instead] : advice) {
-    if (is_one_of(name, names)) return concat(name, " is not available: ", instead, '.');
-  }
-  return {};
-}
-
 Hint top_level_return(const Failure& failure) {
-  if (failure.message != "SyntaxError: Illegal return statement") return {};
+  const bool failed_at_it = failure.message == "SyntaxError: Illegal return statement";
+  if (!failed_at_it && (failure.lenient || !failure.has_top_level("return"))) return {};
   return "A script cannot return at its top level: print with text(value), and end early with exit().";
 }
 
-Hint typescript(const Failure& failure) {
-  if (!failure.syntax) return {};
+Hint unsupported_typescript(const Failure& failure) {
+  if (!failure.syntax || !contains(failure.message, "not supported in strip-only mode")) return {};
+  return "Types are only removed, so an enum, a namespace or a parameter property cannot run: use a plain object or an "
+         "assignment.";
+}
+
+Hint lenient_crypto(const Failure& failure) {
+  if (!failure.lenient ||
+      !(failure.message.starts_with("TypeError: crypto.") || contains(failure.line(), "crypto.subtle")))
+    return {};
+  return "crypto has only randomUUID(): use Math.random, or a tool.";
+}
+
+Hint refused_typescript(const Failure& failure) {
+  if (!failure.syntax || failure.strips_types) return {};
   const std::string_view line = without_leading_comments(failure.line());
   const std::string_view word = leading_name(failure.after);
-  const bool declares = is_one_of(leading_name(line), " interface type enum declare ") &&
+  const bool declares = is_in(" interface type enum declare ", leading_name(line)) &&
                         line.substr(leading_name(line).size()).starts_with(' ');
   const bool at_colon = failure.after.substr(word.size()).starts_with(':');
   const bool names_type = at_colon && contains_any(line, {": string", ": number", ": boolean", ": any", ": unknown",
                                                           ": void", ": Promise<", ": Record<"});
   const bool annotates =
-      at_colon && is_one_of(leading_name(line), " const let var function ") && !contains(failure.line_before(), "=");
+      at_colon && is_in(" const let var function ", leading_name(line)) && !contains(failure.line_before(), "=");
   // In a list of arguments, V8 points at the token before the one that is wrong.
   const bool casts =
       word == "as" || failure.after.substr(word.size()).starts_with(" as ") || failure.after.starts_with(") as ");
@@ -192,40 +197,6 @@ Hint promise_as_value(const Failure& failure) {
   return "A promise was used in place of its value: write (await tools.name(argument)) first.";
 }
 
-}  // namespace
-
-std::optional<std::string> hint_on_failure(const protocol::Finished& end, std::string_view source) {
-  if (end.cause != Cause::syntax && end.cause != Cause::script) return {};
-  Failure failure{.message = std::string_view(end.error).substr(0, end.error.find('\n')),
-                  .source = source,
-                  .code = without_leading_comments(source),
-                  .syntax = end.cause == Cause::syntax};
-  if (end.location) {
-    failure.before = source.substr(0, offset_of(*end.location, source));
-    failure.after = source.substr(failure.before.size());
-  }
-  for (const auto rule : {closed_patch, shell_substitution, refused_escape, shell_command, module_use, missing_global,
-                          top_level_return, typescript, tool_entries, promise_as_value, fence}) {
-    if (Hint hint = rule(failure)) return hint;
-  }
-  return {};
-}
-
-std::optional<std::string> hint_on_escapes(std::string_view source) {
-  // These mean something to a shell or a regular expression, and nothing to JavaScript.
-  constexpr std::string_view lost = "dDsSwW.()[]|+*?";
-  if (!contains(source, "\\")) return {};
-  for (const TemplateText& text : template_texts(source)) {
-    const std::string_view content = text.tagged ? "" : source.substr(text.begin, text.end - text.begin);
-    for (std::size_t at = content.find('\\'); at != npos && at + 1 < content.size(); at = content.find('\\', at + 2)) {
-      if (!contains(lost, content.substr(at + 1, 1))) continue;
-      return concat("The template literal on line ", std::ranges::count(source.substr(0, text.begin + at), '\n') + 1,
-                    " loses the backslash of ", content.substr(at, 2), ": double it, or use String.raw.");
-    }
-  }
-  return {};
-}
-
 bool starts_with_uncalled_function(std::string_view source) {
   std::string_view code = without_leading_comments(source);
   if (code.starts_with('(') && contains_any(code, {")(", "}()"})) return false;
@@ -238,6 +209,85 @@ bool starts_with_uncalled_function(std::string_view source) {
   code = without_leading_comments(code.substr(leading_name(code).size()));
   const std::string_view name = leading_name(code);
   return name.empty() || !contains(code.substr(name.size()), name);
+}
+
+/// Whether the script's last statement seems to have a value. A bare call has one if some function returns something.
+bool ends_in_value(std::string_view source) {
+  const std::optional<source::LastExpression> last = source::last_expression(source);
+  if (!last) return false;
+  const std::string_view callee = source.substr(last->offset, source.find('(', last->offset) - last->offset);
+  const std::vector<source::Token> tokens = source::tokenize(source);
+  const auto gives_value = [](const source::Token& token, const source::Token& next) {
+    return (token.is("return") && !next.is(";") && !next.is("}")) || (token.is("=>") && !next.is("{"));
+  };
+  return !last->has_effect || contains(callee, ".") || std::ranges::adjacent_find(tokens, gives_value) != tokens.end();
+}
+
+Failure failure_of(const Postmortem& script) {
+  const std::string_view source = script.examined_source();
+  const std::string_view code = without_leading_comments(source);
+  Failure failure{.message = script.message(),
+                  .source = source,
+                  .code = code,
+                  .tokens = source::tokenize(after_fence(code)),
+                  .syntax = script.end.cause == Cause::syntax,
+                  .lenient = script.settings.lenient,
+                  .strips_types = script.settings.typescript.value_or(TypeScript::off) != TypeScript::off};
+  if (script.end.location && script.end.location->offset <= source.size()) {
+    failure.before = source.substr(0, script.end.location->offset);
+    failure.after = source.substr(failure.before.size());
+  }
+  return failure;
+}
+
+}  // namespace
+
+std::vector<std::string> hints_on_failure(const Postmortem& script) {
+  const Cause cause = script.end.cause;
+  if (cause != Cause::syntax && cause != Cause::script && cause != Cause::tool) return {};
+  const Failure failure = failure_of(script);
+  // After one of these, what follows is not JavaScript, and would only give false hints.
+  for (const auto rule : {closed_patch, shell_command}) {
+    if (Hint hint = rule(failure)) return {std::move(*hint)};
+  }
+  if (Hint hint = fence(failure) ? std::nullopt : closed_template(failure)) return {std::move(*hint)};
+
+  std::vector<std::string> hints;
+  for (const auto rule : {fence, refused_escape, refused_typescript, unsupported_typescript, module_use,
+                          top_level_return, tool_entries, promise_as_value, lenient_crypto}) {
+    if (Hint hint = rule(failure)) hints.push_back(std::move(*hint));
+  }
+  for (std::string& hint : hints_on_names(script, failure.tokens)) {
+    if (hints.size() < most_hints) hints.push_back(std::move(hint));
+  }
+  return hints;
+}
+
+std::optional<std::string> hint_on_escapes(std::string_view source) {
+  // These mean something to a shell or a regular expression, and nothing to JavaScript.
+  constexpr std::string_view lost = "dDsSwW.()[]|+*?";
+  if (!contains(source, "\\") || !contains(source, "`")) return {};
+  source::Tokenizer tokenizer(after_fence(without_leading_comments(source)));
+  while (const std::optional<source::Token> token = tokenizer.next()) {
+    const std::string_view text = token->kind == source::TokenKind::template_text && !token->tagged ? token->text : "";
+    for (std::size_t at = text.find('\\'); at != npos && at + 1 < text.size(); at = text.find('\\', at + 2)) {
+      if (!contains(lost, text.substr(at + 1, 1))) continue;
+      const std::size_t offset = static_cast<std::size_t>(text.data() - source.data()) + at;
+      return concat("The template literal on line ", line_number_at(source, offset), " loses the backslash of ",
+                    text.substr(at, 2), ": double it, or use String.raw.");
+    }
+  }
+  return {};
+}
+
+std::optional<std::string> hint_on_silence(const Postmortem& script) {
+  if (script.source.size() > examined_source_bytes || script.end.ran_as_function) return {};
+  if (starts_with_uncalled_function(script.source)) {
+    return "The script defines a function that did not run: call it with await, or send its body alone.";
+  }
+  if (script.settings.print_last_expression || !ends_in_value(after_fence(without_leading_comments(script.source))))
+    return {};
+  return "The script ended in a value, which is not printed: pass it to text().";
 }
 
 }  // namespace toolcell::cells

@@ -1,23 +1,24 @@
 #pragma once
 
-// The habits of models that go wrong in a cell, and a sentence for each. These are guesses from the error and the text
-// around it. They only ever add a note, and each takes time in proportion to the source.
+// The habits of models that go wrong in a cell, and a sentence for each. These are guesses from the error and the
+// source. They only ever add a note, and read at most `examined_source_bytes` of the source.
 
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "protocol/messages.hpp"
+#include "cells/postmortem.hpp"
 
 namespace toolcell::cells {
 
-/// The likeliest reason why the script failed, if it is a known one.
-std::optional<std::string> hint_on_failure(const protocol::Finished& end, std::string_view source);
+/// The known reasons why the script failed, and why it would fail again once those were mended.
+std::vector<std::string> hints_on_failure(const Postmortem& script);
 
 /// For a template literal that silently loses a backslash, as in `grep '\d'`.
 std::optional<std::string> hint_on_escapes(std::string_view source);
 
-/// Whether the script opens with a function that it does not seem to call.
-bool starts_with_uncalled_function(std::string_view source);
+/// For a script that completed without printing, storing or calling anything.
+std::optional<std::string> hint_on_silence(const Postmortem& script);
 
 }  // namespace toolcell::cells

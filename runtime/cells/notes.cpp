@@ -1,116 +1,128 @@
 #include "cells/notes.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "base/concat.hpp"
-#include "base/nearest_names.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
+#include "cells/budget.hpp"
+#include "cells/call_notes.hpp"
 #include "cells/hints.hpp"
 
 namespace toolcell::cells {
 namespace {
 
+using Notes = std::vector<std::string>;
+
+constexpr std::string_view notes_mark = "[toolcell] ";
+constexpr std::size_t all_notes_bytes = 2048;
+constexpr std::size_t one_note_bytes = 1024;
+/// Left for the notes that are only known when the output is collected.
+constexpr std::size_t later_notes_bytes = 250;
 constexpr std::size_t quoted_error_bytes = 400;
+/// How much of a line is shown on either side of a place in it.
+constexpr std::size_t excerpt_bytes = 60;
 
-std::string plural(std::size_t count, std::string_view noun) { return concat(count, ' ', noun, count == 1 ? "" : "s"); }
+void add_notes(Notes& notes, std::optional<std::string> note) {
+  if (note) notes.push_back(std::move(*note));
+}
 
-std::string pointer_to(const protocol::Location& place) {
+void add_notes(Notes& notes, Notes more) { std::ranges::move(more, std::back_inserter(notes)); }
+
+/// With a line break between them, and none of them longer than `longest`.
+std::size_t total_bytes(const Notes& notes, std::size_t longest = std::string::npos) {
+  std::size_t total = notes_mark.size() - 1;
+  for (const std::string& note : notes) total += std::min(note.size(), longest) + 1;
+  return total;
+}
+
+std::string pointer_to(const protocol::Location& place, std::string_view source) {
+  const std::size_t offset = std::min<std::size_t>(place.offset, source.size());
+  std::string_view before = utf8_tail(source.substr(0, offset), excerpt_bytes);
+  before.remove_prefix(before.find_last_of("\r\n") + 1);
+  std::string_view after = utf8_head(source.substr(offset), excerpt_bytes);
+  after = after.substr(0, after.find_first_of("\r\n"));
   std::string indent;
-  for (const char byte : place.before) {
+  for (const char byte : before) {
     if (!is_utf8_continuation(byte)) indent += byte == '\t' ? '\t' : ' ';
   }
-  return concat("At line ", place.line, ", column ", place.column, ":\n", place.before, place.after, '\n', indent, '^');
+  return concat("At line ", place.line, ", column ", place.column, ":\n", before, after, '\n', indent, '^');
 }
 
-/// The name that the script took for a tool's, if it failed for want of one.
-std::optional<std::string> missing_tool_meant(const Postmortem& script) {
-  const std::string& error = script.end.error;
-  if (script.end.cause != Cause::script || script.missing_tool.empty()) return std::nullopt;
-  const auto says = [&](std::string_view words) { return error.find(words) != std::string::npos; };
-  if (says(" is not a function") && (says(script.missing_tool) || says("tools[")))
-    return std::string(script.missing_tool);
-
-  // A namespace was taken for an object, as in tools.crm.find_user().
-  constexpr std::string_view reading = "TypeError: Cannot read properties of undefined (reading '";
-  if (!error.starts_with(reading)) return std::nullopt;
-  const std::string dotted =
-      concat(script.missing_tool, '.', error.substr(reading.size(), error.find('\'', reading.size()) - reading.size()));
-  return script.source.find("tools." + dotted) != std::string_view::npos ? std::optional(dotted) : std::nullopt;
+void add_call_notes(Notes& notes, const Postmortem& script) {
+  if (script.calls.ended() == 0) return;
+  notes.push_back(calls_note(script));
+  add_notes(notes, kept_calls_note(script));
 }
 
-std::string missing_tool_note(const Postmortem& script, const std::string& name) {
-  const std::vector<std::string> nearest = nearest_names(name, script.tools.keys());
-  return concat(
-      "There is no tool named ", name, ". ",
-      nearest.empty() ? "ALL_TOOLS lists those that there are." : concat("Nearest: ", join(nearest, ", "), '.'));
-}
-
-/// Says which calls took effect, so that a retry does not repeat them.
-std::string calls_note(const CallHistory& calls) {
-  constexpr std::array<std::string_view, 3> outcomes = {"succeeded", "failed", "cancelled"};
-  std::vector<CallHistory::Entry> latest = calls.latest;
-  std::ranges::sort(latest, {}, &CallHistory::Entry::number);
-  std::vector<std::string> entries;
-  entries.reserve(latest.size());
-  for (const auto& call : latest) {
-    entries.push_back(concat('#', call.number, ' ', utf8_head(call.tool, 64), ' ',
-                             outcomes.at(static_cast<std::size_t>(call.outcome))));
-  }
-
-  const auto [succeeded, failed, cancelled] = calls.totals;
-  std::string note = "Tool calls: ";
-  if (succeeded + failed + cancelled > entries.size()) {
-    note += concat(succeeded, " succeeded, ", failed, " failed, ", cancelled, " cancelled. The last to end: ");
-  }
-  note += concat(join(entries, ", "), '.');
-  if (cancelled > 0) note += " A cancelled call was unfinished when the script ended, and its outcome is unknown.";
-  return note;
-}
-
-void add_failure_notes(std::vector<std::string>& notes, const Postmortem& script) {
+/// Returns whether the shapes of the results would help too.
+bool add_failure_notes(Notes& notes, const Postmortem& script) {
   const protocol::Finished& end = script.end;
-  if (end.location) notes.push_back(pointer_to(*end.location));
-  if (std::optional<std::string> hint = hint_on_failure(end, script.source)) notes.push_back(std::move(*hint));
+  if (end.location) notes.push_back(pointer_to(*end.location, script.source));
+  add_notes(notes, hints_on_failure(script));
+  if (end.stripper_gave_up) notes.emplace_back("If this is TypeScript, it is too large or too deeply nested to strip.");
   if (end.cause == Cause::syntax) notes.emplace_back("None of the script ran.");
-  if (const std::optional<std::string> meant = missing_tool_meant(script))
-    notes.push_back(missing_tool_note(script, *meant));
-  if (!script.calls.latest.empty()) notes.push_back(calls_note(script.calls));
+  add_call_notes(notes, script);
+  return end.cause == Cause::script;
 }
 
-void add_success_notes(std::vector<std::string>& notes, const Postmortem& script) {
+/// Returns whether the shapes of the results would help too.
+bool add_success_notes(Notes& notes, const Postmortem& script) {
+  const std::size_t calls = script.calls.ended();
+  add_notes(notes, unread_failure_notes(script));
   if (script.calls.total(CallOutcome::cancelled) > 0) {
-    notes.push_back(calls_note(script.calls) + " Await each call, and any async function that makes one.");
-  } else if (!script.calls.latest.empty() && !script.left_a_trace) {
-    const std::size_t made = script.calls.total(CallOutcome::succeeded) + script.calls.total(CallOutcome::failed);
-    notes.push_back(
-        concat(plural(made, "tool call"), " ran, but nothing was printed. Pass text() what you want to see."));
-  } else if (!script.left_a_trace && !script.end.ran_as_function && starts_with_uncalled_function(script.source)) {
-    notes.emplace_back("The script defines a function that did not run: call it with await, or send its body alone.");
+    add_call_notes(notes, script);
+    notes.emplace_back("Await each call, and any async function that makes one.");
+    return false;
   }
+  if (calls == 0) {
+    if (!script.left_a_trace) add_notes(notes, hint_on_silence(script));
+    return false;
+  }
+  if (!script.left_a_trace) {
+    notes.push_back(concat(calls, calls == 1 ? " tool call" : " tool calls",
+                           " ran, but nothing was printed. Pass text() what you want to see."));
+  } else if (script.calls.total(CallOutcome::succeeded) > 0 && printed_a_missing_value(script)) {
+    notes.emplace_back("The script printed a missing value, so it may have misread a result.");
+  } else if (!script.end.symptoms.printed_promise && !script.end.symptoms.text_dropped_values) {
+    return false;
+  } else {
+    add_call_notes(notes, script);
+    return false;
+  }
+  add_call_notes(notes, script);
+  return true;
 }
 
 }  // namespace
 
 std::vector<std::string> notes_on(const Postmortem& script) {
-  std::vector<std::string> notes;
-  if (script.end.printed_promise)
-    notes.emplace_back("A promise was printed in place of its value. An await is missing.");
-  if (script.end.cause == Cause::none) {
-    add_success_notes(notes, script);
-  } else {
-    add_failure_notes(notes, script);
+  const protocol::Symptoms& symptoms = script.end.symptoms;
+  Notes notes;
+  if (symptoms.printed_promise) notes.emplace_back("A promise was printed in place of its value. An await is missing.");
+  if (symptoms.text_dropped_values) {
+    notes.emplace_back("text() prints one value, and dropped the others: pass a template literal or an array.");
   }
+  if (!script.missing_kept_key.empty()) {
+    notes.push_back(concat(load_expression(script.missing_kept_key),
+                           " gave undefined: nothing is kept under that key, or it has made room for newer results."));
+  }
+  const bool wants_shapes =
+      script.end.cause == Cause::none ? add_success_notes(notes, script) : add_failure_notes(notes, script);
+  notes.insert(notes.end(), script.further_notes.begin(), script.further_notes.end());
+  add_notes(notes, long_integer_note(script));
   // Only a tool can have been misled by it.
-  if (std::optional<std::string> hint = script.calls.latest.empty() ? std::nullopt : hint_on_escapes(script.source)) {
-    notes.push_back(std::move(*hint));
-  }
+  if (script.calls.ended() > 0 || script.end.cause == Cause::syntax)
+    add_notes(notes, hint_on_escapes(script.examined_source()));
   for (const std::string& reason : script.end.unhandled_rejections) {
     notes.push_back(concat("A promise was rejected and nothing handled it: ", reason));
   }
+  if (wants_shapes) {
+    const std::size_t used = std::min(total_bytes(notes) + later_notes_bytes, all_notes_bytes);
+    add_notes(notes, shape_notes(script, all_notes_bytes - used));
+  }
   // A cell wrote parts of these, and it is not trusted.
-  notes.insert(notes.end(), script.result_notes.begin(), script.result_notes.end());
-  for (std::string& note : notes) note = repair_utf8(std::string(utf8_head(note, 1024)));
+  for (std::string& note : notes) note = repair_utf8(std::string(utf8_head(note, one_note_bytes)));
   return notes;
 }
 
@@ -121,6 +133,31 @@ std::optional<std::string> note_on_lost_error(std::string_view error, const std:
   };
   if (start.empty() || std::ranges::any_of(items, shows_it)) return std::nullopt;
   return concat("The output budget cut the error, which starts: ", start);
+}
+
+std::string keep_cut_output(const std::vector<HeldEntry>& held, const std::string& cell_id, KeptResults& kept) {
+  UncutText uncut = uncut_text(held);
+  const std::size_t bytes = uncut.text.size();
+  const std::optional<std::string> key = kept.keep_output(cell_id, std::move(uncut.text));
+  std::string note = "The output was cut, and is too large to keep (limits.kept_bytes).";
+  if (key) {
+    note = concat("The output was cut. ", load_expression(*key), " has it as a string of ", bytes, " bytes",
+                  uncut.lost_bytes > 0
+                      ? concat(", without ", uncut.lost_bytes, " from its middle that were too many to keep.")
+                      : ".");
+  }
+  if (kept.has_calls(cell_id))
+    note += concat(' ', load_expression(calls_key(cell_id)), " lists the calls with their results.");
+  return note;
+}
+
+std::string joined_notes(const std::vector<std::string>& notes) {
+  std::size_t longest = all_notes_bytes;
+  while (longest > 1 && total_bytes(notes, longest) > all_notes_bytes) --longest;
+  std::vector<std::string_view> shortened;
+  shortened.reserve(notes.size());
+  for (const std::string& note : notes) shortened.push_back(utf8_head(note, longest));
+  return std::string(utf8_head(concat(notes_mark, join(shortened, "\n")), all_notes_bytes));
 }
 
 }  // namespace toolcell::cells

@@ -7,12 +7,10 @@
 #include <toolcell/observation.hpp>
 
 #include "base/concat.hpp"
-#include "base/utf8.hpp"
+#include "cells/notes.hpp"
 
 namespace toolcell {
 namespace {
-
-constexpr std::size_t notes_bytes = 2048;
 
 std::string status_line(const Observation& seen) {
   return seen.status == Status::yielded ? concat("Script running with cell ID ", seen.cell_id)
@@ -40,10 +38,7 @@ std::string Observation::text() const {
   return join(texts, "\n");
 }
 
-std::string Observation::notes_text() const {
-  if (notes.empty()) return {};
-  return std::string(utf8_head(concat("[toolcell] ", join(notes, "\n")), notes_bytes));
-}
+std::string Observation::notes_text() const { return notes.empty() ? "" : cells::joined_notes(notes); }
 
 std::vector<OutputItem> Observation::to_model_items() const {
   std::vector<OutputItem> all = {{.content = status == Status::refused ? error : header(*this)}};

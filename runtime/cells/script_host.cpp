@@ -17,13 +17,19 @@ using protocol::Violation;
 
 /// More would not fit in what a model is shown.
 constexpr std::size_t most_result_notes = 4;
+/// Enough to tell a call from its neighbours, and to read why it failed.
+constexpr std::size_t kept_text_bytes = 1024;
 
 protocol::ScriptLimits script_limits(const Limits& limits) {
   return {limits.value_bytes, limits.value_depth, limits.calls, limits.unanswered_bytes, limits.timers};
 }
 
-protocol::Start start_message(std::string source, const Limits& limits, const std::optional<Steering>& steering) {
-  protocol::Start start{.source = std::move(source), .limits = script_limits(limits)};
+protocol::Start start_message(std::string source, const CellSettings& settings,
+                              const std::optional<Steering>& steering) {
+  protocol::Start start{.source = std::move(source),
+                        .limits = script_limits(settings.limits),
+                        .typescript = settings.typescript.value_or(TypeScript::off),
+                        .print_last_expression = settings.print_last_expression};
   if (steering) {
     start.random_seed = steering->random_seed;
     start.clock = steering->start_time.time_since_epoch().count();
@@ -34,7 +40,14 @@ protocol::Start start_message(std::string source, const Limits& limits, const st
 }
 
 /// A call whose result is refused has taken effect all the same.
-CallOutcome outcome_of(const ToolResult& result) { return result.error ? CallOutcome::failed : CallOutcome::succeeded; }
+CallOutcome outcome_of(const ToolResult& result) {
+  if (!result.error) return CallOutcome::succeeded;
+  const std::string& code = result.error->code();
+  if (code == call_error::invalid_result) return CallOutcome::invalid_result;
+  const bool cut_off =
+      code == call_error::cancelled || code == call_error::outcome_unknown || code.ends_with("timeout");
+  return cut_off ? CallOutcome::unanswered : CallOutcome::failed;
+}
 
 std::string all_tools_json(const ToolDirectory& tools) {
   Json list = Json::array();
@@ -62,7 +75,7 @@ ScriptHost::ScriptHost(SessionShared& session, Owner owner, std::string source,
       timer_alarm_(session.runtime->strand, [this] { fire_due_timers(); }),
       store_(session.store),
       process_(session.runtime->strand, *session.runtime->workers, session.profile(),
-               start_message(source_, *limits_, steering_), std::move(on_event)) {
+               start_message(source_, session.settings, steering_), std::move(on_event)) {
   if (steering_) turns_.push_back({.time = steering_->start_time});
 }
 
@@ -76,8 +89,11 @@ void ScriptHost::serve(protocol::Call call) {
   const std::string* name = tools_->find(call.tool);
   if (name == nullptr) throw Violation("a call to a tool that it was not given");
   check_value(call.arguments);
-  const CallLedger::Pending& pending = calls_.open(
-      call.call, {.call_id = new_call_id(), .tool = std::move(call.tool), .argument_bytes = call.arguments.size()});
+  const CallLedger::Pending& pending =
+      calls_.open(call.call, {.call_id = new_call_id(),
+                              .tool = std::move(call.tool),
+                              .argument_bytes = call.arguments.size(),
+                              .arguments = call.arguments.size() <= kept_text_bytes ? call.arguments : ""});
   if (!owner_.hooks.on_call) {
     deliver(call.call, ToolError("nothing is there to answer tool calls"));
     return;
@@ -92,7 +108,7 @@ void ScriptHost::serve(protocol::Call call) {
 }
 
 std::optional<ToolError> ScriptHost::refusal_of(const ToolResult& result) {
-  const std::string& json = result.value.text();
+  const std::string& json = (result.error ? result.error->details() : result.value).text();
   if (auto refusal = protocol::value_refusal("the tool's result", json, script_limits(*limits_))) {
     return ToolError(*refusal, call_error::limit);
   }
@@ -105,43 +121,67 @@ std::optional<ToolError> ScriptHost::refusal_of(const ToolResult& result) {
   return result.error;
 }
 
-protocol::Command ScriptHost::command_for(std::uint64_t call, ToolResult result, std::string call_id) {
+KeptCall ScriptHost::append_result(std::string& frames, std::uint64_t call, ToolResult result, std::string call_id) {
   if (!result.note.empty() && result_notes_.size() < most_result_notes &&
       std::ranges::count(result_notes_, result.note) == 0)
     result_notes_.push_back(std::move(result.note));
+
+  KeptCall kept{.outcome = outcome_of(result)};
   if (const std::optional<ToolError> error = refusal_of(result)) {
-    const std::string_view message = utf8_head(error->what(), limits_->value_bytes);
-    return protocol::Reject{call, std::string(message), error->code(), std::move(call_id)};
+    const std::string message(utf8_head(error->what(), limits_->value_bytes));
+    protocol::append_frame<protocol::Command>(
+        frames, protocol::Reject{call, message, error->code(), std::move(call_id), error->details().text()});
+    kept.error = utf8_head(message, kept_text_bytes);
+    kept.value = result.error ? result.error->details().text() : std::move(result.value).release();
+    return kept;
   }
-  return protocol::Resolve{call, result.value.empty() ? "null" : std::move(result.value).release(), result.mcp};
+  protocol::Command command =
+      protocol::Resolve{call, result.value.empty() ? "null" : std::move(result.value).release(), result.mcp};
+  protocol::append_frame(frames, command);
+  // The frame is a copy, so keeping the text costs none.
+  kept.value = std::move(std::get<protocol::Resolve>(command).json);
+  return kept;
+}
+
+std::optional<CallLedger::Pending> ScriptHost::end_call(std::uint64_t call, KeptCall outcome) {
+  std::optional<CallLedger::Pending> pending = calls_.close(call, outcome.outcome, outcome.error);
+  if (!pending) return std::nullopt;
+  outcome.tool = std::move(pending->tool);
+  outcome.arguments = std::move(pending->arguments);
+  session_->kept.keep_call(owner_.cell_id, call, std::move(outcome));
+  return pending;
 }
 
 void ScriptHost::deliver(std::uint64_t call, ToolResult result) {
-  if (steering_) return;
-  auto pending = calls_.close(call, outcome_of(result));
-  if (!pending) return;
-  process_.channel().send(protocol::to_frame(command_for(call, std::move(result), std::move(pending->call_id))));
+  const auto pending = calls_.pending().find(call);
+  if (steering_ || pending == calls_.pending().end()) return;
+  std::string frame;
+  KeptCall outcome = append_result(frame, call, std::move(result), pending->second.call_id);
+  process_.channel().send(std::move(frame));
+  end_call(call, std::move(outcome));
 }
 
 void ScriptHost::deliver(Delivery delivery) {
   if (!steering_) return;
   auto& [time, number, result, call_id] = delivery;
-  turns_.push_back({time, number, result ? std::optional(outcome_of(*result)) : std::nullopt});
+  std::string frames = protocol::to_frame<protocol::Command>(protocol::SetClock{time.time_since_epoch().count()});
+  Turn& turn = turns_.emplace_back(Turn{time, number});
+  if (result) {
+    turn.call = append_result(frames, number, std::move(*result), std::move(call_id));
+  } else {
+    protocol::append_frame<protocol::Command>(frames, protocol::FireTimer{number});
+  }
   ++deliveries_;
   if (turns_.size() == 1) begin_turn();
-  std::string frames = protocol::to_frame<protocol::Command>(protocol::SetClock{time.time_since_epoch().count()});
-  protocol::Command command = protocol::FireTimer{number};
-  if (result) command = command_for(number, std::move(*result), std::move(call_id));
-  protocol::append_frame(frames, command);
   process_.channel().send(std::move(frames));
 }
 
 /// The accounts change when the script's do, since a replay is sent ahead of the calls and timers that it answers.
 void ScriptHost::begin_turn() {
-  const Turn& turn = turns_.front();
-  if (!turn.outcome) {
+  Turn& turn = turns_.front();
+  if (!turn.call) {
     timers_.clear(turn.number);
-  } else if (const auto pending = calls_.close(turn.number, *turn.outcome)) {
+  } else if (const auto pending = end_call(turn.number, std::move(*turn.call))) {
     session_->runtime->calls.take(pending->call_id);
   }
 }
@@ -208,8 +248,7 @@ protocol::Answer ScriptHost::answer(protocol::Question question) {
     case Topic::tool_descriptions:
       return {.value = all_tools_json(*tools_)};
     case Topic::load:
-      if (const std::string* json = store_.load(question.key)) return {.value = *json};
-      return {};
+      return {.value = load(question.key)};
     case Topic::store:
       check_value(question.value);
       return {.refusal = store_.write(std::move(question.key), std::move(question.value))};
@@ -217,6 +256,13 @@ protocol::Answer ScriptHost::answer(protocol::Question question) {
       return notify(repair_utf8(std::move(question.value)));
   }
   return {};
+}
+
+std::optional<std::string> ScriptHost::load(const std::string& key) {
+  if (const std::string* stored = store_.load(key)) return *stored;
+  std::optional<std::string> kept = session_->kept.load(key);
+  if (!kept && KeptResults::is_key(key)) missing_kept_key_ = utf8_head(key, 64);
+  return kept;
 }
 
 protocol::Answer ScriptHost::notify(std::string text) {
@@ -237,7 +283,7 @@ protocol::Answer ScriptHost::notify(std::string text) {
 void ScriptHost::cancel_pending_calls() {
   while (!calls_.pending().empty()) {
     auto [number, call] = *calls_.pending().begin();
-    calls_.close(number, CallOutcome::cancelled);
+    end_call(number, {.outcome = CallOutcome::cancelled});
     // If an answer has taken the call first, the harness already counts it as ended.
     if (!session_->runtime->calls.take(call.call_id)) continue;
     call.stop.request_stop();
@@ -249,15 +295,23 @@ std::vector<std::string> ScriptHost::conclude(const protocol::Finished& end, boo
   cancel_pending_calls();
   const bool stored = store_.has_written();
   if (commit) store_.commit();
-  std::vector<std::string> notes = notes_on({.end = end,
-                                             .source = source_,
-                                             .calls = calls_.history(),
-                                             .tools = *tools_,
-                                             .missing_tool = missing_tool_,
-                                             .left_a_trace = printed || notified_ || stored,
-                                             .result_notes = result_notes_});
-  if (stored && !commit) notes.emplace_back("What the script passed to store() was not kept.");
-  return notes;
+  if (stored && !commit) result_notes_.emplace_back("What the script passed to store() was not kept.");
+  if (owner_.hooks.closing_notes) {
+    std::ranges::move(owner_.hooks.closing_notes(owner_.cell_id), std::back_inserter(result_notes_));
+  }
+  if (end.cause != Cause::syntax) session_->kept.keep_source(owner_.cell_id, source_.substr(0, examined_source_bytes));
+  return notes_on({.end = end,
+                   .cell_id = owner_.cell_id,
+                   .source = source_,
+                   .settings = session_->settings,
+                   .calls = calls_.history(),
+                   .tools = *tools_,
+                   .kept = session_->kept,
+                   .has_store = !steering_,
+                   .missing_tool = missing_tool_,
+                   .missing_kept_key = missing_kept_key_,
+                   .left_a_trace = printed || notified_ || stored,
+                   .further_notes = result_notes_});
 }
 
 }  // namespace toolcell::cells

@@ -45,7 +45,8 @@ class ScriptHost {
   CallLedger& calls() { return calls_; }
   CellProcess& process() { return process_; }
 
-  /// Cancels the calls that are still pending, commits or drops the writes to the store, and returns the notes.
+  /// Cancels the calls that are still pending, commits or drops the writes to the store, and returns the notes. Nothing
+  /// else may be called afterwards.
   std::vector<std::string> conclude(const protocol::Finished& end, bool commit, bool printed);
 
  private:
@@ -54,11 +55,15 @@ class ScriptHost {
     ClockReading time{};
     std::uint64_t number = 0;
     /// None for a timer.
-    std::optional<CallOutcome> outcome{};
+    std::optional<KeptCall> call{};
   };
 
   void begin_turn();
-  protocol::Command command_for(std::uint64_t call, ToolResult result, std::string call_id);
+  /// Appends the frame that gives the script a result, and returns what is to be kept of it.
+  KeptCall append_result(std::string& frames, std::uint64_t call, ToolResult result, std::string call_id);
+  /// Closes a pending call's account, and keeps its outcome.
+  std::optional<CallLedger::Pending> end_call(std::uint64_t call, KeptCall outcome);
+  std::optional<std::string> load(const std::string& key);
   protocol::Answer answer(protocol::Question question);
   protocol::Answer notify(std::string text);
   void check_value(std::string_view json) const;
@@ -82,6 +87,7 @@ class ScriptHost {
   std::size_t notification_bytes_ = 0;
   bool notified_ = false;
   std::string missing_tool_;
+  std::string missing_kept_key_;
   /// The first few of ToolResult::note that differ.
   std::vector<std::string> result_notes_;
   CellProcess process_;

@@ -7,6 +7,7 @@
 #include <toolcell/cell.hpp>
 
 #include "cells/call_ids.hpp"
+#include "cells/kept_results.hpp"
 #include "cells/store.hpp"
 #include "cells/worker_pool.hpp"
 
@@ -37,6 +38,7 @@ struct SessionShared {
   std::string id;
   CellSettings settings;
   Store store{settings.limits};
+  KeptResults kept{settings.limits.kept_bytes};
 
   protocol::CellProfile profile() const {
     return {settings.limits.memory_bytes, static_cast<std::uint64_t>(bounded(settings.limits.cpu_time).count()),

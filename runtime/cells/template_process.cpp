@@ -113,6 +113,11 @@ std::unique_ptr<Worker> TemplateProcess::fork(const protocol::CellProfile& profi
   return worker;
 }
 
+void TemplateProcess::load_stripper() {
+  has_stripper_ = true;
+  send(protocol::LoadStripper{}, {});
+}
+
 void TemplateProcess::dismiss(std::uint64_t worker) {
   if (workers_.erase(worker) > 0) send(protocol::Kill{worker}, {});
 }

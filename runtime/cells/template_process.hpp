@@ -67,6 +67,9 @@ class TemplateProcess : public std::enable_shared_from_this<TemplateProcess> {
   /// Throws std::system_error if this process has no descriptors left.
   std::unique_ptr<Worker> fork(const protocol::CellProfile& profile);
 
+  void load_stripper();
+  bool has_stripper() const { return has_stripper_; }
+
   std::uint64_t forks() const { return forks_; }
   const std::optional<TemplateLost>& lost() const { return lost_; }
 
@@ -89,6 +92,7 @@ class TemplateProcess : public std::enable_shared_from_this<TemplateProcess> {
   Descriptor error_output_;
   pid_t pid_ = 0;
   bool ready_ = false;
+  bool has_stripper_ = false;
   std::optional<TemplateLost> lost_;
   std::deque<protocol::Packet> unsent_;
   std::uint64_t forks_ = 0;

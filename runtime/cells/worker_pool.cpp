@@ -58,6 +58,13 @@ void WorkerPool::expect(const protocol::CellProfile& profile) {
   refill();
 }
 
+void WorkerPool::load_stripper() {
+  if (template_->lost() || template_->has_stripper()) return;
+  template_->load_stripper();
+  spares_.clear();
+  refill();
+}
+
 std::unique_ptr<Worker> WorkerPool::fork(const protocol::CellProfile& profile) {
   if (const auto& lost = template_->lost()) on_diagnostic_({concat(lost->reason, "; starting another")});
   if (template_->lost() || template_->forks() >= forks_per_template) {

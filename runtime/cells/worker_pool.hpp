@@ -25,6 +25,9 @@ class WorkerPool {
   /// Makes spares for a profile that is about to be needed.
   void expect(const protocol::CellProfile& profile);
 
+  /// Has the present template compile the TypeScript stripper once for all its later forks.
+  void load_stripper();
+
  private:
   std::unique_ptr<Worker> fork(const protocol::CellProfile& profile);
   void refill();

@@ -59,10 +59,13 @@ void Engine::warm_up() {
   if (!port.completed()) throw std::runtime_error("V8 failed to run a script with a tool call");
 }
 
+void Engine::load_stripper() {
+  realm_->enter([&](const bindings::Js& js) { realm_->stripper().warm_up(js); });
+}
+
 void Engine::start(const protocol::Start& start, bindings::Port& port) {
   script_.reset();
-  realm_->enter(
-      [&](const bindings::Js& js) { script_ = std::make_unique<Script>(js, realm_->prelude(), port, start); });
+  realm_->enter([&](const bindings::Js& js) { script_ = std::make_unique<Script>(js, *realm_, port, start); });
 }
 
 void Engine::deliver(const protocol::Command& command) {

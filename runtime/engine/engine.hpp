@@ -25,6 +25,9 @@ class Engine {
   /// Runs a script that leaves no trace, so that the code and pages which most scripts need are ready.
   void warm_up();
 
+  /// Compiles the TypeScript stripper now, which otherwise the first script that needs it does.
+  void load_stripper();
+
   /// Runs the script until it ends or waits. `port` gets its events, the last of which is Finished.
   void start(const protocol::Start& start, bindings::Port& port);
 

@@ -23,6 +23,9 @@ void set_flags() {
       "--single-threaded",
       // asm.js is compiled as WebAssembly, which scripts are not given.
       "--no-validate-asm",
+      // The TypeScript stripper runs for milliseconds, which optimising it would never repay.
+      "--no-wasm-tier-up",
+      "--no-wasm-dynamic-tiering",
       // It collects when the isolate is idle, but an idle cell is asleep in read().
       "--no-memory-reducer",
       // It takes collections that free little of the heap for a sign of thrashing, but ours often free only ICU's

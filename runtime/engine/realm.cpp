@@ -50,6 +50,7 @@ Realm::Realm() : allocator_(v8::ArrayBuffer::Allocator::NewDefaultAllocator()), 
 Realm::~Realm() {
   // Handles go before the isolate, and the allocator after it.
   collect_as_icu_memory_grows(nullptr, 0);
+  stripper_ = {};
   prelude_.reset();
   context_.Reset();
   v8::platform::NotifyIsolateShutdown(&platform(), isolate_);

@@ -8,6 +8,7 @@
 
 #include "bindings/js.hpp"
 #include "bindings/prelude.hpp"
+#include "typescript/stripper.hpp"
 
 namespace toolcell::engine {
 
@@ -20,6 +21,7 @@ class Realm {
   ~Realm();
 
   bindings::Prelude& prelude() { return *prelude_; }
+  typescript::Stripper& stripper() { return stripper_; }
 
   /// Tells V8 the budget, so that it collects in time and gives up past it. It can only be lowered.
   void limit_memory(std::size_t bytes);
@@ -38,6 +40,7 @@ class Realm {
   v8::Isolate* isolate_;
   v8::Global<v8::Context> context_;
   std::unique_ptr<bindings::Prelude> prelude_;
+  typescript::Stripper stripper_;
 };
 
 }  // namespace toolcell::engine

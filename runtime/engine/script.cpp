@@ -5,9 +5,9 @@
 
 #include "base/overloaded.hpp"
 #include "engine/clock.hpp"
+#include "engine/compiler.hpp"
 #include "engine/failure.hpp"
 #include "engine/platform.hpp"
-#include "engine/unwrap.hpp"
 #include "protocol/frames.hpp"
 
 namespace toolcell::engine {
@@ -17,18 +17,21 @@ using bindings::Js;
 using bindings::JsThrew;
 using bindings::must;
 
-/// Never called, since a module with an import is refused before it is linked.
-v8::MaybeLocal<v8::Module> no_imports(v8::Local<v8::Context>, v8::Local<v8::String>, v8::Local<v8::FixedArray>,
-                                      v8::Local<v8::Module>) {
-  return {};
-}
-
 }  // namespace
 
-Script::Script(const Js& js, const bindings::Prelude& prelude, bindings::Port& port, const protocol::Start& start)
-    : state_(js, prelude, port, start.limits), steered_(start.clock.has_value()) {
+Script::Script(const Js& js, Realm& realm, bindings::Port& port, const protocol::Start& start)
+    : state_(js, realm.prelude(), port, start), source_map_(start.source), steered_(start.clock.has_value()) {
   stop_clock_at(start.clock);
-  take_turn(js, [&] { evaluate(js, start); });
+  take_turn(js, [&] {
+    Compiler::Result compiled =
+        Compiler{js, start, realm.prelude().lenient(), realm.stripper(), port, source_map_}.compile();
+    if (auto* failure = std::get_if<protocol::Finished>(&compiled)) {
+      state_.end(js, std::move(*failure));
+      return;
+    }
+    set_up_globals(js, start);
+    evaluate(js, std::get<CompiledScript>(compiled));
+  });
 }
 
 void Script::deliver(const Js& js, const protocol::Command& command) {
@@ -68,37 +71,30 @@ void Script::take_turn(const Js& js, Action action) {
   if (steered_ && !ended()) state_.emit(protocol::Idle{});
 }
 
-void Script::evaluate(const Js& js, const protocol::Start& start) {
+void Script::set_up_globals(const Js& js, const protocol::Start& start) {
   const auto& [a, b, c, d] = start.random_seed;
   state_.prelude().call(js, "begin", {js.number(a), js.number(b), js.number(c), js.number(d)});
+  if (state_.prelude().lenient()) state_.prelude().call(js, "startClock", {});
   if (steered_) state_.prelude().call(js, "removeUnrepeatable", {});
-
-  const std::optional<Program> program = compile_or_end(js, start.source);
-  if (!program) return;
-  const v8::Local<v8::Module> module = program->module;
-  must(module->InstantiateModule(js.context(), no_imports));
-  module_.Reset(js.isolate(), module);
-  runs_until_idle_ = state_.prelude().lenient() && !program->awaits_in_function && !module->HasTopLevelAwait();
-
-  v8::Local<v8::Value> evaluation = must(module->Evaluate(js.context()));
-  if (program->is_function) {
-    state_.note_run_as_function();
-    const auto exports = module->GetModuleNamespace().As<v8::Object>();
-    evaluation = state_.prelude().call(js, "runFunction", {must(exports->Get(js.context(), js.string("default")))});
-  }
-  evaluation_.Reset(js.isolate(), evaluation.As<v8::Promise>());
 }
 
-std::optional<Program> Script::compile_or_end(const Js& js, std::string_view source) {
-  const v8::TryCatch compiling(js.isolate());
-  try {
-    const Program program = state_.prelude().lenient() ? compile_leniently(js, source) : Program{compile(js, source)};
-    if (program.module->GetModuleRequests()->Length() == 0) return program;
-    state_.end(js, import_failure(js, program.module));
-  } catch (const JsThrew&) {
-    state_.end(js, syntax_failure(js, compiling));
+void Script::evaluate(const Js& js, const CompiledScript& script) {
+  using enum CompiledScript::Export;
+  const auto [module, exported] = script;
+  link_module(js, module);
+  module_.Reset(js.isolate(), module);
+  runs_until_idle_ = state_.prelude().lenient() && exported != function_that_awaits && !module->HasTopLevelAwait();
+
+  v8::Local<v8::Value> evaluation = must(module->Evaluate(js.context()));
+  if (exported == function || exported == function_that_awaits) {
+    state_.note_run_as_function();
+    evaluation = state_.prelude().call(js, "runFunction", {js.get(module->GetModuleNamespace(), "default")});
+  } else if (exported == last_value || exported == last_effect) {
+    const v8::Local<v8::Value> has_effect = v8::Boolean::New(js.isolate(), exported == last_effect);
+    evaluation =
+        state_.prelude().call(js, "printLastExpression", {evaluation, module->GetModuleNamespace(), has_effect});
   }
-  return std::nullopt;
+  evaluation_.Reset(js.isolate(), evaluation.As<v8::Promise>());
 }
 
 void Script::run_ready_work(const Js& js) const {
@@ -120,11 +116,11 @@ void Script::end_if_over(const Js& js, v8::Local<v8::Value> thrown) {
     thrown = state_.take_unhandled_rejection();
   }
   if (!thrown.IsEmpty()) {
-    state_.end(js, thrown_failure(js, state_.prelude(), thrown));
+    state_.end(js, thrown_failure(js, state_.prelude(), source_map_, thrown));
   } else if (evaluation->State() == v8::Promise::kFulfilled) {
     state_.end(js, {});
   } else if (!state_.can_be_woken()) {
-    state_.end(js, stall_failure(js, module_.Get(js.isolate())));
+    state_.end(js, stall_failure(js, source_map_, module_.Get(js.isolate())));
   }
 }
 

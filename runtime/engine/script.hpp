@@ -5,7 +5,9 @@
 #include <v8-script.h>
 
 #include "bindings/script_state.hpp"
-#include "engine/compile.hpp"
+#include "engine/module.hpp"
+#include "engine/realm.hpp"
+#include "engine/source_map.hpp"
 
 namespace toolcell::engine {
 
@@ -13,7 +15,7 @@ namespace toolcell::engine {
 class Script {
  public:
   /// Compiles the source and takes the first turn.
-  Script(const bindings::Js& js, const bindings::Prelude& prelude, bindings::Port& port, const protocol::Start& start);
+  Script(const bindings::Js& js, Realm& realm, bindings::Port& port, const protocol::Start& start);
 
   /// Takes a turn for a Resolve, Reject or FireTimer, or obeys a SetClock.
   void deliver(const bindings::Js& js, const protocol::Command& command);
@@ -23,12 +25,13 @@ class Script {
  private:
   template <class Action>
   void take_turn(const bindings::Js& js, Action action);
-  void evaluate(const bindings::Js& js, const protocol::Start& start);
-  std::optional<Program> compile_or_end(const bindings::Js& js, std::string_view source);
+  void set_up_globals(const bindings::Js& js, const protocol::Start& start);
+  void evaluate(const bindings::Js& js, const CompiledScript& script);
   void run_ready_work(const bindings::Js& js) const;
   void end_if_over(const bindings::Js& js, v8::Local<v8::Value> thrown);
 
   bindings::ScriptState state_;
+  SourceMap source_map_;
   bool steered_;
   v8::Global<v8::Module> module_;
   /// Settles when the module's top level has finished.

@@ -22,6 +22,7 @@ concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
 constexpr ItemKind last_of(ItemKind) { return ItemKind::audio; }
 constexpr ImageDetail last_of(ImageDetail) { return ImageDetail::original; }
 constexpr Topic last_of(Topic) { return Topic::notify; }
+constexpr TypeScript last_of(TypeScript) { return TypeScript::always; }
 /// The causes after this one are for the host alone to declare.
 constexpr Cause last_of(Cause) { return Cause::limit; }
 

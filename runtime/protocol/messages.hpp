@@ -9,12 +9,13 @@
 #include <variant>
 #include <vector>
 
+#include <toolcell/cell.hpp>
 #include <toolcell/observation.hpp>
 
 namespace toolcell::protocol {
 
 /// Host and worker must agree on this. Raise the number with any change to the messages.
-inline constexpr std::string_view version = TOOLCELL_VERSION "/2";
+inline constexpr std::string_view version = TOOLCELL_VERSION "/3";
 
 // Host to cell.
 
@@ -33,6 +34,8 @@ struct Start {
   std::array<std::uint32_t, 4> random_seed{};
   /// Makes the cell a steered one, whose clock stands at so many milliseconds after 1970.
   std::optional<std::int64_t> clock{};
+  TypeScript typescript = TypeScript::off;
+  bool print_last_expression = false;
 };
 
 struct Resolve {
@@ -46,6 +49,8 @@ struct Reject {
   std::string message{};
   std::string code{};
   std::string call_id{};
+  /// A JSON object of further members for the error, or empty.
+  std::string details{};
 };
 
 struct FireTimer {
@@ -121,9 +126,31 @@ struct Location {
   std::uint64_t line = 0;
   /// Counts UTF-16 units from 1, as stack traces do.
   std::uint64_t column = 0;
-  /// The line's text up to the place and from it on, each shortened to what is worth showing.
-  std::string before{};
-  std::string after{};
+  /// The same place in bytes of the source.
+  std::uint64_t offset = 0;
+};
+
+/// An integer that lost digits by becoming a JavaScript number. All three are digits, without a sign.
+struct RoundedInteger {
+  std::string rounded{};
+  std::string exact{};
+  /// Another integer that the script received and that rounds to the same number, or empty.
+  std::string alternative{};
+};
+
+/// Signs of a mistake that did not make the script fail.
+struct Symptoms {
+  bool printed_promise = false;
+  /// It printed `undefined` or `NaN`, alone or as a quarter or more of an object's members.
+  bool printed_undefined = false;
+  /// One of those words or `[object Object]`, found inside a printed string. It may have come from a tool.
+  std::string suspect_word{};
+  /// `text()` was given several values, and printed only the first.
+  bool text_dropped_values = false;
+  /// The first few that were printed.
+  std::vector<RoundedInteger> printed_integers{};
+  /// The first whose exact digits were put back for a tool or the store.
+  std::optional<RoundedInteger> restored_integer{};
 };
 
 /// The script has ended. Nothing follows.
@@ -134,8 +161,11 @@ struct Finished {
   std::optional<Location> location{};
   /// The error texts of the first few promises that were rejected and never handled.
   std::vector<std::string> unhandled_rejections{};
-  /// A promise was given to `text()`.
-  bool printed_promise = false;
+  Symptoms symptoms{};
+  /// How many results and failures of calls the script was given. Any that were sent after those came too late.
+  std::uint64_t results_taken = 0;
+  /// The script did not compile, and the stripper ran out of stack or memory before it could tell if it is TypeScript.
+  bool stripper_gave_up = false;
   /// Lenient mode ran the script as a function.
   bool ran_as_function = false;
   std::uint64_t cpu_microseconds = 0;
@@ -150,7 +180,11 @@ struct LastWords {
 /// Ends each turn of a steered cell but its last.
 struct Idle {};
 
-using Event = std::variant<Output, Yield, Call, SetTimer, ClearTimer, Question, Finished, LastWords, Idle>;
+/// The cell has to compile the TypeScript stripper, since its template had not.
+struct LoadingStripper {};
+
+using Event =
+    std::variant<Output, Yield, Call, SetTimer, ClearTimer, Question, Finished, LastWords, Idle, LoadingStripper>;
 
 // Host to template.
 
@@ -175,7 +209,10 @@ struct Kill {
   std::uint64_t process = 0;
 };
 
-using Order = std::variant<Fork, Kill>;
+/// Has the template compile the TypeScript stripper, so that later forks need not.
+struct LoadStripper {};
+
+using Order = std::variant<Fork, Kill, LoadStripper>;
 
 // Template to host.
 

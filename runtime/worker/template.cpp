@@ -64,6 +64,7 @@ class Template {
     std::visit(Overloaded{
                    [&](const protocol::Fork& order) { fork_cell(order, std::move(packet.attached)); },
                    [&](const protocol::Kill& order) { kill_cell(order); },
+                   [&](const protocol::LoadStripper&) { load_stripper(); },
                },
                protocol::from_frame<protocol::Order>(packet.frame));
   }
@@ -78,6 +79,12 @@ class Template {
     pids_[order.process] = pid;
     processes_[pid] = order.process;
     report(protocol::Forked{order.process, pid});
+  }
+
+  void load_stripper() {
+    engine_.load_stripper();
+    share_memory_with_forks();
+    confinement_.count_from_here();
   }
 
   /// A pid cannot be reused until it is reaped, and that removes it from the table.

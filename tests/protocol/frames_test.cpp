@@ -10,7 +10,7 @@ namespace {
 
 const Event full_event = Finished{.cause = Cause::tool,
                                   .error = std::string("a\0b", 3),
-                                  .location = Location{3, 7, "before", "after"},
+                                  .location = Location{3, 7, 40},
                                   .unhandled_rejections = {"one", ""},
                                   .cpu_microseconds = 12};
 
@@ -19,7 +19,7 @@ TEST(Frames, CarryEveryField) {
   EXPECT_EQ(copy.cause, Cause::tool);
   EXPECT_EQ(copy.error, std::string("a\0b", 3));
   EXPECT_EQ(copy.location->column, 7);
-  EXPECT_EQ(copy.location->after, "after");
+  EXPECT_EQ(copy.location->offset, 40);
   EXPECT_EQ(copy.unhandled_rejections, (std::vector<std::string>{"one", ""}));
   EXPECT_EQ(copy.cpu_microseconds, 12);
 }

@@ -24,7 +24,10 @@ Observation run_all(const std::vector<std::string>& sources, Setting setting) {
     }
   };
 
-  RawSession session = runtime.open_session({.lenient = setting.lenient});
+  RawSession session = runtime.open_session({.limits = setting.limits,
+                                             .lenient = setting.lenient,
+                                             .typescript = setting.typescript,
+                                             .print_last_expression = setting.print_last_expression});
   Observation seen;
   for (const std::string& source : sources) {
     request.source = source;

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <toolcell/runtime.hpp>
+
 #include "fake_harness.hpp"
 
 namespace toolcell::testing {
@@ -7,17 +9,13 @@ namespace {
 
 using ::testing::HasSubstr;
 
-/// The output, then any error after "! ".
-std::string shown(const std::string& source, bool lenient = true) {
-  const Observation seen = run(source, {.lenient = lenient});
-  return seen.text() + (seen.status == Status::completed ? "" : "! " + seen.error);
-}
+std::string shown(const std::string& source, bool lenient = true) { return outcome_of(source, {.lenient = lenient}); }
 
 TEST(Lenient, AddsExactlyTheseGlobals) {
   const std::string probe = "text(Reflect.ownKeys(globalThis).join())";
   EXPECT_EQ(shown(probe), shown(probe, false) +
                               ",console,atob,btoa,TextEncoder,TextDecoder,URL,URLSearchParams,"
-                              "structuredClone,queueMicrotask");
+                              "structuredClone,queueMicrotask,crypto,performance");
 }
 
 TEST(Lenient, LeavesAValidScriptAsItIs) {
@@ -116,6 +114,34 @@ TEST(Lenient, AnyShortTextIsAUrlOrIsRefused) {
                      }
                      text(count > 1000))"),
             "true");
+}
+
+TEST(Lenient, MakesUuidsAndMeasuresTime) {
+  const std::string uuid = shown("text(crypto.randomUUID())");
+  EXPECT_THAT(uuid, ::testing::MatchesRegex("[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}"));
+  EXPECT_NE(shown("text(crypto.randomUUID())"), uuid);
+  EXPECT_EQ(shown("const start = performance.now(); await new Promise((wake) => setTimeout(wake, 5));"
+                  "text([start >= 0, start < 1e6, performance.now() - start >= 4])"),
+            "[true,true,true]");
+}
+
+TEST(Lenient, UuidsAndTimeFollowTheSeedAndClockOfASteeredScript) {
+  const Runtime runtime;
+  const auto run_with = [&](std::uint32_t seed) {
+    CellRequest request{.source =
+                            "const start = performance.now(); await new Promise((wake) => setTimeout(wake, 5));"
+                            "text([start, performance.now(), crypto.randomUUID()])"};
+    RawSession session = runtime.open_session({.lenient = true});
+    const ClockReading start(std::chrono::hours(1));
+    const auto fire_timer = [&](std::uint64_t, std::optional<PendingTimer>) {
+      session.deliver("1", {{.time = start + std::chrono::milliseconds(70), .number = 1}});
+    };
+    request.steering = {{seed, 2, 3, 4}, start, fire_timer};
+    return session.exec(request).text();
+  };
+  EXPECT_THAT(run_with(1), ::testing::StartsWith("[0,70,"));
+  EXPECT_EQ(run_with(1), run_with(1));
+  EXPECT_NE(run_with(1), run_with(2));
 }
 
 TEST(Lenient, ClonesAndQueuesMicrotasks) {

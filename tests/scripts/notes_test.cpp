@@ -5,8 +5,10 @@
 namespace toolcell::testing {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
+using ::testing::Not;
 using ::testing::SizeIs;
 using ::testing::StartsWith;
 using Cases = std::vector<std::pair<std::string, std::string>>;
@@ -23,12 +25,13 @@ TEST(Notes, SayWhatHappened) {
           {"await tools.echo({})", "1 tool call ran, but nothing was printed"},
           {"tools.hang(); text('saved')", "#1 hang cancelled"},
           {"async function main() { text(await tools.hang()) } main()", "Await each call"},
-          {"await tools.echo(1); await tools.fail(); await tools.echo(3)", "#1 echo succeeded, #2 fail failed."},
+          {"await tools.echo(1); await tools.fail(); await tools.echo(3)",
+           R"(#1 echo succeeded: load("@1.1"), #2 fail failed.)"},
           {"Promise.reject(new Error('lost')); text(1)", "nothing handled it: Error: lost"},
           {"await tools.ecko({})", "no tool named ecko. Nearest: echo"},
           {"await new Promise(() => {})", "At line 1, column 1"},
-          {std::string(39, '\n') + "await tools.run({ cmd: 'ls' );",
-           "line 40, column 29:\nawait tools.run({ cmd: 'ls' );\n" + std::string(28, ' ') +
+          {std::string(39, '\n') + "await tools.echo({ cm: 'ls' );",
+           "line 40, column 29:\nawait tools.echo({ cm: 'ls' );\n" + std::string(28, ' ') +
                "^\nNone of the script ran."},
       },
       false);
@@ -42,6 +45,14 @@ TEST(Hints, NameTheHabitInEitherMode) {
       {"await tools.echo(`sed 's/a/\\1/'`)", "write \\\\ to pass one on"},
       {"await tools.echo(`*** Begin Patch\n+Use \\`a\\`\n+Run `make` first\n*** End Patch`)",
        "backtick on line 3 closed"},
+      {"await tools.echo(`echo `date``)", "backtick on line 1 closed the template literal"},
+      {"await echo({})", "through `tools`: tools.echo(…)"},
+      {"await functions.echo({})", "through `tools`: tools.echo(…)"},
+      {"text('Customers:', 'Ann')", "text() prints one value"},
+      {"text('a', 0, [1])", "text() prints one value"},
+      {"const a = 6; a * 7", "ended in a value, which is not printed"},
+      {"(async () => { return 42 })()", "ended in a value"},
+      {"const rows = [1]\nrows.map(String)", "ended in a value"},
       {"require('fs')", "require is not available"},
       {"import fs from 'fs'", "no modules to import"},
       {"import fs from 'fs'; return 1", "no modules to import"},
@@ -67,6 +78,106 @@ TEST(Hints, NameTheHabitInEitherMode) {
   expect_notes(cases, true);
 }
 
+TEST(Hints, KnowAShellsOrACiSystemsSubstitutions) {
+  for (const std::string inside : {"PORT:-80",
+                                   "PORT:=80",
+                                   "PORT:?",
+                                   "name:0:3",
+                                   "#files[@]",
+                                   "files[@]",
+                                   "files[*]",
+                                   "!name",
+                                   "!files[@]",
+                                   "@",
+                                   "#",
+                                   "?",
+                                   "$",
+                                   "f%.*",
+                                   "f%%/*",
+                                   "f##*/",
+                                   "f/a/b",
+                                   "f//a/b",
+                                   "f^^",
+                                   "f,,",
+                                   "PORT-80",
+                                   "1:-x",
+                                   "env:PATH",
+                                   "var.region",
+                                   "project.version",
+                                   "CI_COMMIT_SHA",
+                                   "{ github.sha }",
+                                   "{ secrets.TOKEN }",
+                                   "{ matrix }",
+                                   "{ a == 'b' }",
+                                   "HOME"}) {
+    EXPECT_THAT(run("await tools.echo(`run ${" + inside + "} now`)").notes_text(),
+                HasSubstr(R"(write \${ to pass it on)"))
+        << inside;
+  }
+  EXPECT_THAT(run("String.raw`${HOME}`").notes_text(), HasSubstr(R"(under String.raw ${"$"}{)"));
+}
+
+TEST(Hints, NameEverySlipAtOnce) {
+  const std::string source = R"(const fs = require("fs");
+    const rows = await echo({ cmd: `cd ${HOME} && echo ${PORT:-80}` });
+    console.log(await tools.ecko(rows));
+    return rows;)";
+  EXPECT_THAT(run(source).notes_text(),
+              AllOf(HasSubstr("${HOME...} and ${PORT...} are JavaScript"), HasSubstr("require is not available"),
+                    HasSubstr("tools.echo(…)"), HasSubstr("console is not available"), HasSubstr("no tool named ecko"),
+                    HasSubstr("cannot return")));
+  EXPECT_THAT(run(source, {.lenient = true}).notes_text(),
+              AllOf(HasSubstr("require is not"), Not(HasSubstr("console is not")), Not(HasSubstr("cannot return"))));
+}
+
+TEST(Hints, LeaveAloneTheNamesThatAScriptBinds) {
+  EXPECT_THAT(run("const { path } = { path: 'a' }, fetch = (URL) => `${URL}`; function echo() {}\n"
+                  "fetch(path.trim()); echo(); typeof process; `${{ a: 1 }.a} ${JSON.stringify(1)}`; null.x")
+                  .notes,
+              SizeIs(1));
+}
+
+TEST(Hints, KnowAVariableOfAnEarlierScript) {
+  for (const std::string earlier : {"const orders = 1", "let { page, orders } = {}", "globalThis.orders = 1"}) {
+    EXPECT_THAT(
+        run_all({earlier, "text(1)", "text(`${orders}`)"}).notes_text(),
+        HasSubstr(
+            "orders was a variable of an earlier script, and each script starts afresh: pass values on with store"));
+  }
+  EXPECT_THAT(run_all({"const orders = await tools.echo([1])", "text(orders)"}).notes_text(),
+              HasSubstr(R"(load("@1") lists)"));
+  EXPECT_THAT(run_all({"const orders = 1", "{ const orders = 1 } text(orders)"}).notes, SizeIs(1));
+  EXPECT_THAT(run_all({"text({ orders: 1 })", "text(orders)"}).notes, SizeIs(1));
+}
+
+TEST(Notes, ReportAFailureThatTheScriptEndedTooSoonToSee) {
+  // Each answer comes before that to the next question, and the script never waits in between.
+  const Observation seen = run("tools.fail(); for (let i = 0; i < 20; i++) load('key'); text('done')");
+  EXPECT_EQ(seen.notes_text(), "[toolcell] #1 fail was not awaited, and failed: no");
+}
+
+TEST(Notes, NeverSayThatACallWhichRanHasFailed) {
+  const auto throwing = [](const ToolError& error) {
+    return [error](const std::string&) -> std::string { throw error; };
+  };
+  const Setting setting{.tools = {{"pay", throwing(ToolError("bad", call_error::invalid_result)
+                                                       .with_details(JsonText::adopt(R"({"result":{"id":7}})")))},
+                                  {"slow", throwing(ToolError("late", "mcp_timeout"))}}};
+  EXPECT_THAT(run("await tools.pay()", setting).notes_text(),
+              HasSubstr(R"(#1 pay ran but gave an invalid result: load("@1.1").result.)"));
+  EXPECT_EQ(run_all({"await tools.pay()", R"(text(load("@1.1").result))"}, setting).text(), R"({"id":7})");
+  EXPECT_EQ(run("await tools.pay().catch((error) => text([error.code, error.result]))", setting).text(),
+            R"(["invalid_result",{"id":7}])");
+  EXPECT_THAT(run("await tools.slow()", setting).notes_text(),
+              HasSubstr("#1 slow got no answer. A call that got no answer may have"));
+}
+
+TEST(Notes, ShortenTheLongestRatherThanLoseTheLast) {
+  const std::string text = Observation{.notes = {std::string(1024, 'a'), std::string(1024, 'b'), "last"}}.notes_text();
+  EXPECT_LE(text.size(), 2048);
+  EXPECT_THAT(text, ::testing::EndsWith("b\nlast"));
+}
+
 TEST(Hints, NameWhatOnlyLenientModeAccepts) {
   expect_notes({{"console.log(1)", "print with text(value)"},
                 {"btoa('hi')", "bytes.toBase64()"},
@@ -81,7 +192,8 @@ TEST(Hints, NameWhatOnlyLenientModeAccepts) {
 TEST(Hints, StayAwayFromOtherScripts) {
   for (const std::string source : {"", "text(await tools.echo(String.raw`\\d ${1} \\d`))",
                                    R"(text(await tools.echo(`\\d \n \$ ${/\d`/}`)) // `\d`)", "function f() {} f()",
-                                   "(async () => {})()", "text(await Promise.allSettled([tools.fail()]))"}) {
+                                   "(async () => {})()", "[1, 2].forEach(text); new Map([[1, 2]]).forEach(text)",
+                                   "let a; a = 1", "text(await Promise.allSettled([tools.fail()]))"}) {
     EXPECT_THAT(run(source).notes, IsEmpty()) << source;
   }
   // These get the place, and nothing more.
@@ -110,11 +222,6 @@ TEST(Values, WhatJsonCannotCarryGivesAnErrorThatCanBeCaught) {
               HasSubstr("127 levels"));
   EXPECT_THAT(caught("const a = {}; a.self = a; await tools.echo(a)"), HasSubstr("property 'self' closes the circle"));
   EXPECT_THAT(caught("await tools.echo({id: 1n})"), StartsWith("TypeError: "));
-}
-
-TEST(Values, IntegersAreReadAsJsonParseReadsThem) {
-  const auto id = [](const std::string&) { return "9007199254740993"; };
-  EXPECT_EQ(run("text(await tools.id())", {.tools = {{"id", id}}}).text(), "9007199254740992");
 }
 
 }  // namespace

@@ -42,9 +42,19 @@ class ToolError : public std::runtime_error {
   /// A remote party's own number for the failure, such as an HTTP status, or 0. Scripts do not see it.
   int number() const { return number_; }
 
+  /// This error with a JSON object, each of whose members the script finds on its Error.
+  ToolError with_details(JsonText object) const {
+    ToolError detailed = *this;
+    detailed.details_ = std::move(object);
+    return detailed;
+  }
+  /// Empty unless with_details() has given some. An `invalid_result` has the tool's value in them, as `result`.
+  const JsonText& details() const { return details_; }
+
  private:
   std::string code_;
   int number_;
+  JsonText details_;
 };
 
 /// What a call comes to: a value, or an error.

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <limits>
 #include <memory>
@@ -65,6 +66,15 @@ struct Pacing {
   bool hold_yield_for_deadline = false;
 };
 
+/// When a script has TypeScript's types stripped before it runs. They are never checked.
+enum class TypeScript : std::uint8_t {
+  off,
+  /// If it does not parse as JavaScript.
+  fallback,
+  /// Even if it does, since `f<T>(x)` is JavaScript too, with another meaning.
+  always,
+};
+
 /// What all the cells of a session have in common.
 struct CellSettings {
   Limits limits{};
@@ -74,6 +84,10 @@ struct CellSettings {
   std::string locale = "en-US";
   /// Adds `console`, top-level `return` and other habits from Node and the web.
   bool lenient = false;
+  /// Unless given, this is `fallback` in a Host's sessions, and `off` in a RawSession.
+  std::optional<TypeScript> typescript{};
+  /// Prints the value of a script's last statement, if that is an expression.
+  bool print_last_expression = false;
 };
 
 struct CellEnd {
@@ -105,6 +119,9 @@ struct CellHooks {
   std::function<void(const std::string& cell_id)> on_close{};
   /// Is shown each item as it is made. Unlike `on_output`, this takes nothing from the observations.
   std::function<void(const std::string& cell_id, const OutputItem& item)> watch_output{};
+  /// Just before `on_end`: gives the harness's own notes on the script, such as the handle of a job that it left
+  /// running.
+  std::function<std::vector<std::string>(const std::string& cell_id)> closing_notes{};
 };
 
 struct CellRequest {

@@ -59,6 +59,9 @@ struct Limits {
   std::size_t output_bytes = 32 * mebibyte;
   /// The same, in items, with or without a budget.
   std::size_t output_items = 32'768;
+  /// The results of the session's latest scripts, and output that a budget cut, which later scripts can load. The
+  /// oldest make room.
+  std::size_t kept_bytes = 16 * mebibyte;
 };
 
 /// What a notification counts against Limits::notification_bytes, for a harness that holds them itself.

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <toolcell/cell.hpp>
+
+#include "cells/call_ledger.hpp"
+#include "cells/kept_results.hpp"
+#include "protocol/messages.hpp"
+
+namespace toolcell::cells {
+
+/// Hints read no more of a source than this, since they run on the thread that serves every session.
+inline constexpr std::size_t examined_source_bytes = std::size_t{64} << 10;
+
+/// What is known about a script once it has ended.
+struct Postmortem {
+  const protocol::Finished& end;
+  std::string_view cell_id;
+  std::string_view source;
+  const CellSettings& settings;
+  const CallHistory& calls;
+  const ToolDirectory& tools;
+  const KeptResults& kept;
+  /// False for a steered script, which has no `load`.
+  bool has_store = true;
+  /// The last name that the script looked for in `tools` and did not find.
+  std::string_view missing_tool{};
+  /// The last key of a kept result that it loaded in vain.
+  std::string_view missing_kept_key{};
+  /// It printed, notified or stored something.
+  bool left_a_trace = false;
+  /// Such as those that came with its calls' results, and from CellHooks::closing_notes.
+  std::span<const std::string> further_notes{};
+
+  std::string_view examined_source() const { return source.substr(0, examined_source_bytes); }
+  /// The first line of the error.
+  std::string_view message() const {
+    return std::string_view(end.error).substr(0, 1024).substr(0, end.error.find('\n'));
+  }
+};
+
+}  // namespace toolcell::cells
