@@ -1,6 +1,7 @@
 toolcell_layer(base
-  SOURCES base64.cpp boost_json.cpp call_id_error.cpp file.cpp helper_program.cpp json_parse.cpp json_print.cpp
-          json_text_scan.cpp nearest_names.cpp random.cpp script_name.cpp spawn.cpp text.cpp tokens.cpp utf8.cpp
+  SOURCES base64.cpp boost_json.cpp call_id_error.cpp file.cpp helper_program.cpp json_check.cpp json_parse.cpp
+          json_print.cpp json_text_scan.cpp nearest_names.cpp random.cpp script_name.cpp spawn.cpp text.cpp tokens.cpp
+          utf8.cpp
   USES $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:toolcell_boost> Threads::Threads
   PRIVATELY_USES $<BUILD_INTERFACE:toolcell_helper_dir>)
 set_property(SOURCE boost_json.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace toolcell {
 namespace {
 
@@ -12,6 +14,19 @@ std::size_t closing_quote(std::string_view json, std::size_t at) {
   while ((at = json.find('"', at + 1)) != npos) {
     const std::size_t backslashes = at - 1 - json.find_last_not_of('\\', at - 1);
     if (backslashes % 2 == 0) return at;
+  }
+  return json.size();
+}
+
+/// The position of the comma or bracket that follows the value which starts at `at`, or the end of the text.
+std::size_t value_end(std::string_view json, std::size_t at) {
+  for (std::size_t depth = 0; at < json.size(); ++at) {
+    const char character = json[at];
+    const bool closes = character == ']' || character == '}';
+    if (depth == 0 && (closes || character == ',')) return at;
+    if (character == '"') at = closing_quote(json, at);
+    if (character == '[' || character == '{') ++depth;
+    if (closes) --depth;
   }
   return json.size();
 }
@@ -51,6 +66,18 @@ std::size_t count_values(std::string_view json) {
     if (at < json.size() && (json[at] == ',' || json[at] == '[' || json[at] == '{')) ++count;
   }
   return count;
+}
+
+std::string_view member_text(std::string_view object, std::string_view name) {
+  for (std::size_t key = object.find('"'); key != npos;) {
+    const std::size_t key_end = closing_quote(object, key);
+    const std::size_t colon = object.find(':', key_end);
+    const std::size_t end = colon == npos ? object.size() : value_end(object, colon + 1);
+    if (end == object.size()) break;
+    if (object.substr(key + 1, key_end - key - 1) == name) return trimmed(object.substr(colon + 1, end - colon - 1));
+    key = object[end] == ',' ? object.find('"', end) : npos;
+  }
+  return {};
 }
 
 void replace_lone_surrogate_escapes(std::string& json) {

@@ -107,6 +107,8 @@ PolicyRule read_rule(const Json& fields) {
   return rule;
 }
 
+}  // namespace
+
 Policy read_policy(const Json& fields) {
   if (!fields.is_object()) refuse(R"(expected an object with "default" and "rules", got )", describe(fields));
   Policy policy;
@@ -123,8 +125,6 @@ Policy read_policy(const Json& fields) {
   }
   return policy;
 }
-
-}  // namespace
 
 Policy read_policy_file(const std::filesystem::path& path) {
   const std::string text = read_file(path, max_file_bytes);

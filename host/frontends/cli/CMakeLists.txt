@@ -1,9 +1,8 @@
 toolcell_layer(cli
-  SOURCES console.cpp doctor.cpp form.cpp mcp.cpp progress.cpp prompts.cpp report.cpp run.cpp setup.cpp
-          signals.cpp tools.cpp container_lines.cpp elicitations.cpp items.cpp line_reader.cpp
-  USES toolcell::host toolcell::mcp
-  PRIVATELY_USES toolcell_catalog toolcell::containers toolcell::image toolcell::items toolcell_mcp_server
-                 toolcell_policy toolcell_schema toolcell_shell)
+  SOURCES command_host.cpp console.cpp doctor.cpp form.cpp input_reader.cpp items.cpp mcp.cpp output_queue.cpp
+          progress.cpp prompts.cpp report.cpp run.cpp setup.cpp signals.cpp tools.cpp trace.cpp
+  USES toolcell_lines toolcell_settings
+  PRIVATELY_USES toolcell_catalog toolcell_mcp_server toolcell_net toolcell_schema toolcell_shell)
 # The time goes to the layers below, so more would only lengthen the build.
 target_compile_options(toolcell_cli PRIVATE -O1)
 

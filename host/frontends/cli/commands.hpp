@@ -5,12 +5,13 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <toolcell/cell.hpp>
-#include <toolcell/workspace.hpp>
+#include "lines/open_request.hpp"
+#include "settings/session_settings.hpp"
 
 namespace toolcell::cli {
 
@@ -21,20 +22,21 @@ inline constexpr int exit_limit = 3;
 /// The number of the signal that interrupted the program is added to this.
 inline constexpr int exit_signal_base = 128;
 
+using Warn = std::function<void(const std::string& warning)>;
+
+struct TraceFlags {
+  /// Empty for no trace.
+  std::filesystem::path file{};
+  lines::EventContent content{};
+};
+
 /// What every subcommand takes.
 struct SharedFlags {
-  std::filesystem::path workspace = ".";
-  bool no_builtin_tools = false;
+  settings::SessionSettings session{};
   std::vector<std::filesystem::path> tool_files{};
   std::vector<std::filesystem::path> mcp_configs{};
-  SandboxOptions sandbox{};
-  EnvironmentOptions environment{};
-  /// "ask", "allow" or "deny", or empty for the subcommand's default.
-  std::string approvals{};
   std::filesystem::path policy_file{};
-  std::filesystem::path trace_file{};
-  CellSettings cells{};
-  std::optional<std::size_t> max_output_tokens{};
+  TraceFlags trace{};
 };
 
 struct RunFlags {
@@ -57,9 +59,14 @@ struct ToolsFlags {
 };
 
 struct ItemsFlags {
-  bool events = false;
-  bool run_programs = false;
+  /// Its `session` is left to SharedFlags.
+  lines::OpenRequest defaults{};
   std::filesystem::path skill_library{};
+  bool diagnostics = false;
+  std::size_t sessions = 16'384;
+  /// 0 for four times the longest line.
+  std::size_t queued_input_bytes = 0;
+  std::size_t unread_output_bytes = 256 * mebibyte;
 };
 
 struct McpFlags {

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <iostream>
 #include <utility>
 
 #include <boost/algorithm/hex.hpp>
@@ -60,6 +61,12 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+int exit_code_for_output_error(int error) {
+  if (error == EPIPE) return exit_signal_base + SIGPIPE;
+  std::cerr << "toolcell: cannot write the output: " << std::strerror(error) << '\n';
+  return exit_bad_usage;
+}
+
 Console::Console(int interruption) : interruption_(interruption), shows_status_(is_capable_terminal(STDERR_FILENO)) {}
 
 int Console::write(int fd, std::string_view text) const {
@@ -83,12 +90,6 @@ void Console::out(std::string_view text) {
 void Console::err(std::string_view text) {
   clear_status();
   write(STDERR_FILENO, text);
-}
-
-int Console::give_up_on_output() {
-  if (output_error_ == EPIPE) return exit_signal_base + SIGPIPE;
-  err(concat("toolcell: cannot write the output: ", std::strerror(output_error_), '\n'));
-  return exit_bad_usage;
 }
 
 void Console::set_status(std::string_view line) {

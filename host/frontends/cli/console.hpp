@@ -5,9 +5,13 @@
 
 namespace toolcell::cli {
 
-/// `text` with its control characters spelt out, so that a script cannot move the cursor to hide or forge what a person
-/// is asked to approve.
+/// `text` with its control characters spelled out, so that a script cannot move the cursor to hide or forge what a
+/// person is asked to approve.
 std::string printable(std::string_view text);
+
+/// Takes the errno value with which standard output failed. Says why on standard error, unless the reader has simply
+/// gone, and returns the code to exit with.
+int exit_code_for_output_error(int error);
 
 /// Standard output and standard error, with a status line below them if that is a terminal.
 class Console {
@@ -20,9 +24,6 @@ class Console {
   void err(std::string_view text);
   /// 0, or the errno value with which standard output failed. Nothing is written to it after that.
   int output_error() const { return output_error_; }
-
-  /// Says why standard output failed, unless its reader has simply gone, and gives the code to exit with.
-  int give_up_on_output();
 
   bool shows_status() const { return shows_status_; }
   /// Shows `line` until the next write. It must have no control characters.

@@ -69,7 +69,8 @@ std::string check_limit(const Host& host, const Limits& limits, const std::strin
 }
 
 std::string check_commands(const Host& host, const SharedFlags& flags) {
-  const shell::Options options{flags.workspace, sandbox_options(flags), flags.environment};
+  const SessionOptions& session = flags.session.options;
+  const shell::Options options{session.workspace, settings::sandbox_options(flags.session), session.environment};
   const auto report =
       boost::asio::co_spawn(host.get_executor(), shell::check_sandbox(options), boost::asio::use_future).get();
   if (!report.works) throw std::runtime_error(report.text);
@@ -77,13 +78,13 @@ std::string check_commands(const Host& host, const SharedFlags& flags) {
 }
 
 std::string check_files(Host& host, const SharedFlags& flags) {
-  const Declarations declared = add_declared_tools(host, flags, reject_client_call);
+  const Declarations declared = add_declared_tools(host, flags);
   for (const McpListing& listing : declared.mcp_listings) {
     if (!listing.error.empty()) throw std::runtime_error(listing.error);
   }
   SessionOptions options = session_options(flags, declared, Approvals::deny);
-  if (const auto idle = idle_rules(options.policy, flags, declared); !idle.empty())
-    throw std::runtime_error(idle.front());
+  if (const auto unmatched = unmatched_rules(options.policy, flags, declared); !unmatched.empty())
+    throw std::runtime_error(unmatched.front());
   return concat(host.open_session(std::move(options)).tools().size(), " tools are ready");
 }
 
@@ -103,7 +104,7 @@ int doctor(const SharedFlags& shared, bool json) {
     return "toolcell-worker " TOOLCELL_VERSION " started";
   });
   if (started) {
-    findings.examine("cell", [&] { return check_cell(*host, shared.cells); });
+    findings.examine("cell", [&] { return check_cell(*host, shared.session.options.cells); });
     findings.examine("cpu limit", [&] {
       return check_limit(*host, {.cpu_time = std::chrono::milliseconds(50)}, "for (;;);", Cause::cpu);
     });

@@ -1,7 +1,9 @@
 // toolcell: the command line. This file has the flags; commands.hpp has what they lead to.
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <iostream>
-#include <map>
 
 #include <CLI/CLI.hpp>
 
@@ -11,13 +13,12 @@
 namespace toolcell::cli {
 namespace {
 
-/// Adds an option that takes one of the keys of `values`.
-template <class Value>
-void add_choice(CLI::App& app, const std::string& name, Value& target, const std::map<std::string, Value>& values,
-                const std::string& help) {
-  app.add_option_function<std::string>(
-         name, [&target, values](const std::string& key) { target = values.at(key); }, help)
-      ->check(CLI::IsMember(values));
+/// A closed standard descriptor would be taken by the next one that is opened, and then be read or written by mistake.
+/// Each gets /dev/null, opened in the direction that makes using it fail as before.
+void reserve_standard_descriptors() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
 }
 
 /// Adds an option that may be repeated, and takes one value each time.
@@ -27,46 +28,17 @@ void add_repeated(CLI::App& app, const std::string& name, std::vector<Value>& ta
   app.add_option(name, target, help)->allow_extra_args(false)->type_name(placeholder);
 }
 
-void add_sandbox_flags(CLI::App& app, SharedFlags& flags) {
-  SandboxOptions& sandbox = flags.sandbox;
-  add_choice(app, "--sandbox", sandbox.mode,
-             {{"read-only", SandboxMode::read_only},
-              {"workspace-write", SandboxMode::workspace_write},
-              {"danger-full-access", SandboxMode::danger_full_access}},
-             "What commands and patches may change (default: workspace-write)");
-  add_choice(app, "--sandbox-backend", sandbox.backend,
-             {{"auto", SandboxBackend::automatic},
-              {"bubblewrap", SandboxBackend::bubblewrap},
-              {"landlock", SandboxBackend::landlock}},
-             "How commands are confined (default: auto)");
-  app.add_flag("--network", sandbox.network, "Let sandboxed commands use the network");
-  add_repeated(app, "--writable-root", sandbox.writable_roots, "DIR", "Another folder that commands may write in");
-  app.add_option("--readable-root", sandbox.readable_roots,
-                 "Let commands read only these, the workspace and the system")
-      ->allow_extra_args(false)
-      ->type_name("DIR");
-  add_repeated(app, "--pass-env", flags.environment.pass, "NAME",
-               "Give commands this variable though it looks like a credential");
-}
-
-CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, SharedFlags& flags) {
-  CLI::App& command = *app.add_subcommand(name, help);
-  command.add_option("--workspace", flags.workspace, "Where commands and patches work (default: .)")->type_name("DIR");
+void add_shared_flags(CLI::App& command, SharedFlags& flags) {
   add_repeated(command, "--tools", flags.tool_files, "FILE", "A JSON list of tool declarations");
   add_repeated(command, "--mcp-config", flags.mcp_configs, "FILE", "A JSON file of MCP servers, whose tools are added");
-  command.add_flag("--no-builtin-tools", flags.no_builtin_tools,
-                   "Leave out the command, patch, image, plan and question tools");
-  add_sandbox_flags(command, flags);
   command.add_option("--policy", flags.policy_file, "Rules that allow, deny or ask about calls")->type_name("FILE");
-  command
-      .add_option("--approvals", flags.approvals,
-                  "The answer to what the policy asks (default: ask on a terminal, else deny)")
-      ->check(CLI::IsMember({"ask", "allow", "deny"}));
-  command.add_option("--trace", flags.trace_file, "Append every event to this file, as JSON lines")->type_name("FILE");
-  command.add_option("--max-output-tokens", flags.max_output_tokens, "Cut a script's output to this budget")
-      ->check(CLI::NonNegativeNumber.description(""));
-  add_cell_flags(command, flags.cells);
-  return command;
+  CLI::Option* trace =
+      command.add_option("--trace", flags.trace.file, "Append every event to this file, as JSON lines");
+  trace->type_name("FILE");
+  command.add_flag("--trace-results", flags.trace.content.results, "Put each call's result in the trace")->needs(trace);
+  command.add_flag("--trace-output", flags.trace.content.output, "Put each script's output in the trace")->needs(trace);
+  add_flags(command, settings::session_option_table(flags.session), "Sessions");
+  add_cell_flags(command, flags.session.options.cells);
 }
 
 void add_run_flags(CLI::App& command, RunFlags& flags) {
@@ -95,9 +67,19 @@ void add_tools_flags(CLI::App& command, ToolsFlags& flags) {
 }
 
 void add_items_flags(CLI::App& command, ItemsFlags& flags) {
-  command.add_flag("--events", flags.events, "Also write every event, as a toolcell.event line");
-  command.add_flag("--run-programs", flags.run_programs,
-                   "Also run the programs and container commands that a service is taken to be running");
+  add_flags(command, lines::items_option_table(flags.defaults));
+  settings::OptionValue queued_input = settings::mebibytes(flags.queued_input_bytes, {.least = 1});
+  queued_input.shown_default = "1024";
+  add_flags(command, {{.flag = "--diagnostics",
+                       .value = settings::toggle(flags.diagnostics),
+                       .help = "Write warnings as toolcell.diagnostic lines, not to standard error"},
+                      {.flag = "--sessions", .value = settings::count(flags.sessions, 1), .help = "Sessions at once"},
+                      {.flag = "--queued-input-mib",
+                       .value = queued_input,
+                       .help = "Memory for lines that wait their turn; further lines are refused"},
+                      {.flag = "--unread-output-mib",
+                       .value = settings::mebibytes(flags.unread_output_bytes),
+                       .help = "Output that the client may leave unread before its lines have to wait"}});
   command.add_option("--skill-library", flags.skill_library, "Where a skill_reference is looked up")->type_name("DIR");
   command.footer("Approvals and questions go to the client, unless --approvals says otherwise.");
 }
@@ -135,19 +117,29 @@ int parse_and_run(int count, char** arguments) {
   ItemsFlags items_flags;
   McpFlags mcp_flags;
   bool doctor_json = false;
-  CLI::App& run_command =
-      add_command(app, "run", "Run scripts in order in one session, and stop at the first failure", shared);
-  CLI::App& tools_command = add_command(app, "tools", "List, check, convert or search tools", shared);
-  CLI::App& items_command =
-      add_command(app, "items", "Take and give Responses API items, one JSON object a line", shared);
-  CLI::App& mcp_command = add_command(app, "mcp", "Serve exec, wait and tool_search to MCP clients", shared);
-  CLI::App& doctor_command =
-      add_command(app, "doctor", "Run a real cell and a sandboxed command, and say what is wrong", shared);
-  add_run_flags(run_command, run_flags);
-  add_tools_flags(tools_command, tools_flags);
-  add_items_flags(items_command, items_flags);
-  add_mcp_flags(mcp_command, mcp_flags);
-  doctor_command.add_flag("--json", doctor_json, "Print the findings as one JSON object");
+  // Only the subcommand that is named gets its flags, since adding them all would slow every start.
+  const auto add_command = [&](const char* name, const char* help, std::function<void(CLI::App&)> add_own_flags) {
+    CLI::App* command = app.add_subcommand(name, help);
+    return command->preparse_callback([&shared, command, add_own_flags = std::move(add_own_flags)](std::size_t) {
+      add_own_flags(*command);
+      add_shared_flags(*command, shared);
+    });
+  };
+  const CLI::App& run_command =
+      *add_command("run", "Run scripts in order in one session, and stop at the first failure", [&](CLI::App& command) {
+        // A person reads this output, so it has no budget unless one is asked for.
+        shared.session.options.max_output_tokens.reset();
+        add_run_flags(command, run_flags);
+      });
+  const CLI::App& tools_command = *add_command("tools", "List, check, convert or search tools",
+                                               [&](CLI::App& command) { add_tools_flags(command, tools_flags); });
+  const CLI::App& items_command = *add_command("items", "Serve a harness in any language, one JSON object a line",
+                                               [&](CLI::App& command) { add_items_flags(command, items_flags); });
+  const CLI::App& mcp_command = *add_command("mcp", "Serve exec, wait and tool_search to MCP clients",
+                                             [&](CLI::App& command) { add_mcp_flags(command, mcp_flags); });
+  add_command("doctor", "Run a real cell and a sandboxed command, and say what is wrong", [&](CLI::App& command) {
+    command.add_flag("--json", doctor_json, "Print the findings as one JSON object");
+  });
 
   try {
     app.parse(count, arguments);
@@ -165,6 +157,7 @@ int parse_and_run(int count, char** arguments) {
 }  // namespace toolcell::cli
 
 int main(int count, char** arguments) {
+  toolcell::cli::reserve_standard_descriptors();
   try {
     return toolcell::cli::parse_and_run(count, arguments);
   } catch (const std::exception& error) {

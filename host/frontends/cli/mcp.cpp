@@ -1,19 +1,14 @@
 #include <algorithm>
 #include <cstdlib>
 #include <iostream>
-#include <optional>
 #include <stdexcept>
-
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/post.hpp>
 
 #include "async/alarm.hpp"
 #include "base/concat.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "cli/command_host.hpp"
 #include "cli/prompts.hpp"
-#include "cli/setup.hpp"
-#include "cli/signals.hpp"
 #include "mcp_server/http_listener.hpp"
 #include "mcp_server/script_tools.hpp"
 #include "mcp_server/stdio.hpp"
@@ -50,7 +45,7 @@ std::string take_token(const McpFlags& flags) {
 mcp_server::ScriptToolsOptions tools_options(const Declarations& declared, const SharedFlags& shared,
                                              const McpFlags& flags) {
   SessionOptions session = session_options(shared, declared, Approvals::ask);
-  warn_of_idle_rules(session.policy, shared, declared);
+  warn_of_unmatched_rules(session.policy, shared, declared);
   // MCP has nowhere to show a plan.
   session.plan_tool = false;
   return {.session = std::move(session),
@@ -59,41 +54,36 @@ mcp_server::ScriptToolsOptions tools_options(const Declarations& declared, const
           .sessions = flags.sessions};
 }
 
-/// One `toolcell mcp`. All of it happens on the thread that calls run().
-class Serving {
+/// One `toolcell mcp`.
+class McpCommand {
  public:
-  Serving(const SharedFlags& shared, const McpFlags& flags)
-      : host_({.executor = context_.get_executor()}),
-        declared_(
-            add_declared_tools(host_, shared, reject_client_call, relay_questions(), Clock::now() + time_for_servers)),
-        tools_(host_, tools_options(declared_, shared, flags)),
+  McpCommand(const SharedFlags& shared, const McpFlags& flags)
+      : command_(shared, {.spins = false}),
+        tools_(command_.host(), tools_options(load_tools(), shared, flags)),
         server_{.tools = &tools_,
                 .instructions = mcp_server::ScriptTools::instructions(),
                 .message_bytes = flags.message_mib * mebibyte},
-        idle_time_(std::chrono::round<Clock::duration>(std::chrono::duration<double>(flags.idle_seconds))) {
-    trace_if_asked(host_, shared);
-  }
+        idle_time_(std::chrono::round<Clock::duration>(std::chrono::duration<double>(flags.idle_seconds))) {}
 
   void serve_stdio() {
-    mcp_server::serve_stdio(context_.get_executor(), server_, [this] { stop(exit_completed); });
+    mcp_server::serve_stdio(command_.executor(), server_, [this] { command_.stop(exit_completed); });
   }
 
   void serve_http(mcp_server::HttpOptions options) {
-    std::cout << mcp_server::serve_http(context_.get_executor(), server_, std::move(options)) << '\n' << std::flush;
+    // Whoever reads the address takes the server to be working.
+    command_.wait_for_worker();
+    std::cout << mcp_server::serve_http(command_.executor(), server_, std::move(options)) << '\n' << std::flush;
   }
 
   int run() {
-    signals_.on_first([this](int signal) { stop(exit_signal_base + signal); });
     sweep();
-    context_.run();
-    return exit_code_.value_or(exit_completed);
+    return command_.run([this] { tools_.close([this] { command_.finish(); }); });
   }
 
  private:
-  McpOptions relay_questions() {
-    return {.on_elicitation = [this](const McpElicitation& question, const std::function<void(McpAnswer)>& reply) {
-      boost::asio::post(context_, [this, question, reply] { tools_.relay(question, reply); });
-    }};
+  const Declarations& load_tools() {
+    const auto relay = [this](const McpElicitation& question, const auto& reply) { tools_.relay(question, reply); };
+    return command_.load_tools(reject_client_call, {.on_elicitation = relay}, Clock::now() + time_for_servers);
   }
 
   void sweep() {
@@ -103,36 +93,26 @@ class Serving {
     next_sweep_.set(now + idle_time_ / sweeps_per_idle_time);
   }
 
-  void stop(int exit_code) {
-    if (exit_code_) return;
-    exit_code_ = exit_code;
-    tools_.close([this] { context_.stop(); });
-  }
-
-  boost::asio::io_context context_{1};
-  Signals signals_{context_.get_executor()};
-  Host host_;
-  Declarations declared_;
+  CommandHost command_;
   mcp_server::ScriptTools tools_;
   mcp_server::Server server_;
   Clock::duration idle_time_;
-  Alarm next_sweep_{context_.get_executor(), [this] { sweep(); }};
-  std::optional<int> exit_code_;
+  Alarm next_sweep_{command_.executor(), [this] { sweep(); }};
 };
 
 }  // namespace
 
 int serve_mcp(const SharedFlags& shared, const McpFlags& flags) {
   const std::string token = take_token(flags);
-  Serving serving(shared, flags);
+  McpCommand command(shared, flags);
   if (flags.http) {
-    serving.serve_http({.address = *flags.http,
+    command.serve_http({.address = *flags.http,
                         .access = {token, flags.allowed_hosts, flags.allowed_origins},
                         .connections = flags.connections});
   } else {
-    serving.serve_stdio();
+    command.serve_stdio();
   }
-  return serving.run();
+  return command.run();
 }
 
 }  // namespace toolcell::cli

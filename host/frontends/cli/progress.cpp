@@ -10,7 +10,8 @@
 namespace toolcell::cli {
 namespace {
 
-constexpr std::chrono::milliseconds patience{500};
+/// A script that ends within this time shows no status line.
+constexpr std::chrono::milliseconds quiet_time{500};
 constexpr std::size_t calls_named = 3;
 constexpr std::size_t argument_bytes_in_status = 40;
 
@@ -50,7 +51,7 @@ void Progress::observe(const McpProgress& report) {
 }
 
 std::string Progress::line(Time now) const {
-  if (!cell_started_ || now - *cell_started_ < patience) return {};
+  if (!cell_started_ || now - *cell_started_ < quiet_time) return {};
   std::string line = concat("running for ", seconds_since(*cell_started_, now));
   std::size_t named = 0;
   for (auto call = calls_.begin(); call != calls_.end() && named < calls_named; ++call, ++named) {

@@ -18,7 +18,7 @@ class Progress {
   void observe(const Event& event);
   void observe(const McpProgress& report);
 
-  /// Empty until a script has run for long enough to wonder about.
+  /// Empty until a script has run for half a second.
   std::string line(Time now) const;
 
  private:

@@ -13,6 +13,8 @@
 #include <boost/asio/read_until.hpp>
 #include <boost/asio/write.hpp>
 
+#include <toolcell/error_codes.hpp>
+
 #include "base/concat.hpp"
 #include "base/random.hpp"
 #include "base/utf8.hpp"
@@ -83,11 +85,11 @@ void Prompts::ask(const Event& event) {
     refuse(event, "there is no terminal on which to ask the user");
     return;
   }
-  const auto hold = [this, event] {
+  const auto ask_person = [this, event] {
     if (const auto* request = std::get_if<ApprovalRequested>(&event.body)) return ask_approval(event.call_id, *request);
     return ask_questions(event.call_id, std::get<QuestionsAsked>(event.body));
   };
-  enqueue({event.call_id, hold, [this, event] { refuse(event, "the user did not answer"); }});
+  enqueue({event.call_id, ask_person, [this, event] { refuse(event, "the user did not answer"); }});
 }
 
 void Prompts::ask(const McpElicitation& question, const std::function<void(McpAnswer)>& reply) {
@@ -97,7 +99,7 @@ void Prompts::ask(const McpElicitation& question, const std::function<void(McpAn
     asio::post(executor, [this, id] { withdraw(id); });
   };
   enqueue({.id = id,
-           .hold = [this, question, reply] { return ask_for_server(question, reply); },
+           .ask = [this, question, reply] { return ask_for_server(question, reply); },
            .give_up = [reply] { reply({}); },
            .withdrawal = std::make_shared<std::stop_callback<std::function<void()>>>(question.stop, on_stop)});
 }
@@ -116,7 +118,7 @@ void Prompts::withdraw(const std::string& id) {
 
 void Prompts::refuse(const Event& event, const std::string& reason) const {
   if (std::holds_alternative<QuestionsAsked>(event.body)) {
-    host_.resume(event.call_id, ToolError(reason, "rejected"));
+    host_.resume(event.call_id, ToolError(reason, call_error::rejected));
   } else {
     host_.answer_approval(event.call_id, {.reason = reason});
   }
@@ -126,7 +128,7 @@ asio::awaitable<void> Prompts::ask_all() {
   for (; !waiting_.empty(); waiting_.pop_front()) {
     const Dialogue dialogue = waiting_.front();
     try {
-      co_await dialogue.hold();
+      co_await dialogue.ask();
     } catch (const boost::system::system_error&) {
       console_->err("(not answered)\n");
       dialogue.give_up();

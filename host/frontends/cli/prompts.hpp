@@ -37,7 +37,7 @@ class Prompts {
   struct Dialogue {
     /// That of the call, or one made up for a server's question.
     std::string id;
-    std::function<boost::asio::awaitable<void>()> hold;
+    std::function<boost::asio::awaitable<void>()> ask;
     std::function<void()> give_up;
     std::shared_ptr<std::stop_callback<std::function<void()>>> withdrawal{};
   };

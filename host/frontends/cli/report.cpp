@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/concat.hpp"
+#include "lines/observation_json.hpp"
 
 namespace toolcell::cli {
 namespace {
@@ -58,11 +59,7 @@ class JsonReport final : public Report {
   }
 
   void item(const OutputItem& item) override {
-    Json entry = {{"type", "text"}, {"text", item.content}};
-    if (item.kind != ItemKind::text)
-      entry = {{"type", kind_name(item)}, {concat(kind_name(item), "_url"), item.content}};
-    if (item.kind == ItemKind::image) entry["detail"] = to_string(item.detail);
-    console_->out((opening_.empty() ? "," : std::exchange(opening_, "")) + JsonText(entry).text());
+    console_->out((opening_.empty() ? "," : std::exchange(opening_, "")) + JsonText(lines::item_json(item)).text());
   }
 
   bool notification(const std::string& text) override {
@@ -73,9 +70,6 @@ class JsonReport final : public Report {
   }
 
   void end(const Observation& last) override {
-    const auto in_ms = [](std::chrono::microseconds time) {
-      return std::chrono::duration<double, std::milli>(time).count();
-    };
     const bool has_error = last.status == Status::failed || last.status == Status::refused;
     const Json rest = {
         {"status", to_string(last.status)},
@@ -83,10 +77,7 @@ class JsonReport final : public Report {
         {"error", has_error ? Json(last.error) : Json()},
         {"notifications", std::move(notifications_)},
         {"notes", last.notes},
-        {"usage",
-         {{"wall_ms", in_ms(last.usage.wall_time)},
-          {"cpu_ms", in_ms(last.usage.cpu_time)},
-          {"calls", last.usage.calls}}},
+        {"usage", lines::usage_json(last.usage)},
     };
     console_->out(concat(opening_, "],", JsonText(rest).text().substr(1), '\n'));
   }

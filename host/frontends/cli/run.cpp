@@ -3,18 +3,14 @@
 #include <stdexcept>
 
 #include <boost/asio/co_spawn.hpp>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 
-#include "async/spin.hpp"
 #include "base/concat.hpp"
 #include "base/file.hpp"
+#include "cli/command_host.hpp"
 #include "cli/progress.hpp"
 #include "cli/prompts.hpp"
 #include "cli/report.hpp"
-#include "cli/setup.hpp"
-#include "cli/signals.hpp"
 
 namespace toolcell::cli {
 namespace {
@@ -48,66 +44,64 @@ int exit_code_for(const Observation& last) {
   return last.cause == Cause::bad_request && last.status == Status::failed ? exit_bad_usage : exit_script_failed;
 }
 
-/// One `toolcell run`. All of it happens on the thread that runs the context.
-class Run {
+/// One `toolcell run`.
+class RunCommand {
  public:
-  Run(asio::io_context& context, const SharedFlags& shared, bool json)
-      : signals_(context.get_executor()),
-        console_(signals_.descriptor()),
-        report_(json ? json_report(console_, shared.cells.limits.notification_bytes) : text_report(console_)),
-        host_({.executor = context.get_executor(), .spares = 0}),
-        prompts_(host_, console_),
-        status_timer_(context),
-        budget_(shared.max_output_tokens),
+  RunCommand(const SharedFlags& shared, bool json)
+      : command_(shared, {.spares = 0}),
+        console_(command_.signal_descriptor()),
+        report_(json ? json_report(console_, shared.session.options.cells.limits.notification_bytes)
+                     : text_report(console_)),
+        prompts_(command_.host(), console_),
+        status_timer_(command_.executor()),
         session_(open_session(shared)) {}
 
-  asio::awaitable<int> run_all(std::vector<Script> scripts) {
-    signals_.on_first([this](int signal) { stop(exit_signal_base + signal); });
-    if (console_.shows_status()) show_status();
-    int exit_code = exit_completed;
-    for (Script& script : scripts) {
-      if (exit_code == exit_completed && !stopped_with_) exit_code = co_await run_one(std::move(script));
-    }
-    co_await session_.async_close();
-    console_.clear_status();
-    co_return stopped_with_.value_or(exit_code);
+  int run(std::vector<Script> scripts) {
+    asio::co_spawn(command_.executor(), run_all(std::move(scripts)), [this](const std::exception_ptr& thrown) {
+      if (thrown) std::rethrow_exception(thrown);
+      command_.finish();
+    });
+    return command_.run([this] { session_.interrupt(); });
   }
 
  private:
   Session open_session(const SharedFlags& shared) {
     const bool on_terminal = prompts_.has_terminal() && (::isatty(STDIN_FILENO) == 1 || ::isatty(STDERR_FILENO) == 1);
-    const Declarations declared = add_declared_tools(host_, shared, reject_client_call, mcp_options(on_terminal));
-    mcp_client_ = declared.mcp_client;
+    const Declarations& declared = command_.load_tools(reject_client_call, mcp_handlers(on_terminal));
     SessionOptions options = session_options(shared, declared, on_terminal ? Approvals::ask : Approvals::deny);
-    warn_of_idle_rules(options.policy, shared, declared);
+    warn_of_unmatched_rules(options.policy, shared, declared);
     asks_for_approval_ = options.approvals == Approvals::ask;
     if (asks_for_approval_ && !prompts_.has_terminal()) throw std::invalid_argument("--approvals ask needs a terminal");
-    if (!shared.no_builtin_tools) options.question_tool = Callers{};
-    options.max_output_tokens = budget_;
+    if (shared.session.has_builtin("request_user_input")) options.question_tool = Callers{};
     options.on_event = [this](const Event& event) { observe(event); };
     options.on_output = [this](const std::string&, const OutputItem& item) { show(item); };
     options.on_notification = [this](const std::string&, const std::string& text) {
       return report_->notification(text);
     };
-    trace_if_asked(host_, shared);
-    return host_.open_session(std::move(options));
+    return command_.host().open_session(std::move(options));
   }
 
-  /// The handlers are called on the MCP client's thread.
-  McpOptions mcp_options(bool on_terminal) {
-    const asio::any_io_executor executor = host_.get_executor();
-    McpOptions options;
-    if (console_.shows_status()) {
-      options.on_progress = [this, executor](const McpProgress& report) {
-        asio::post(executor, [this, report] { progress_.observe(report); });
-      };
-    }
+  McpOptions mcp_handlers(bool on_terminal) {
+    McpOptions handlers;
+    if (console_.shows_status())
+      handlers.on_progress = [this](const McpProgress& report) { progress_.observe(report); };
     if (on_terminal) {
-      options.on_elicitation = [this, executor](const McpElicitation& question, const auto& reply) {
-        asio::post(executor, [this, question, reply] { prompts_.ask(question, reply); });
+      handlers.on_elicitation = [this](const McpElicitation& question, const auto& reply) {
+        prompts_.ask(question, reply);
       };
     }
-    return options;
+    return handlers;
+  }
+
+  asio::awaitable<void> run_all(std::vector<Script> scripts) {
+    if (console_.shows_status()) show_status();
+    int exit_code = exit_completed;
+    for (Script& script : scripts) {
+      if (exit_code == exit_completed && !command_.is_stopping()) exit_code = co_await run_one(std::move(script));
+    }
+    co_await session_.async_close();
+    console_.clear_status();
+    command_.stop(exit_code);
   }
 
   asio::awaitable<int> run_one(Script script) {
@@ -139,12 +133,8 @@ class Run {
 
   void check_output() {
     const int error = console_.output_error();
-    if (error != 0 && error != EINTR && !stopped_with_) stop(console_.give_up_on_output());
-  }
-
-  void stop(int exit_code) {
-    stopped_with_ = exit_code;
-    session_.interrupt();
+    // An interrupted write is followed by its signal.
+    if (error != 0 && error != EINTR && !command_.is_stopping()) command_.stop(exit_code_for_output_error(error));
   }
 
   void observe(const Event& event) {
@@ -165,17 +155,13 @@ class Run {
     });
   }
 
-  Signals signals_;
+  CommandHost command_;
   Console console_;
   std::unique_ptr<Report> report_;
   Progress progress_;
-  Host host_;
   Prompts prompts_;
   asio::steady_timer status_timer_;
-  std::optional<std::size_t> budget_;
   bool asks_for_approval_ = false;
-  std::optional<int> stopped_with_;
-  std::shared_ptr<McpClient> mcp_client_;
   Session session_;
 };
 
@@ -188,18 +174,8 @@ int run(const SharedFlags& shared, const RunFlags& flags) {
   std::vector<Script> scripts;
   scripts.reserve(flags.scripts.size());
   for (const RunFlags::Script& given : flags.scripts)
-    scripts.push_back(read_script(given, shared.cells.limits.source_bytes));
-
-  asio::io_context context(1);
-  Run run(context, shared, flags.json);
-  int exit_code = exit_completed;
-  asio::co_spawn(context, run.run_all(std::move(scripts)), [&](const std::exception_ptr& thrown, int result) {
-    context.stop();
-    if (thrown) std::rethrow_exception(thrown);
-    exit_code = result;
-  });
-  run_spinning(context);
-  return exit_code;
+    scripts.push_back(read_script(given, shared.session.options.cells.limits.source_bytes));
+  return RunCommand(shared, flags.json).run(std::move(scripts));
 }
 
 }  // namespace toolcell::cli

@@ -2,8 +2,6 @@
 
 #include <sys/signalfd.h>
 
-#include <csignal>
-
 #include "base/descriptor.hpp"
 
 namespace toolcell::cli {
@@ -40,5 +38,12 @@ void Signals::on_first(std::function<void(int)> callback) {
                         callback(static_cast<int>(taken.ssi_signo));
                       });
 }
+
+DefaultSignals::DefaultSignals() {
+  const sigset_t signals = ending_signals();
+  ::pthread_sigmask(SIG_UNBLOCK, &signals, &before_);
+}
+
+DefaultSignals::~DefaultSignals() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
 }  // namespace toolcell::cli

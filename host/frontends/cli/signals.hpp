@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <functional>
 
 #include <boost/asio/posix/stream_descriptor.hpp>
@@ -20,6 +21,19 @@ class Signals {
 
  private:
   boost::asio::posix::stream_descriptor signals_;
+};
+
+/// While one of these lives, those signals simply end the program. It is for waits before the executor runs, when
+/// nothing would take them.
+class DefaultSignals {
+ public:
+  DefaultSignals();
+  DefaultSignals(const DefaultSignals&) = delete;
+  DefaultSignals& operator=(const DefaultSignals&) = delete;
+  ~DefaultSignals();
+
+ private:
+  sigset_t before_{};
 };
 
 }  // namespace toolcell::cli

@@ -86,20 +86,20 @@ std::string converted(const Declarations& declared, const std::string& format_na
 int tools(const SharedFlags& shared, const ToolsFlags& flags) {
   // Registering the tools is what checks them.
   Host host({.spares = 0});
-  Declarations declared = add_declared_tools(host, shared, reject_client_call);
+  Declarations declared = add_declared_tools(host, shared);
   if (!flags.with_builtin) {
     for (const std::string& collision : std::exchange(declared.collisions, {}))
       std::cerr << "toolcell: warning: " << printable(collision) << '\n';
   }
   SessionOptions options = session_options(shared, declared, Approvals::deny);
-  warn_of_idle_rules(options.policy, shared, declared);
+  warn_of_unmatched_rules(options.policy, shared, declared);
   const bool declares_nothing = shared.tool_files.empty() && shared.mcp_configs.empty();
   if (flags.with_builtin || declares_nothing) declared.specs = host.open_session(std::move(options)).tools();
 
   if (flags.search) declared = {.specs = matching(declared.specs, *flags.search)};
   const bool succeeded = !flags.strict || make_strict(declared.specs);
   if (flags.format == "ts") {
-    std::cout << declaration_file(declared.specs, {.lenient = shared.cells.lenient});
+    std::cout << declaration_file(declared.specs, {.lenient = shared.session.options.cells.lenient});
   } else if (!flags.format.empty() || flags.strict) {
     std::cout << converted(declared, flags.format.empty() ? "responses" : flags.format);
   } else {

@@ -1,56 +1,15 @@
 #include "codex/json_check.hpp"
 
-#include <limits>
-
-#include <boost/json/basic_parser_impl.hpp>
-
 #include "base/concat.hpp"
+#include "base/json_check.hpp"
 #include "codex/rpc_error.hpp"
 
 namespace toolcell::codex {
-namespace {
-
-struct IgnoreEverything {
-  using Text = boost::json::string_view;
-
-  static constexpr std::size_t max_object_size = std::numeric_limits<std::size_t>::max();
-  static constexpr std::size_t max_array_size = max_object_size;
-  static constexpr std::size_t max_key_size = max_object_size;
-  static constexpr std::size_t max_string_size = max_object_size;
-
-  static bool on_document_begin(auto&&...) { return true; }
-  static bool on_document_end(auto&&...) { return true; }
-  static bool on_object_begin(auto&&...) { return true; }
-  static bool on_object_end(auto&&...) { return true; }
-  static bool on_array_begin(auto&&...) { return true; }
-  static bool on_array_end(auto&&...) { return true; }
-  static bool on_key_part(Text, auto&&...) { return true; }
-  static bool on_key(Text, auto&&...) { return true; }
-  static bool on_string_part(Text, auto&&...) { return true; }
-  static bool on_string(Text, auto&&...) { return true; }
-  static bool on_number_part(Text, auto&&...) { return true; }
-  static bool on_int64(auto, Text, auto&&...) { return true; }
-  static bool on_uint64(auto, Text, auto&&...) { return true; }
-  static bool on_double(auto, Text, auto&&...) { return true; }
-  static bool on_bool(auto&&...) { return true; }
-  static bool on_null(auto&&...) { return true; }
-  static bool on_comment_part(Text, auto&&...) { return true; }
-  static bool on_comment(Text, auto&&...) { return true; }
-};
-
-}  // namespace
 
 void check_json(std::string_view field, std::string_view text) {
-  boost::json::parse_options options;
-  options.max_depth = 127;
-  options.numbers = boost::json::number_precision::none;
-  boost::json::basic_parser<IgnoreEverything> parser(options);
-  boost::system::error_code error;
-  const std::size_t read = parser.write_some(/*more=*/false, text.data(), text.size(), error);
-  if (!error && read < text.size()) error = boost::json::error::extra_data;
-  if (error) {
-    throw RpcError(Code::invalid_argument, concat(field, " is not valid JSON: ", error.message(), " at byte ", read));
-  }
+  constexpr std::size_t max_depth = 127;
+  if (const auto fault = json_fault(text, max_depth))
+    throw RpcError(Code::invalid_argument, concat(field, " is not valid JSON: ", *fault));
 }
 
 }  // namespace toolcell::codex

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <string>
+
 #include <toolcell/cell.hpp>
+
+#include "flags/option.hpp"
 
 namespace CLI {
 class App;
@@ -8,9 +12,11 @@ class App;
 
 namespace toolcell {
 
-/// Adds an option for each limit that the runtime enforces, and for the time zone, the locale and lenient mode.
-/// Each is also an environment variable, such as TOOLCELL_CPU_SECONDS for --cpu-seconds; the option wins.
-/// `settings` gives the defaults and takes the values, so it must outlive the parsing.
-void add_cell_flags(CLI::App& app, CellSettings& settings);
+/// Adds the flag of each row that has one, under the heading `group` in the help.
+void add_flags(CLI::App& app, const settings::OptionTable& table, const std::string& group = "Options");
+
+/// Adds the flags of settings::cell_options. Each is also an environment variable, such as TOOLCELL_CPU_SECONDS for
+/// --cpu-seconds; the flag wins. `cells` gives the defaults and takes the values, so it must outlive the parsing.
+void add_cell_flags(CLI::App& app, CellSettings& cells);
 
 }  // namespace toolcell

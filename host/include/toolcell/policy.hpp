@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <toolcell/json.hpp>
+
 namespace toolcell {
 
 /// From the mildest to the strictest.
@@ -39,6 +41,10 @@ struct Policy {
 
   friend bool operator==(const Policy&, const Policy&) = default;
 };
+
+/// Reads what a policy file holds. Throws std::invalid_argument, naming the rule and field, for anything that is not
+/// understood.
+Policy read_policy(const Json& fields);
 
 /// Reads a JSON file of at most 1 MiB, which may have comments and trailing commas. Throws std::system_error if it
 /// cannot be read, and std::invalid_argument, naming the file, rule and field, for anything that is not understood.

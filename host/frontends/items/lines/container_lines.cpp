@@ -1,4 +1,4 @@
-#include "cli/container_lines.hpp"
+#include "lines/container_lines.hpp"
 
 #include <stdexcept>
 
@@ -6,7 +6,7 @@
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 
-namespace toolcell::cli {
+namespace toolcell::lines {
 namespace {
 
 std::string required_text(const Json& line, const char* name) {
@@ -38,11 +38,21 @@ ContainerInfo ContainerLines::create(const Json& request) {
   ContainerOptions options = read_container_options(request, {skill_library_, workspace_});
   options.workspace = workspace_;
   ContainerInfo made = containers_.create(options);
-  made_.insert(made.id);
+  remember(made.id);
   return made;
 }
 
-Json ContainerLines::obey(const Json& line) {
+void ContainerLines::remember(const std::string& id) {
+  // Far more than can be made in the hour that a container lives at most.
+  constexpr std::size_t most_remembered = std::size_t{1} << 20U;
+  made_.insert(id);
+  oldest_first_.push_back(id);
+  if (oldest_first_.size() <= most_remembered) return;
+  made_.erase(oldest_first_.front());
+  oldest_first_.pop_front();
+}
+
+Json ContainerLines::carry_out(const Json& line) {
   const std::string_view verb = text_field(line, "type").substr(std::string_view("toolcell.container.").size());
   if (verb == "create") {
     const ContainerInfo made = create(line);
@@ -76,7 +86,7 @@ Json ContainerLines::obey(const Json& line) {
 
 ShellEnvironment ContainerLines::open(const Json& environment, SessionOptions& session) {
   ShellEnvironment opened = open_shell_environment(environment, containers_, session, skill_library_);
-  if (opened.created) made_.insert(opened.container_id);
+  if (opened.created) remember(opened.container_id);
   return opened;
 }
 
@@ -98,4 +108,4 @@ std::optional<Tool> ContainerLines::shell_for(const Json& environment, ShellEnvi
   return session.tool;
 }
 
-}  // namespace toolcell::cli
+}  // namespace toolcell::lines

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <optional>
 #include <set>
@@ -8,33 +9,35 @@
 #include <toolcell/containers.hpp>
 #include <toolcell/session.hpp>
 
-namespace toolcell::cli {
+namespace toolcell::lines {
 
-/// The containers of one `toolcell items`, and the lines that concern them.
+/// The containers of one client, and the lines that concern them.
 class ContainerLines {
  public:
   ContainerLines(const SandboxOptions& sandbox, std::filesystem::path workspace, std::filesystem::path skill_library);
 
   /// Carries out a `toolcell.container.…` line, and returns its answer. Throws for one that fails.
-  Json obey(const Json& line);
+  Json carry_out(const Json& line);
 
   /// As open_shell_environment.
   ShellEnvironment open(const Json& environment, SessionOptions& session);
   /// Removes the container that was made for a session, if there is one.
   void close(const ShellEnvironment& session);
 
-  /// The tool for a `shell_call` with this environment, or none if that is a service's to run. The session's own
-  /// container, made now if need be, serves for `container_auto`, and with `run_hosted` for a service's container.
+  /// The tool for a `shell_call` with this environment, or none if that is the provider's to run. The session's own
+  /// container, made now if need be, serves for `container_auto`, and with `run_hosted` for a provider's container.
   std::optional<Tool> shell_for(const Json& environment, ShellEnvironment& session, bool run_hosted);
 
  private:
   ContainerInfo create(const Json& request);
+  void remember(const std::string& id);
 
   std::filesystem::path workspace_;
   std::filesystem::path skill_library_;
   Containers containers_;
-  /// Also those that are gone, since a call for one is still ours to answer.
+  /// The ids of the latest containers, also of those that are gone, since a call for one is still ours to answer.
   std::set<std::string> made_;
+  std::deque<std::string> oldest_first_;
 };
 
-}  // namespace toolcell::cli
+}  // namespace toolcell::lines

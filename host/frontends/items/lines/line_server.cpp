@@ -1,0 +1,264 @@
+#include "lines/line_server.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include <boost/asio/post.hpp>
+
+#include <toolcell/error_codes.hpp>
+
+#include "base/concat.hpp"
+#include "base/json_fields.hpp"
+#include "items/item_error.hpp"
+#include "lines/line_errors.hpp"
+
+namespace toolcell::lines {
+namespace {
+
+namespace asio = boost::asio;
+
+/// Release 0.1 spoke version 1, which had no `toolcell.hello`.
+constexpr int protocol_version = 2;
+
+/// Items and the client's answers get no reply, so a `request` on them means nothing.
+bool is_request(std::string_view type) {
+  return type == "toolcell.cancel" ||
+         (type.starts_with("toolcell.") && type != "toolcell.result" && !ItemSession::handles(type));
+}
+
+std::string code_of(const std::exception& error) {
+  if (const auto* refusal = dynamic_cast<const ToolError*>(&error)) return refusal->code();
+  if (const auto* bad_reply = dynamic_cast<const responses::ItemError*>(&error)) return bad_reply->code();
+  return line_error::bad_line;
+}
+
+}  // namespace
+
+LineServer::LineServer(const Host& host, LineOutput& output, LineServerOptions options)
+    : host_(host),
+      output_(&output),
+      options_(std::move(options)),
+      containers_(settings::sandbox_options(options_.defaults.session),
+                  std::filesystem::absolute(options_.defaults.session.options.workspace), options_.skill_library),
+      elicitations_(host.get_executor()) {
+  // Such defaults are the program's mistake, and not that of some later line. This also has the first cells forked.
+  host_.open_session(settings::session_options(options_.defaults.session, Approvals::ask));
+}
+
+void LineServer::receive(std::vector<InputLine> lines) {
+  if (stopping_) return;
+  std::ranges::move(lines, std::back_inserter(queued_));
+  if (!turn_is_due_) take_next();
+}
+
+void LineServer::take_next_soon() {
+  if (!std::exchange(turn_is_due_, true)) asio::post(host_.get_executor(), [this] { take_next(); });
+}
+
+void LineServer::take_next() {
+  turn_is_due_ = false;
+  if (stopping_) return;
+  if (queued_.empty()) {
+    if (input_ended_ && held_.empty()) finish();
+  } else if (output_->is_full()) {
+    // Each line would add to what the client is not reading.
+    turn_is_due_ = true;
+    output_->when_written([this](bool) { asio::post(host_.get_executor(), [this] { take_next(); }); });
+  } else {
+    InputLine line = std::move(queued_.front());
+    queued_.pop_front();
+    take(std::move(line));
+    // What this line has posted runs first, so a session's lines take effect in order.
+    take_next_soon();
+  }
+}
+
+void LineServer::take(InputLine line) {
+  if (line.is_end) {
+    input_ended_ = true;
+    return;
+  }
+  const Name name = field(line.fields, "session");
+  if (const auto held = held_.find(name); held != held_.end()) {
+    held->second.push_back(std::move(line));
+    return;
+  }
+  const Json request = is_request(text_field(line.fields, "type")) ? field(line.fields, "request") : Json();
+  try {
+    if (line.fault) throw ToolError(*line.fault);
+    if (!name.is_null() && !name.is_string()) throw std::invalid_argument("`session` must be a string");
+    if (!request.is_null() && !request.is_string() && !request.is_number_integer())
+      throw std::invalid_argument("`request` must be a string or an integer");
+    line.fields.erase("session");
+    if (!request.is_null()) line.fields.erase("request");
+    route(name, request, line);
+  } catch (const std::exception& error) {
+    refuse(name, request, line, error);
+  }
+}
+
+void LineServer::route(const Name& name, const Json& request, InputLine& line) {
+  const std::string_view type = text_field(line.fields, "type");
+  const SessionOutput output(*output_, name);
+  if (type == "toolcell.hello") {
+    output.reply(request, Json{{"type", type}, {"version", TOOLCELL_VERSION}, {"protocol", protocol_version}});
+  } else if (type == "toolcell.open") {
+    open_as_asked(name, request, line.fields);
+  } else if (type == "toolcell.close") {
+    session(name);
+    close_session(name, [output, request] { output.reply(request, Json{{"type", "toolcell.closed"}}); });
+  } else if (type.starts_with("toolcell.container.")) {
+    output.reply(request, containers_.carry_out(line.fields));
+  } else if (type.empty() && !line.fields.contains("role")) {
+    throw std::invalid_argument("an item needs `type`, a string");
+  } else if (is_request(type)) {
+    if (!LineSession::takes_request(type))
+      throw std::invalid_argument(concat("there is no request of the type ", type));
+    session(name)->take_request(request, line.fields);
+  } else if (type != "toolcell.response" || !elicitations_.take(line.fields)) {
+    const SessionPointer receiver = session(name);
+    const std::string_view call_id = text_field(line.fields, "call_id");
+    // An empty checkpoint makes the session refuse the program.
+    if (type == "program" && lost_checkpoints_.take(call_id))
+      receiver->send_item({{"type", "toolcell_checkpoint"}, {"call_id", call_id}});
+    receiver->take_item(line);
+  }
+}
+
+void LineServer::refuse(const Name& name, const Json& request, const InputLine& line, const std::exception& error) {
+  const std::string code = code_of(error);
+  const std::string_view type = text_field(line.fields, "type");
+  const std::string call_id(text_field(line.fields, "call_id"));
+  Json answer = {{"type", "toolcell.error"},
+                 {"code", code},
+                 {"message", concat("line ", line.number, ": ", error.what())},
+                 {"line", line.number}};
+  if (!call_id.empty()) answer["call_id"] = call_id;
+  // The reply to that id belongs to the request that has it already.
+  const bool is_repeat = code == line_error::repeated_request;
+  if (is_repeat) answer["request"] = request;
+  SessionOutput(*output_, name).reply(is_repeat ? Json() : request, answer);
+
+  const auto addressee = sessions_.find(name);
+  if (line.is_checkpoint) lost_checkpoints_.add(call_id);
+  if (addressee == sessions_.end()) {
+    if (type == "toolcell.open" && name.is_null()) default_session_refused_ = true;
+  } else if (type == "toolcell.result" && line.fault) {
+    // The client takes the call to be answered, so its script would wait for ever.
+    addressee->second->fail_call(
+        call_id, ToolError(concat("the tool's result was refused: ", error.what()), call_error::invalid_result));
+  }
+}
+
+LineServer::SessionPointer LineServer::session(const Name& name) {
+  if (const auto found = sessions_.find(name); found != sessions_.end()) return found->second;
+  if (!name.is_null())
+    throw ToolError(concat("no session ", name.dump(), " is open; send toolcell.open first"),
+                    line_error::unknown_session);
+  if (default_session_refused_)
+    throw ToolError("the default session is not open, because its toolcell.open failed", line_error::unknown_session);
+  options_.on_default_session();
+  return open(name, options_.defaults, [](LineSession&) {});
+}
+
+void LineServer::open_as_asked(const Name& name, const Json& request, const Json& fields) {
+  if (sessions_.contains(name)) throw ToolError("the session is open already", line_error::session_exists);
+  OpenRequest asked = options_.defaults;
+  std::vector<std::string> warnings = read_open_request(fields, asked);
+  // The rules of the defaults come first, and may be meant for other sessions' tools.
+  Policy own_policy = asked.session.options.policy;
+  const auto shared_rules = std::ssize(options_.defaults.session.options.policy.rules);
+  own_policy.rules.erase(own_policy.rules.begin(), own_policy.rules.begin() + shared_rules);
+
+  open(name, std::move(asked), [this, name, request, warnings, own_policy](LineSession& opened) mutable {
+    std::ranges::move(opened.warnings(own_policy), std::back_inserter(warnings));
+    opened.output().reply(request, opened.greeting(), warnings);
+    if (request.is_null()) std::ranges::for_each(warnings, options_.on_warning);
+    if (name.is_null()) default_session_refused_ = false;
+  });
+}
+
+LineServer::SessionPointer LineServer::open(const Name& name, OpenRequest request,
+                                            std::function<void(LineSession&)> on_ready) {
+  if (by_id_.size() >= options_.max_sessions)
+    throw ToolError(concat("there are ", options_.max_sessions, " sessions already (--sessions)"), call_error::limit);
+  std::vector<McpServer> servers = std::exchange(request.declared.servers, {});
+  std::ranges::copy(options_.shared_entries, std::back_inserter(request.declared.other_entries));
+  auto opened = std::make_shared<LineSession>(host_, containers_, *output_, name, std::move(request));
+  sessions_.emplace(name, opened);
+  by_id_.emplace(opened->id(), opened);
+
+  auto announce = [this, on_ready = std::move(on_ready)](LineSession& session) {
+    session.list_servers(options_.shared_listings);
+    on_ready(session);
+  };
+  if (servers.empty()) {
+    announce(*opened);
+    return opened;
+  }
+  held_.try_emplace(name);
+  const auto relay = [this](const McpElicitation& question, const std::function<void(McpAnswer)>& reply) {
+    asio::post(host_.get_executor(), [this, question, reply] { ask(question, reply); });
+  };
+  opened->start_servers(std::move(servers), {.on_elicitation = relay}, [this, name, announce](LineSession& session) {
+    announce(session);
+    release_held_lines(name);
+  });
+  return opened;
+}
+
+void LineServer::release_held_lines(const Name& name) {
+  if (auto held = held_.extract(name))
+    queued_.insert(queued_.begin(), std::move_iterator(held.mapped().begin()), std::move_iterator(held.mapped().end()));
+  take_next_soon();
+}
+
+void LineServer::ask(const McpElicitation& question, std::function<void(McpAnswer)> reply) {
+  const auto asker = by_id_.find(question.session_id());
+  // A question that may be another session's is shown to none.
+  if (asker == by_id_.end() || stopping_) {
+    reply({});
+    return;
+  }
+  const LineSession& session = *asker->second;
+  elicitations_.ask(session.output(), session.line_about("toolcell.request", question.calls.front()), question,
+                    std::move(reply));
+}
+
+Json LineServer::name_of(const std::string& session_id) const {
+  const auto found = by_id_.find(session_id);
+  return found == by_id_.end() ? Json() : found->second->name();
+}
+
+void LineServer::close_session(const Name& name, std::function<void()> on_closed) {
+  const auto entry = sessions_.extract(name);
+  if (entry.empty()) return;
+  entry.mapped()->close(std::move(on_closed), [this, id = entry.mapped()->id()] {
+    by_id_.erase(id);
+    report_if_done();
+  });
+}
+
+void LineServer::finish() {
+  stopping_ = true;
+  elicitations_.cancel_all();
+  // A client that has died leaves both streams closed, and its scripts must not run on.
+  output_->when_closed([this] { asio::post(host_.get_executor(), [this] { close(); }); });
+  for (const auto& [name, session] : sessions_) session->end_input([this, name = name] { close_session(name); });
+  report_if_done();
+}
+
+void LineServer::close() {
+  stopping_ = true;
+  queued_.clear();
+  held_.clear();
+  elicitations_.cancel_all();
+  while (!sessions_.empty()) close_session(Name(sessions_.begin()->first));
+  report_if_done();
+}
+
+void LineServer::report_if_done() {
+  if (stopping_ && by_id_.empty()) std::exchange(options_.on_done, [] {})();
+}
+
+}  // namespace toolcell::lines

@@ -1,0 +1,96 @@
+#pragma once
+
+// The line protocol of docs/line-protocol.md: lines in, lines out, and no descriptors.
+
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "lines/elicitations.hpp"
+#include "lines/line_session.hpp"
+#include "lines/lost_checkpoints.hpp"
+
+namespace toolcell::lines {
+
+struct LineServerOptions {
+  /// What a session gets unless its `toolcell.open` says otherwise.
+  OpenRequest defaults{};
+  /// Of the tools that the host has for all sessions: the entries that are not functions, and the MCP servers.
+  std::vector<Json> shared_entries{};
+  std::vector<McpListing> shared_listings{};
+  std::filesystem::path skill_library{};
+  /// Those that are open or closing.
+  std::size_t max_sessions = 16'384;
+  /// Takes the warnings about a `toolcell.open` without an id, whose client may not look for them in the reply.
+  std::function<void(const std::string& warning)> on_warning = [](const std::string&) {};
+  /// The default session is opening by itself, so the host's tools are all that it will have.
+  std::function<void()> on_default_session = [] {};
+  /// The input has ended or close() was called, and every session has closed.
+  std::function<void()> on_done = [] {};
+};
+
+/// Serves one client. Call its members on the host's executor, and keep it until `on_done` or the executor's end.
+class LineServer {
+ public:
+  /// Throws std::invalid_argument if no session could open with the defaults.
+  LineServer(const Host& host, LineOutput& output, LineServerOptions options);
+
+  /// Queues lines. Each is taken in a turn of its own, so a flood of them delays no timer or signal.
+  void receive(std::vector<InputLine> lines);
+  /// Ends everything at once, and drops the queued lines.
+  void close();
+
+  /// Puts an MCP server's question to the client.
+  void ask(const McpElicitation& question, std::function<void(McpAnswer)> reply);
+  /// The `session` of the session whose events have this id. Null for the default session, and for one that is not
+  /// ours.
+  Json name_of(const std::string& session_id) const;
+
+ private:
+  /// A line's `session`, or null for the default session.
+  using Name = Json;
+  using SessionPointer = std::shared_ptr<LineSession>;
+
+  void take_next_soon();
+  void take_next();
+  void take(InputLine line);
+  void route(const Name& name, const Json& request, InputLine& line);
+  void refuse(const Name& name, const Json& request, const InputLine& line, const std::exception& error);
+
+  SessionPointer session(const Name& name);
+  void open_as_asked(const Name& name, const Json& request, const Json& fields);
+  /// Calls `on_ready` when the session's own MCP servers have started.
+  SessionPointer open(const Name& name, OpenRequest request, std::function<void(LineSession&)> on_ready);
+  void release_held_lines(const Name& name);
+  /// The name is free again at once.
+  void close_session(const Name& name, std::function<void()> on_closed = [] {});
+  void finish();
+  void report_if_done();
+
+  Host host_;
+  LineOutput* output_;
+  LineServerOptions options_;
+  ContainerLines containers_;
+  Elicitations elicitations_;
+  LostCheckpoints lost_checkpoints_;
+  std::map<Name, SessionPointer> sessions_;
+  /// By the ids in their events. It also has those that are closing.
+  std::unordered_map<std::string, SessionPointer> by_id_;
+
+  std::deque<InputLine> queued_;
+  /// The lines for each session whose own MCP servers are starting, since they may call those servers' tools.
+  std::map<Name, std::deque<InputLine>> held_;
+  bool turn_is_due_ = false;
+  bool input_ended_ = false;
+  /// No more lines are taken.
+  bool stopping_ = false;
+  /// A `toolcell.open` of the default session has failed. It must not open by itself, without that line's restrictions.
+  bool default_session_refused_ = false;
+};
+
+}  // namespace toolcell::lines

@@ -1,0 +1,150 @@
+// The lines that an open LineSession takes.
+
+#include <map>
+#include <stdexcept>
+
+#include "base/concat.hpp"
+#include "base/json_fields.hpp"
+#include "catalog/script_tools.hpp"
+#include "lines/line_session.hpp"
+#include "lines/observation_json.hpp"
+#include "settings/option_fields.hpp"
+
+namespace toolcell::lines {
+namespace {
+
+const Json& required(const Json& fields, std::string_view name, Json::value_t kind, std::string_view in_words) {
+  const Json& value = field(fields, name);
+  if (value.type() != kind) throw std::invalid_argument(concat('`', name, "` must be ", in_words));
+  return value;
+}
+
+}  // namespace
+
+LineSession::RequestHandler LineSession::handler_of(std::string_view type) {
+  static const std::map<std::string_view, RequestHandler> handlers = {
+      {"toolcell.answer", &LineSession::answer},
+      {"toolcell.model_tools", &LineSession::list_model_tools},
+      {"toolcell.tools.add", &LineSession::add_tools},
+      {"toolcell.tools.remove", &LineSession::remove_tools},
+      {"toolcell.store.export", &LineSession::export_store},
+      {"toolcell.store.import", &LineSession::import_store},
+      {"toolcell.cells", &LineSession::list_cells},
+      {"toolcell.cancel", &LineSession::cancel},
+      {"toolcell.yield", &LineSession::yield},
+      {"toolcell.interrupt", &LineSession::interrupt},
+  };
+  const auto found = handlers.find(type);
+  return found == handlers.end() ? nullptr : found->second;
+}
+
+bool LineSession::takes_request(std::string_view type) { return handler_of(type) != nullptr; }
+
+void LineSession::take_request(const Json& request, const Json& fields) {
+  (this->*handler_of(text_field(fields, "type")))(request, fields);
+}
+
+void LineSession::take_item(InputLine& line) {
+  if (text_field(line.fields, "type") == "toolcell.result") {
+    line.fields["type"] = "function_call_output";
+    line.fields.emplace("value", nullptr);
+  }
+  if (answers_->take_reply(line.fields, line.value)) return;
+  if (!line.value.empty()) line.fields["value"] = line.value.parse();
+  send_item(std::move(line.fields));
+}
+
+void LineSession::send_item(Json item) {
+  std::vector<Json> items;
+  items.push_back(std::move(item));
+  items_->send(std::move(items));
+}
+
+Json LineSession::line_about(std::string_view type, const CallContext& call) const {
+  return answers_->line_about(type, call.cell_id, call.call_id);
+}
+
+void LineSession::answer(const Json& request, const Json& fields) {
+  if (request.is_null()) throw std::invalid_argument("toolcell.answer needs `request`, a string or an integer");
+  answers_->start(request, read_answer_request(fields, model_tools_.format));
+}
+
+void LineSession::list_model_tools(const Json& request, const Json& fields) {
+  ModelToolOptions options = model_tools_;
+  const std::vector<std::string> warnings = settings::read_fields(model_tools_option_table(options), fields);
+  output_.reply(request, Json{{"type", "toolcell.model_tools"}, {"tools", session().model_tools(options)}}, warnings);
+}
+
+void LineSession::add_tools(const Json& request, const Json& fields) {
+  const Json& list = required(fields, "tools", Json::value_t::array, "a list of declarations");
+  settings::DeclaredTools declared =
+      settings::make_tools(read_tool_list(list, std::filesystem::current_path()), limits_, {});
+  if (!declared.other_entries.empty()) {
+    throw std::invalid_argument(concat("an entry of the type ", field(declared.other_entries.front(), "type").dump(),
+                                       " can only be given in toolcell.open"));
+  }
+  std::vector<std::string> added;
+  try {
+    for (Tool& tool : declared.tools) {
+      std::string name = catalog::name_in_scripts(tool.spec);
+      std::ranges::move(session().add(std::move(tool)), std::back_inserter(declared.warnings));
+      added.push_back(std::move(name));
+    }
+  } catch (const std::invalid_argument&) {
+    for (const std::string& name : added) session().remove(name);
+    throw;
+  }
+  output_.reply(request, Json{{"type", "toolcell.tools.added"}}, declared.warnings);
+}
+
+void LineSession::remove_tools(const Json& request, const Json& fields) {
+  std::vector<std::string> names =
+      settings::read_strings(required(fields, "names", Json::value_t::array, "a list of strings"));
+  std::erase_if(names, [this](const std::string& name) { return !session().remove(name); });
+  output_.reply(request, Json{{"type", "toolcell.tools.removed"}, {"names", names}});
+}
+
+void LineSession::export_store(const Json& request, const Json& /*fields*/) {
+  LineText line = Json{{"type", "toolcell.store.exported"}};
+  line.add("store", session().export_store());
+  output_.reply(request, std::move(line));
+}
+
+void LineSession::import_store(const Json& request, const Json& fields) {
+  session().import_store(required(fields, "store", Json::value_t::object, "an object"));
+  output_.reply(request, Json{{"type", "toolcell.store.imported"}});
+}
+
+void LineSession::list_cells(const Json& request, const Json& /*fields*/) {
+  session().async_cells([output = output_, request](const std::vector<CellInfo>& cells) {
+    Json listed = Json::array();
+    for (const CellInfo& cell : cells) listed.push_back(cell_json(cell));
+    output.reply(request, Json{{"type", "toolcell.cells"}, {"cells", std::move(listed)}});
+  });
+}
+
+void LineSession::cancel(const Json& request, const Json& fields) {
+  if (const Json& target = field(fields, "target"); !target.is_null()) {
+    answers_->cancel(target, field(fields, "terminate") == true);
+  } else {
+    required(fields, "call_id", Json::value_t::string, "a string, unless there is a `target`");
+    send_item(fields);
+  }
+  acknowledge(request);
+}
+
+void LineSession::yield(const Json& request, const Json& fields) {
+  session().yield_now(required(fields, "cell_id", Json::value_t::string, "a string"));
+  acknowledge(request);
+}
+
+void LineSession::interrupt(const Json& request, const Json& /*fields*/) {
+  items_->interrupt();
+  acknowledge(request);
+}
+
+void LineSession::acknowledge(const Json& request) const {
+  if (!request.is_null()) output_.reply(request, Json{{"type", "toolcell.done"}});
+}
+
+}  // namespace toolcell::lines
