@@ -6,3 +6,4 @@ foreach(area IN ITEMS support base protocol engine worker cells conformance sche
                       docs frozen fuzz install sanitize soak)
   add_subdirectory(${area})
 endforeach()
+add_subdirectory("${PROJECT_SOURCE_DIR}/sdk/python/tests" python)

@@ -1,0 +1,8 @@
+"""The manual's examples that need no framework. Each adapter's tests run its own."""
+
+from guide import ROOT, run_examples
+
+
+def test_the_examples_print_what_the_manual_says():
+    pages = ["README.md", *(ROOT / "docs").glob("*.md")]
+    assert sum(len(run_examples(page)) for page in pages) >= 4
