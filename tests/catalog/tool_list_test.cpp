@@ -66,6 +66,18 @@ TEST(ToolList, AllowedCallersDecideWhoMayCall) {
   EXPECT_EQ(callers(R"(["direct","code_execution_20250825"])"), (Callers{true, true, true}));
 }
 
+TEST(ToolList, AToolMayHaveItsOwnResultCheckAndLimitOnRunningCalls) {
+  const std::vector<ToolSpec> specs = read(R"([{"name":"a"},{"name":"b","result_check":"note","max_running_calls":2},
+    {"type":"function","function":{"name":"c"},"result_check":"off"}])")
+                                          .specs();
+  EXPECT_EQ(specs.at(0).result_check, std::nullopt);
+  EXPECT_EQ(specs.at(0).max_running_calls, 0);
+  EXPECT_EQ(specs.at(1).result_check, ResultCheck::note);
+  EXPECT_EQ(specs.at(1).max_running_calls, 2);
+  EXPECT_EQ(specs.at(1).other_fields, nullptr);
+  EXPECT_EQ(specs.at(2).result_check, ResultCheck::off);
+}
+
 TEST(ToolList, AnthropicsCustomToolIsAFunction) {
   EXPECT_EQ(read(R"([{"type":"custom","name":"a","input_schema":{}}])").tools.at(0).spec.kind, ToolKind::function);
 }
@@ -106,6 +118,8 @@ TEST(ToolList, AnErrorNamesTheToolAndTheField) {
       {R"([{"name":"a","parameters":"{}"}])", R"(tool 1 ("a"): "parameters" must be an object, not "{}")"},
       {R"([{"name":"a","parameters":{},"inputSchema":{}}])", R"(tool 1 ("a"): "inputSchema" repeats)"},
       {R"([{"name":"a","strict":"true"}])", R"(tool 1 ("a"): "strict" must be true or false)"},
+      {R"([{"name":"a","result_check":"warn"}])", R"(tool 1 ("a"): "result_check" must be "reject", "note" or "off")"},
+      {R"([{"name":"a","max_running_calls":-1}])", R"(tool 1 ("a"): "max_running_calls" must be a whole number)"},
       {R"([{"name":"a","command":"ls -l"}])", R"(tool 1 ("a"): "command" must be an array of strings)"},
       {R"([{"name":"a","command":[]}])", R"(tool 1 ("a"): "command" must be an array of strings)"},
       {R"([{"name":"a","command":["a\u0000b"]}])", R"(tool 1 ("a"): "command" must be an array of strings)"},

@@ -11,10 +11,10 @@
 namespace toolcell::catalog {
 namespace {
 
-constexpr auto known_fields =
-    std::to_array<std::string_view>({"type", "name", "description", "parameters", "input_schema", "inputSchema",
-                                     "output_schema", "outputSchema", "strict", "format", "allowed_callers",
-                                     "defer_loading", "require_approval", "command", "tools", "function", "custom"});
+constexpr auto known_fields = std::to_array<std::string_view>(
+    {"type", "name", "description", "parameters", "input_schema", "inputSchema", "output_schema", "outputSchema",
+     "strict", "format", "allowed_callers", "defer_loading", "require_approval", "command", "tools", "function",
+     "custom", "result_check", "max_running_calls"});
 
 std::string_view in_words(Json::value_t type) {
   switch (type) {

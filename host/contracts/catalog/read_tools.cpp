@@ -40,7 +40,7 @@ bool is_function_or_namespace(const Json& entry) {
   return type.empty() || type == "function" || type == "custom" || type == "namespace";
 }
 
-/// Providers add types all the time, so an unknown one passes unless it is plainly a mistake.
+/// Providers add types all the time, so an unknown one is accepted unless it is clearly a mistake.
 void refuse_mistaken_type(const Json& fields, const std::string& label) {
   const Entry entry(fields, label);
   const std::string_view type = text_field(fields, "type");
@@ -73,6 +73,23 @@ bool take_approval(Entry& entry) {
   if (value == true || value == "always") return true;
   if (value.is_null() || value == false || value == "never") return false;
   entry.fail("require_approval", concat(R"(must be true, false, "always" or "never", not )", shown(value)));
+}
+
+std::optional<ResultCheck> take_result_check(Entry& entry) {
+  const Json value = entry.take("result_check");
+  if (value.is_null()) return std::nullopt;
+  if (value == "reject") return ResultCheck::reject;
+  if (value == "note") return ResultCheck::note;
+  if (value == "off") return ResultCheck::off;
+  entry.fail("result_check", concat(R"(must be "reject", "note" or "off", not )", shown(value)));
+}
+
+std::size_t take_max_running_calls(Entry& entry) {
+  const Json value = entry.take("max_running_calls");
+  if (value.is_null()) return 0;
+  if (!value.is_number_integer() || value < 0)
+    entry.fail("max_running_calls", concat("must be a whole number that is not negative, not ", shown(value)));
+  return value.get<std::size_t>();
 }
 
 std::optional<Grammar> take_grammar(Entry& entry) {
@@ -113,8 +130,9 @@ std::optional<ToolCommand> take_command(Entry& entry, const std::filesystem::pat
 /// Chat Completions nests the declaration under its type. People put fields on either level.
 Entry flatten_chat_entry(Entry outer, std::string_view type) {
   Json fields = outer.take(type, JsonType::object);
-  for (const char* name : {"command", "require_approval", "allowed_callers", "defer_loading", "output_schema", "strict",
-                           "outputSchema", "name", "description", "parameters", "format"}) {
+  for (const char* name :
+       {"command", "require_approval", "allowed_callers", "defer_loading", "output_schema", "strict", "outputSchema",
+        "name", "description", "parameters", "format", "result_check", "max_running_calls"}) {
     if (!outer.has(name)) continue;
     Json value = outer.take(name);
     if (fields.contains(name) && fields[name] != value)
@@ -153,6 +171,8 @@ DeclaredTool read_tool(Entry entry, const std::filesystem::path& folder) {
   spec.defer_loading = entry.take_flag("defer_loading").value_or(false);
   spec.callers = take_callers(entry);
   spec.require_approval = take_approval(entry);
+  spec.result_check = take_result_check(entry);
+  spec.max_running_calls = take_max_running_calls(entry);
   tool.command = take_command(entry, folder);
   spec.returns_mcp_result = spec.declared_in == ToolFormat::mcp && !tool.command;
   spec.other_fields = entry.take_rest();
@@ -188,7 +208,8 @@ class ListReader {
     if (name.size() > max_namespace_bytes) group.fail("name", concat("is over ", max_namespace_bytes, " bytes"));
     if (description.size() > max_namespace_bytes)
       group.fail("description", concat("is over ", max_namespace_bytes, " bytes"));
-    for (const char* of_members : {"allowed_callers", "defer_loading", "require_approval", "command"})
+    for (const char* of_members :
+         {"allowed_callers", "defer_loading", "require_approval", "command", "result_check", "max_running_calls"})
       if (group.has(of_members)) group.fail(of_members, "belongs on the members of a namespace");
     if (!group.has("tools")) group.fail("tools", "is missing");
 
