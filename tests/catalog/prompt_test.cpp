@@ -23,7 +23,7 @@ std::vector<ToolSpec> catalog() {
 }
 
 TEST(Prompt, DeclaresLoadedToolsAndOnlyListsDeferredOnes) {
-  EXPECT_THAT(exec_spec(catalog()).description, EndsWith(R"(you need.
+  EXPECT_THAT(exec_spec(catalog()).description, EndsWith(R"(added later.
 
 ### `a`
 Does a.

@@ -77,18 +77,18 @@ Type rest_of(Type element) {
 
 Type union_of(std::vector<Type> members) {
   Type type = combined(Kind::any_of, std::move(members));
-  // What is said of the T in `T | null` is said of the whole.
+  // The notes on the T in `T | null` describe the whole union.
   if (type.kind == Kind::any_of && type.parts.size() == 2 && type.parts[1].text == "null")
     type.add_note(std::exchange(type.parts[0].notes, ""));
   return type;
 }
 
 Type intersection_of(std::vector<Type> parts) {
-  Type said;
-  for (Type& part : parts) said.add_note(std::exchange(part.notes, ""));
+  Type combined_notes;
+  for (Type& part : parts) combined_notes.add_note(std::exchange(part.notes, ""));
   std::erase_if(parts, std::mem_fn(&Type::is_unknown));
   Type type = combined(Kind::all_of, std::move(parts));
-  type.notes = std::move(said.notes);
+  type.notes = std::move(combined_notes.notes);
   return type;
 }
 

@@ -26,8 +26,8 @@ struct Method {
   std::string aliases{};
   std::string name{};
   std::string parameter = "input";
-  std::string takes = "string";
-  std::string gives{};
+  std::string argument_type = "string";
+  std::string result_type{};
 };
 
 /// Moves the aliases that `type` names from `unused` to the end of `used`.
@@ -76,16 +76,18 @@ Method method_of(const ToolSpec& spec) {
   if (method.name == "new") method.name = R"("new")";
   if (spec.kind == ToolKind::function) {
     method.parameter = "args";
-    method.takes = print_schema(spec.parameters, spec, "Args", method.aliases);
+    method.argument_type = print_schema(spec.parameters, spec, "Args", method.aliases);
   }
-  method.gives = print_schema(spec.output_schema, spec, "Result", method.aliases);
+  method.result_type = print_schema(spec.output_schema, spec, "Result", method.aliases);
   if (spec.returns_mcp_result)
-    method.gives = method.gives == "unknown" ? "CallToolResult" : concat("CallToolResult<", method.gives, '>');
+    method.result_type =
+        method.result_type == "unknown" ? "CallToolResult" : concat("CallToolResult<", method.result_type, '>');
   return method;
 }
 
 std::string print_method(const Method& method) {
-  return concat(method.name, '(', method.parameter, ": ", method.takes, "): Promise<", method.gives, ">;");
+  return concat(method.name, '(', method.parameter, ": ", method.argument_type, "): Promise<", method.result_type,
+                ">;");
 }
 
 std::string grammar_note(const ToolSpec& spec) {

@@ -25,10 +25,10 @@ class Entry {
   std::string take_text(std::string_view field);
   std::string take_required_text(std::string_view field);
   std::optional<bool> take_flag(std::string_view field);
-  /// What no one took, or null.
+  /// The fields that have not been taken, or null.
   Json take_rest();
 
-  /// Refuses a field that is nearly one of ours: passing over `require_aproval` would drop a guard without a word.
+  /// Refuses a field that is nearly one of ours: ignoring `require_aproval` would silently drop a restriction.
   void refuse_misspelt_fields() const;
 
   [[noreturn]] void fail(std::string_view field, std::string_view problem) const;

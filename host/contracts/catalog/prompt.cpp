@@ -1,4 +1,4 @@
-// What a model reads about exec, wait and tool_search. Any change here empties its users' prompt caches.
+// What a model reads about exec, wait and tool_search. Any change here invalidates providers' prompt caches.
 
 #include <algorithm>
 #include <array>
@@ -25,44 +25,46 @@ PRAGMA: /[ \t]*\/\/ @exec:[^\r\n]*\r?\n/
 SCRIPT: /[\s\S]+/
 )";
 
-constexpr std::string_view globals = R"(Globals:
-- `text(value)` prints a value; objects become JSON.
-- `image(value, detail?)` and `audio(value)` output a `data:` URL, or an MCP block of that kind. `generatedImage(result)` outputs `{ image_url, output_hint? }`.
-- `store(key, value)` keeps a JSON value for later scripts, and `load(key)` gives it back, or `undefined`. Nothing else outlives a script.
-- `notify(value)` sends you a line of progress at once.
-- `yield_control()` hands you the output so far, while the script goes on.
-- `exit()` ends the script as a success.
-- `setTimeout(callback, ms)` and `clearTimeout(id)`.
-- `ALL_TOOLS` is an array of `{ name, description }` for every tool, with any that were added after this text was written.
-)";
-
-std::string instructions(const PromptOptions& options) {
+std::string rules(const PromptOptions& options) {
   return concat(
-      "Runs a JavaScript script that calls tools. One script can chain calls, run them side by side with "
-      "`Promise.all`, and filter their results; you see only what it prints.\n\n",
-      options.freeform_exec ? "- Send the source as it is, without JSON, quotes or a Markdown fence.\n"
+      "Runs JavaScript that calls tools. One script can chain calls, run them in parallel with `Promise.all`, and "
+      "filter their results. You see only what it prints with `text(value)`.\n\n",
+      options.freeform_exec ? "- Send raw source, without JSON, quotes or a Markdown fence.\n"
                             : "- Put the source in `code`, without a Markdown fence.\n",
-      "- It runs as an ES module with top-level `await`, in a new V8 isolate. It is not TypeScript, and has no "
+      "- It runs as an ES module with top-level `await`, in a new V8 isolate. It has no "
       "Node.js, imports, files",
       options.lenient ? " or network.\n" : ", network or `console`.\n",
       "- Call a tool as `await tools.name(argument)`, with the object or string that its declaration shows. A failed "
-      "call throws an `Error`.\n",
-      options.lenient ? "- Await all that matters: a script that uses top-level `await` ends with its last statement, "
-                        "and drops the calls and timers that are still pending.\n"
-                      : "- Await all that matters: the script ends with its last statement, and drops the calls and "
-                        "timers that are still pending.\n",
-      "- A script that is still running after ", options.exec_yield_time.count(),
-      " ms answers `Script running with cell ID …`; follow it with `wait`. Output over ", options.max_output_tokens,
-      " tokens loses its middle. To change either, make the first line like "
+      "call throws an `Error`. A result declared `unknown` has no schema, and is often a string even when it is JSON: "
+      "then `JSON.parse` it.\n",
+      "- Await every call and timer that you need: pending ones are dropped when ",
+      options.lenient ? "a script that uses top-level `await` ends.\n" : "the script ends.\n",
+      "- If the script is still running after ", options.exec_yield_time.count(),
+      " ms, you get `Script running with cell ID …`; call `wait` with that ID. Output over ", options.max_output_tokens,
+      " tokens is truncated in the middle. To change either limit, start with a line like "
       R"(`// @exec: {"yield_time_ms": 60000, "max_output_tokens": 2000}`.)"
-      "\n\n",
-      globals,
-      options.lenient ? "- `console`, `atob`, `btoa`, `TextEncoder`, `TextDecoder`, `URL`, `URLSearchParams`, "
-                        "`structuredClone` and `queueMicrotask`. A top-level `return` prints its value.\n"
-                      : "",
-      "\nA tool that is not declared below can be called all the same. First read its declaration: ",
+      "\n- You can also call tools that are not declared below. Read their declarations first: ",
       options.tool_search ? "`text(await tools.tool_search({ query: \"what you need\" }))`.\n"
                           : "filter `ALL_TOOLS` by name or description, and print the entries that you need.\n");
+}
+
+std::string globals(const PromptOptions& options) {
+  return concat(R"(
+Globals:
+- `text(value)` prints a value; objects become JSON.
+- `image(value, detail?)` and `audio(value)` output a `data:` URL, or an MCP block of that kind. `generatedImage(result)` outputs `{ image_url, output_hint? }`.
+- `store(key, value)` saves a JSON value for later scripts, and `load(key)` returns it, or `undefined`. Variables are not kept between scripts.
+- `notify(value)` sends you a progress message immediately.
+- `yield_control()` returns the output so far, while the script keeps running.
+- `exit()` ends the script successfully.
+- `setTimeout(callback, ms)` and `clearTimeout(id)`.
+- `ALL_TOOLS` is an array of `{ name, description }` for every tool, including any added later.
+)",
+                options.lenient
+                    ? "- `console`, `atob`, `btoa`, `TextEncoder`, `TextDecoder`, `URL`, `URLSearchParams`, "
+                      "`structuredClone`, `queueMicrotask`, `crypto.randomUUID` and `performance.now`. A top-level "
+                      "`return` prints its value.\n"
+                    : "");
 }
 
 std::string on_one_line(std::string_view text) { return join(catalog::lines_of(text), " "); }
@@ -105,11 +107,12 @@ class ToolSections {
 };
 
 std::string about_tools(Tools tools) {
-  const std::string shared_types =
-      std::ranges::any_of(tools, &ToolSpec::returns_mcp_result)
-          ? concat("\nMCP tools report their own failures in `isError`, without throwing:\n```ts\n", catalog::mcp_types,
-                   "```\n")
-          : "";
+  const std::string shared_types = std::ranges::any_of(tools, &ToolSpec::returns_mcp_result)
+                                       ? concat(
+                                             "\nMCP tools report their own failures in `isError`, without throwing. "
+                                             "Without a schema, their data is the text in `content`:\n```ts\n",
+                                             catalog::mcp_types, "```\n")
+                                       : "";
   ToolSections sections;
   for (auto first = tools.begin(); first != tools.end();) {
     const auto end = std::find_if(first, tools.end(),
@@ -134,7 +137,8 @@ Json closed_object(Json properties, std::string_view required) {
 }  // namespace
 
 ToolSpec exec_spec(std::span<const ToolSpec> specs, const PromptOptions& options) {
-  const std::string description = instructions(options) + about_tools(catalog::script_tools_in_order(specs));
+  const std::string description =
+      rules(options) + globals(options) + about_tools(catalog::script_tools_in_order(specs));
   ToolSpec exec{.name = "exec", .description = repair_utf8(std::string(trimmed(description)))};
   if (options.freeform_exec) {
     exec.kind = ToolKind::freeform;
@@ -146,18 +150,17 @@ ToolSpec exec_spec(std::span<const ToolSpec> specs, const PromptOptions& options
 }
 
 ToolSpec wait_spec(const PromptOptions& options) {
-  const Json properties{
-      {"cell_id", property("string", "The ID that `exec` gave.")},
-      {"yield_time_ms",
-       property("integer", concat("How long to wait at most. The default is ", options.wait_yield_time.count(), '.'))},
-      {"max_tokens",
-       property("integer", concat("The budget for the output. The default is ", options.max_output_tokens, '.'))},
-      {"terminate", property("boolean", "Stops the script instead of waiting for it.")}};
+  const Json properties{{"cell_id", property("string", "The cell ID that `exec` returned.")},
+                        {"yield_time_ms", property("integer", concat("The longest time to wait. The default is ",
+                                                                     options.wait_yield_time.count(), '.'))},
+                        {"max_tokens", property("integer", concat("The most output tokens to return. The default is ",
+                                                                  options.max_output_tokens, '.'))},
+                        {"terminate", property("boolean", "Stops the script instead of waiting for it.")}};
   return {.name = "wait",
           .description =
-              "Follows a script for which `exec` answered `Script running with cell ID …`. Gives its new "
-              "output, and says whether it has ended. It returns as soon as the script ends, so one long "
-              "wait is better than many short ones.",
+              "Waits for a script after `exec` returned `Script running with cell ID …`. Returns the script's new "
+              "output, and whether it has ended. It returns as soon as the script ends, so prefer one long wait to "
+              "many short ones.",
           .parameters = closed_object(properties, "cell_id"),
           .strict = false};
 }
@@ -168,7 +171,7 @@ Json exec_and_wait(std::span<const ToolSpec> specs, PromptOptions options, ToolF
 }
 
 ToolSpec tool_search_spec() {
-  Json limit = property("integer", "The most tools to give.");
+  Json limit = property("integer", "The most tools to return.");
   limit["minimum"] = 1;
   limit["default"] = default_search_limit;
   return {.name = "tool_search",

@@ -23,7 +23,7 @@ namespace {
 
 using Kind = Type::Kind;
 
-/// Nesting past this is `unknown`. From half of it on, a reference starts afresh as an alias.
+/// Nesting past this is `unknown`. From half of it on, a reference becomes an alias, whose depth counts from zero.
 constexpr int max_depth = 48;
 constexpr std::size_t max_aliases = 128;
 constexpr std::size_t max_word_bytes = 40;
@@ -35,10 +35,10 @@ std::string literal(const Json& value) {
 }
 
 /// The keywords that a type has no way to state.
-std::string facts_of(const Json& schema) {
+std::string constraints_of(const Json& schema) {
   // Zod bounds every integer by this, which tells a model nothing.
   constexpr double max_safe_integer = 9007199254740991;
-  std::vector<std::string> facts;
+  std::vector<std::string> constraints;
   for (const char* keyword :
        {"default", "format", "pattern", "minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf",
         "minLength", "maxLength", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties",
@@ -47,9 +47,9 @@ std::string facts_of(const Json& schema) {
     if (value == schema.end()) continue;
     const bool is_bound = std::string_view(keyword).ends_with("imum") && value->is_number();
     if (!is_bound || std::abs(value->get<double>()) != max_safe_integer)
-      facts.push_back(concat(keyword, ": ", literal(*value)));
+      constraints.push_back(concat(keyword, ": ", literal(*value)));
   }
-  return join(facts, ", ");
+  return join(constraints, ", ");
 }
 
 bool has_any(const Json& schema, std::initializer_list<const char*> keywords) {
@@ -76,8 +76,8 @@ class Converter {
   struct Target {
     std::string name;
     std::optional<Type> small_type;
-    /// Its type went to the only reference to it. That is met again if it lies within another target.
-    bool handed_out = false;
+    /// Its type was moved into its only reference. That reference is visited again if it is inside another target.
+    bool moved_out = false;
   };
 
   Type convert(const Json& schema, int depth) {
@@ -100,7 +100,7 @@ class Converter {
     const std::string inherited = std::exchange(type.notes, "");
     type.add_note(text_field(schema, "description"));
     type.add_note(inherited);
-    type.add_note(facts_of(schema));
+    type.add_note(constraints_of(schema));
     return type;
   }
 
@@ -174,7 +174,7 @@ class Converter {
     std::vector<Type> others;
     for (const auto& [pattern, value] : members_of(field(schema, "patternProperties")))
       others.emplace_back(convert(value, depth + 1)).add_note("keys match: " + literal(pattern));
-    // A bare `required` adds a demand to the properties that are listed elsewhere; it is no map of anything.
+    // A bare `required` only constrains properties that are listed elsewhere, so it does not make the object a map.
     const bool is_map = !lists_properties && others.empty() && (members.empty() || (alone && schema.contains("type")));
     const Json& additional = field(schema, "additionalProperties");
     if (additional.is_null() ? is_map : additional != false) others.push_back(convert(additional, depth + 1));
@@ -186,8 +186,8 @@ class Converter {
   Type convert_target(const Json& schema, std::string_view ref, int depth) {
     const auto [entry, is_new] = targets_.try_emplace(&schema);
     Target& target = entry->second;
-    if (!is_new && !target.handed_out) return target.small_type ? *target.small_type : name(target, ref);
-    if (std::exchange(target.handed_out, false) || depth > max_depth / 2) {
+    if (!is_new && !target.moved_out) return target.small_type ? *target.small_type : name(target, ref);
+    if (std::exchange(target.moved_out, false) || depth > max_depth / 2) {
       Type named = name(target, ref);
       if (!target.name.empty()) postponed_.push_back(&schema);
       return named;
@@ -196,7 +196,7 @@ class Converter {
     Type type = convert(schema, depth);
     if (target.name.empty() && size_of(type) <= max_repeated_bytes) return target.small_type.emplace(std::move(type));
     if (target.name.empty() && !references_.is_shared(schema)) {
-      target.handed_out = true;
+      target.moved_out = true;
       return type;
     }
     Type named = name(target, ref);

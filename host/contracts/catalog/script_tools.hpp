@@ -11,7 +11,7 @@ namespace toolcell::catalog {
 /// The tool's key in `tools`.
 std::string name_in_scripts(const ToolSpec& spec);
 
-/// The tools that scripts may call, by namespace and then by name, so that the order of `specs` shows nowhere.
+/// The tools that scripts may call, by namespace and then by name, so that the order of `specs` has no effect.
 std::vector<const ToolSpec*> script_tools_in_order(std::span<const ToolSpec> specs);
 
 }  // namespace toolcell::catalog

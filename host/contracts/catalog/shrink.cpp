@@ -38,7 +38,7 @@ std::size_t fair_share(std::vector<std::size_t> sizes, std::size_t budget) {
   return sizes.empty() ? 0 : sizes.back();
 }
 
-/// Keeps as many parts as `budget` can show something of, earlier ones first, and returns how many went.
+/// Keeps as many parts as `budget` can show something of, earlier ones first, and returns how many were dropped.
 std::size_t drop_surplus(std::vector<Type>& parts, std::size_t budget) {
   std::size_t left = budget;
   return std::erase_if(parts, [&](const Type& part) {
@@ -59,7 +59,7 @@ void shrink_object(std::vector<Type>& members, std::size_t budget) {
   const auto is_required = [](const Type& member) {
     return !member.label.ends_with("?: ") && member.label != index_label;
   };
-  // Required members are the last to go, and so lead an object that is too large.
+  // Required members are dropped last, so they come first in an object that is too large.
   std::ranges::stable_partition(members, is_required);
   const std::size_t dropped = drop_surplus(members, budget);
   shrink(members, budget);

@@ -11,7 +11,7 @@ namespace {
 
 using Kind = Type::Kind;
 
-/// The compiler obeys `@ts-ignore` and its like even in a comment.
+/// The compiler obeys `@ts-ignore` and similar directives even in a comment.
 std::string without_directives(std::string_view text) { return replaced(text, "@ts-", "\\@ts-"); }
 
 std::vector<std::string> comment_lines(std::string_view text) { return lines_of(without_directives(text)); }

@@ -123,7 +123,7 @@ bool Checker::check_keywords(const Subject& subject) {
   for (const Keyword& keyword : keywords) {
     if (std::visit([&](const auto& kind) { return apply(kind, inner); }, keyword)) continue;
     passed = false;
-    // Of a value of the wrong type there is no more worth saying.
+    // After a wrong type, further failures of the same value are only noise.
     if (!explaining() || std::holds_alternative<Type>(keyword)) break;
   }
   for (std::size_t i = 0; i < own.size(); ++i) {

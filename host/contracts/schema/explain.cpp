@@ -1,4 +1,4 @@
-// Where a failure is, and which failures to tell of when no alternative matches.
+// Where a failure is, and which failures to report when no alternative matches.
 
 #include <algorithm>
 
@@ -48,7 +48,7 @@ std::vector<Failure> Checker::failures_apart(const Node& node, const Json& value
 void Checker::explain_alternatives(const Alternatives& alternatives, const Subject& subject) {
   constexpr std::size_t max_tied = 4;
   const auto [branches, fit] = nearest_branches(*this, alternatives.branches, subject.value);
-  // What the branch that was meant would have evaluated is no news.
+  // What the intended branch would have evaluated must not be reported again as unevaluated.
   if (subject.evaluated != nullptr) subject.evaluated->assign(subject.evaluated->size(), true);
 
   if (!fit.expected.empty()) {

@@ -14,7 +14,7 @@
 
 namespace toolcell::schema {
 
-/// `unnamed` is 2020-12 with the habits of earlier drafts.
+/// `unnamed` is 2020-12 that also accepts the forms of earlier drafts.
 enum class Dialect { unnamed, draft_7, draft_2020 };
 
 /// What the subschemas of one resource share while they are compiled.

@@ -31,8 +31,8 @@ constexpr std::string_view formats = " date-time time date duration email hostna
   throw NotStrict(concat('"', keyword, "\" at ", path, " prevents a strict schema: ", reason));
 }
 
-/// One of the service's limits on size.
-struct Allowance {
+/// One of the Responses API's limits on the size of a strict schema.
+struct SizeLimit {
   std::size_t most;
   std::string_view of;
   std::size_t used = 0;
@@ -278,10 +278,10 @@ class Exporter {
   std::unordered_map<const Json*, std::string> names_;
   std::set<std::string> taken_names_;
   std::deque<Definition> pending_;
-  Allowance inlined_bytes_{.most = 4'000'000, .of = "bytes of inlined references"};
-  Allowance properties_{.most = 5'000, .of = "properties"};
-  Allowance enum_values_{.most = 1'000, .of = "enum values"};
-  Allowance characters_{.most = 120'000, .of = "characters in names and values"};
+  SizeLimit inlined_bytes_{.most = 4'000'000, .of = "bytes of inlined references"};
+  SizeLimit properties_{.most = 5'000, .of = "properties"};
+  SizeLimit enum_values_{.most = 1'000, .of = "enum values"};
+  SizeLimit characters_{.most = 120'000, .of = "characters in names and values"};
 };
 
 }  // namespace

@@ -21,7 +21,7 @@ Types type_named(std::string_view name);
 Types types_of(const Json& value);
 std::vector<std::string> type_names(Types types);
 
-/// A text that is the same for two values just if they are equal: key order does not count, and 1.0 is 1.
+/// A text that is the same for two values if and only if they are equal: key order does not count, and 1.0 is 1.
 std::string canonical(const Json& value);
 
 /// Is exact for the numbers as written in decimal, so 0.3 is a multiple of 0.1.

@@ -94,14 +94,16 @@ Bitmap upright(const Bitmap& source, unsigned orientation) {
   return result;
 }
 
-void fail_invalid() { throw ToolError("unable to process image: invalid or unsupported image data", "image_invalid"); }
+void fail_invalid() {
+  throw ToolError("unable to process image: invalid or unsupported image data", image_error::invalid);
+}
 
 void check_size(std::uint64_t width, std::uint64_t height) {
   if (width == 0 || height == 0) fail_invalid();
   if (width * height <= max_image_pixels) return;
   throw ToolError(
       concat("unable to process image: ", width, 'x', height, " is over the limit of ", max_image_pixels, " pixels"),
-      "image_too_large");
+      image_error::too_large);
 }
 
 }  // namespace toolcell::image

@@ -7,6 +7,11 @@
 #include <memory>
 #include <span>
 
+namespace toolcell::image_error {
+inline constexpr const char* invalid = "image_invalid";
+inline constexpr const char* too_large = "image_too_large";
+}  // namespace toolcell::image_error
+
 namespace toolcell::image {
 
 /// Red, green, blue and alpha; the colours are not multiplied by the alpha.

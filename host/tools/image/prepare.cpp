@@ -14,14 +14,14 @@ using image::Bitmap;
 
 constexpr std::uint64_t patch_side = 32;
 
-/// A larger file is encoded afresh even if its pixels fit, so that its data URL stays under the limit for one result.
+/// A larger file is encoded again even if its pixels fit, so that its data URL stays under the limit for one result.
 constexpr std::size_t max_passed_bytes = std::size_t{45} << 20;
 
 struct Format {
   std::string_view signature;
   std::string_view mime_type;
   Bitmap (*decode)(std::string_view file);
-  /// Encodes a new bitmap in the manner of `file`.
+  /// Encodes a new bitmap with the same settings as `file`.
   std::string (*encode)(const Bitmap& bitmap, std::string_view file);
   bool models_read_it = true;
 };
