@@ -6,7 +6,6 @@
 #include "base/quiet_thread.hpp"
 
 namespace toolcell {
-namespace {
 
 void run_reporting_exceptions(boost::asio::io_context& context, const DiagnosticHandler& on_diagnostic) {
   while (!context.stopped()) {
@@ -17,8 +16,6 @@ void run_reporting_exceptions(boost::asio::io_context& context, const Diagnostic
     }
   }
 }
-
-}  // namespace
 
 EventThread::EventThread(DiagnosticHandler on_diagnostic)
     : thread_(quiet_thread([context = context_, on_diagnostic = std::move(on_diagnostic)] {

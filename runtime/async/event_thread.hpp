@@ -10,8 +10,11 @@
 
 namespace toolcell {
 
-/// A thread that runs an event loop, with every signal blocked. An exception that leaves one of the loop's handlers is
+/// Runs the loop on this thread until it is stopped or out of work. An exception that leaves one of its handlers is
 /// reported, and the loop goes on.
+void run_reporting_exceptions(boost::asio::io_context& context, const DiagnosticHandler& on_diagnostic);
+
+/// A thread that runs an event loop in that way, with every signal blocked.
 class EventThread {
  public:
   explicit EventThread(DiagnosticHandler on_diagnostic);
