@@ -18,6 +18,11 @@ export default [
   { files: ["bindings/lenient/*.js"], languageOptions: { globals: { web: "readonly" } } },
   { files: ["samples/**/*.js", "tests/**/*.js"], languageOptions: { globals: scriptGlobals } },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
-  ...typescript.configs.recommendedTypeChecked.map((config) => ({ ...config, files: ["**/*.ts"], ignores: ["**/*.d.ts"] })),
-  { files: ["**/*.ts"], ignores: ["**/*.d.ts"], languageOptions: { parserOptions: { projectService: true } } },
+  ...typescript.configs.recommendedTypeChecked.map((config) => ({
+    ...config,
+    files: ["**/*.ts"],
+    ignores: ["**/*.d.ts"],
+  })),
+  { files: ["**/src/**/*.ts"], languageOptions: { parserOptions: { projectService: true } } },
+  { files: ["**/*.ts"], ignores: ["**/src/**"], ...typescript.configs.disableTypeChecked },
 ];

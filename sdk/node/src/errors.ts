@@ -1,0 +1,33 @@
+/** toolcell refused a request. A script that fails is not an error, but an `Observation` that says so. */
+export class ToolcellError extends Error {
+  override name = "ToolcellError";
+  /** What went wrong, such as `bad_line`, `session_closed` or `changed_code`. */
+  readonly code: string;
+
+  constructor(code: string, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+/** The `toolcell` process could not start, or has died. Its sessions are gone; the next one starts a new process. */
+export class ProcessError extends ToolcellError {
+  override name = "ProcessError";
+  readonly exitCode: number | null;
+  readonly signal: string | null;
+  /** The end of what the process wrote to its standard error. */
+  readonly stderr: string;
+
+  constructor(
+    message: string,
+    details: { exitCode?: number | null; signal?: string | null; stderr?: string; cause?: unknown } = {},
+  ) {
+    const { exitCode = null, signal = null, stderr = "", ...options } = details;
+    super("process_failed", stderr ? `${message}\n${stderr.trimEnd()}` : message, options);
+    this.exitCode = exitCode;
+    this.signal = signal;
+    this.stderr = stderr;
+  }
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -1,0 +1,52 @@
+// Models that follow a plan. Each turn is a script to exec, a function that gives a call, or the final `{text}`.
+
+import { ScriptedModel, assistantMessage, functionCall, modelResponder } from "@openai/agents/testing";
+import { MockLanguageModelV4 } from "ai/test";
+
+function moveOf(turn, conversation) {
+  if (typeof turn === "string") return { name: "exec", input: { code: turn } };
+  return typeof turn === "function" ? turn(JSON.stringify(conversation)) : turn;
+}
+
+/** The turn that waits for the script that has yielded last. */
+export const waitTurn = (conversation) => ({
+  name: "wait",
+  input: { cell_id: [...conversation.matchAll(/cell ID (\d+)/g)].at(-1)[1], yield_time_ms: 200_000 },
+});
+
+export function aiSdkModel(...turns) {
+  return new MockLanguageModelV4({
+    async doGenerate({ prompt }) {
+      const { name, input, text } = moveOf(turns.shift() ?? { text: "done" }, prompt);
+      const call = {
+        type: "tool-call",
+        toolCallId: `call_${prompt.length}`,
+        toolName: name,
+        input: JSON.stringify(input),
+      };
+      return {
+        content: [name ? call : { type: "text", text }],
+        finishReason: { unified: name ? "tool-calls" : "stop" },
+        usage: { inputTokens: {}, outputTokens: {} },
+        warnings: [],
+      };
+    },
+  });
+}
+
+export function agentsModel(...turns) {
+  const respond =
+    (turn) =>
+    ({ index, request }) => {
+      const { name, input, text } = moveOf(turn, request.input);
+      return [name ? functionCall(name, input, { callId: `call_${index}` }) : assistantMessage(text)];
+    };
+  return new ScriptedModel([...turns, { text: "done" }].map((turn) => modelResponder(respond(turn))));
+}
+
+/** A script that prints each call's result, or the code and message of its error. */
+export const attempts = (...calls) =>
+  calls.map((call) => `text(await tools.${call}.catch((error) => error.code + ": " + error.message))`).join(";\n");
+
+/** The lines that a script printed, from the text that the model was given. */
+export const printed = (text) => text.split("Output:\n")[1].split("\n[toolcell]")[0].split("\n");

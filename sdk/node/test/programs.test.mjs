@@ -1,0 +1,81 @@
+import assert from "node:assert/strict";
+import { spawn, spawnSync } from "node:child_process";
+import { test } from "node:test";
+
+import { hanging, openSession, scratchFolder } from "./support.mjs";
+
+function memoryStore() {
+  const rows = [];
+  return {
+    rows,
+    load: () => rows.map((row) => JSON.parse(row)),
+    save: (_, checkpoint) => rows.push(JSON.stringify(checkpoint)),
+  };
+}
+
+const code = "const paid = await tools.pay(); text([paid, await tools.ship().catch((error) => error.code)])";
+
+test("a program is resumed by another process, and no call runs twice", async (t) => {
+  const [store, slow] = [memoryStore(), hanging()];
+  const tools = { pay: t.mock.fn((_, call) => call.context), ship: t.mock.fn((_, { signal }) => slow.until(signal)) };
+  const first = await openSession(t, { tools });
+  const interrupted = assert.rejects(first.runProgram(code, { id: "p", store, context: "ann" }), {
+    code: "session_closed",
+  });
+  await slow.started;
+  await Promise.all([first.close(), slow.aborted, interrupted]);
+
+  const second = await openSession(t, { tools });
+  assert.deepEqual(await second.runProgram(code, { id: "p", store }), {
+    status: "completed",
+    result: '["ann","outcome_unknown"]',
+    media: [],
+  });
+  assert.deepEqual([tools.pay.mock.callCount(), tools.ship.mock.callCount()], [1, 1]);
+  await assert.rejects(second.runProgram("text(1)", { id: "p", store }), { code: "changed_code" });
+  await assert.rejects(second.runProgram(code, { id: "other", store }), { code: "bad_checkpoint" });
+});
+
+test("no tool runs if its checkpoint could not be stored", async (t) => {
+  const pay = t.mock.fn();
+  const session = await openSession(t, { tools: { pay } });
+  const store = { load: () => [], save: () => Promise.reject(new Error("disk full")) };
+  await assert.rejects(session.runProgram(code, { id: "p", store }), {
+    code: "checkpoint_not_stored",
+    message: /disk full/,
+  });
+  assert.equal(pay.mock.callCount(), 0);
+});
+
+test("a signal ends a program and aborts its tool", async (t) => {
+  const [slow, controller] = [hanging(), new AbortController()];
+  const session = await openSession(t, { tools: { pay: (_, { signal }) => slow.until(signal) } });
+  const running = session.runProgram(code, { id: "p", store: memoryStore(), signal: controller.signal });
+  await slow.started;
+  await assert.rejects(session.runProgram(code, { id: "p", store: memoryStore() }), { code: "repeated_call" });
+  controller.abort();
+  await Promise.all([assert.rejects(running, { name: "AbortError" }), slow.aborted]);
+});
+
+test("a program's calls have their predicates, handlers and context", async (t) => {
+  const pay = { needsApproval: ({ cents }) => cents > 100, execute: ({ cents }) => cents };
+  const onApproval = t.mock.fn((_, call) => call.context === "ann");
+  const session = await openSession(t, { tools: { pay }, onApproval });
+  const source = "text(await tools.pay({ cents: 5 }) + await tools.pay({ cents: 500 }))";
+  const { result } = await session.runProgram(source, { id: "p", store: memoryStore(), context: "ann" });
+  assert.deepEqual([result, onApproval.mock.callCount()], ["505", 1]);
+});
+
+const skip = Number.parseInt(process.versions.node) < 22 && "node:sqlite came with Node 22";
+
+test("the SQLite sample survives being killed at its question", { skip }, async (t) => {
+  const words = [`${import.meta.dirname}/../samples/refund-program.mjs`, `${scratchFolder(t)}/refunds.db`];
+  const first = spawn(process.execPath, words);
+  let printed = "";
+  for await (const text of first.stdout) if ((printed += text).includes("Allow")) first.kill("SIGKILL");
+  assert.equal(printed, "charging 500\nAllow refund? ");
+  assert.equal(
+    spawnSync(process.execPath, words, { input: "y\n", encoding: "utf8" }).stdout,
+    "Allow refund? refunded ch_1\n",
+  );
+});
