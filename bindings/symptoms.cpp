@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "protocol/long_integers.hpp"
+#include "source/tokens.hpp"
 
 namespace toolcell::bindings {
 namespace {
@@ -11,14 +11,6 @@ namespace {
 /// More than the default output budget shows.
 constexpr std::size_t examined_bytes = std::size_t{64} << 10;
 constexpr std::size_t reported_integers = 3;
-
-bool has_word(std::string_view text, std::string_view word) {
-  for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
-    const std::size_t end = at + word.size();
-    if ((at == 0 || !is_alphanumeric(text[at - 1])) && (end == text.size() || !is_alphanumeric(text[end]))) return true;
-  }
-  return false;
-}
 
 void find_rounded_integers(std::string_view text, ExactIntegers& integers, protocol::Symptoms& symptoms) {
   std::vector<protocol::RoundedInteger>& reported = symptoms.printed_integers;
@@ -37,7 +29,7 @@ void examine_printed_text(std::string_view text, ExactIntegers& integers, protoc
   text = text.substr(0, examined_bytes);
   if (text.find("[object Promise]") != std::string_view::npos) symptoms.printed_promise = true;
   for (const std::string_view word : {"undefined", "NaN", "[object Object]"}) {
-    if (symptoms.suspect_word.empty() && has_word(text, word)) symptoms.suspect_word = word;
+    if (symptoms.suspect_word.empty() && source::has_word(text, word)) symptoms.suspect_word = word;
   }
 }
 

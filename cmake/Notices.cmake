@@ -40,7 +40,8 @@ function(licence_files name licence unpacked result)
 endfunction()
 
 set(notices [[
-toolcell contains the following software, as built by conda-forge. V8 is part of nodejs.
+toolcell contains the following software, as built by conda-forge. V8 and amaro, the TypeScript stripper,
+are part of nodejs.
 
 The recipe of each build, with the address of its source and any patches, is in the package of that name, version and
 build on conda-forge, under info/recipe. The shared libraries and bwrap are files of their own, which you may replace.

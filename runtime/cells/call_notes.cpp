@@ -166,7 +166,8 @@ std::optional<std::string> long_integer_note(const Postmortem& script) {
   const protocol::Symptoms& symptoms = script.end.symptoms;
   const std::vector<protocol::RoundedInteger>& printed = symptoms.printed_integers;
   if (printed.empty() && !symptoms.restored_integer) return std::nullopt;
-  const protocol::RoundedInteger& example = printed.empty() ? *symptoms.restored_integer : printed.front();
+  const protocol::RoundedInteger example =
+      printed.empty() ? symptoms.restored_integer.value_or(protocol::RoundedInteger{}) : printed.front();
 
   std::vector<std::string> roundings;
   roundings.reserve(printed.size());

@@ -144,9 +144,9 @@ void Cell::handle(protocol::Event event) {
 }
 
 void Cell::add_output(protocol::Output output) {
-  printed_ = true;
   OutputItem item{output.kind, repair_utf8(std::move(output.content)),
                   output.kind == ItemKind::image ? output.detail : OutputItem().detail};
+  script_->printed(item);
   if (hooks_.watch_output) hooks_.watch_output(id_, item);
   if (hooks_.on_output) {
     hooks_.on_output(id_, std::move(item));
@@ -172,7 +172,7 @@ void Cell::finish(protocol::Finished end, bool by_itself) {
   end.error = cut_middle(repair_utf8(std::move(end.error)), tokens_in(settings_->limits.output_bytes) / 2);
 
   result_ = {status_for(end.cause), end.cause, end.error,
-             script->conclude(end, by_itself && keeps_its_writes(end.cause), printed_)};
+             script->conclude(end, by_itself && keeps_its_writes(end.cause))};
   if (hooks_.on_end) hooks_.on_end({id_, result_.status, result_.cause, final_usage_, result_.error});
   perform(lifecycle_.end(Clock::now()));
 }

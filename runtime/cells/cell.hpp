@@ -87,7 +87,6 @@ class Cell : public std::enable_shared_from_this<Cell> {
 
   OutputBuffer output_;
   std::vector<std::string> notifications_;
-  bool printed_ = false;
 
   /// Set while the script runs.
   std::unique_ptr<ScriptHost> script_;

@@ -166,13 +166,11 @@ class NameHints {
     const std::string_view member = token(at + 1).is(".") ? token(at + 2).text : "";
     if (token(at - 1).opens_substitution() && token(at + 1).kind == TokenKind::template_text) return false;
     const std::string namespaced = concat(name, "__", member);
-    for (const std::string& key : {std::string(member.empty() ? name : ""), namespaced, "mcp__" + namespaced,
-                                   std::string(name == "functions" || name == "tool" ? member : "")}) {
-      if (key.empty() || !has_tool(key)) continue;
-      bare_tools_.push_back(concat("tools.", key, "(…)"));
-      return true;
-    }
-    return false;
+    const std::array keys = {std::string(member.empty() ? name : ""), namespaced, "mcp__" + namespaced,
+                             std::string(name == "functions" || name == "tool" ? member : "")};
+    const auto* key = std::ranges::find_if(keys, [&](const std::string& one) { return !one.empty() && has_tool(one); });
+    if (key != keys.end()) bare_tools_.push_back(concat("tools.", *key, "(…)"));
+    return key != keys.end();
   }
 
   std::optional<std::string_view> script_that_declared(std::string_view name) const {
@@ -236,7 +234,7 @@ class NameHints {
     // A namespace was taken for an object, as in tools.crm.find_user().
     constexpr std::string_view reading = "TypeError: Cannot read properties of undefined (reading '";
     if (!message.starts_with(reading)) return std::nullopt;
-    const std::string dotted = concat(missing, '.', source::leading_name(message.substr(reading.size())));
+    std::string dotted = concat(missing, '.', source::leading_name(message.substr(reading.size())));
     if (script_->examined_source().find("tools." + dotted) == std::string_view::npos) return std::nullopt;
     return dotted;
   }

@@ -55,23 +55,19 @@ void add_call_notes(Notes& notes, const Postmortem& script) {
   add_notes(notes, kept_calls_note(script));
 }
 
-/// Returns whether the shapes of the results would help too.
-bool add_failure_notes(Notes& notes, const Postmortem& script) {
+void add_failure_notes(Notes& notes, const Postmortem& script) {
   const protocol::Finished& end = script.end;
   if (end.location) notes.push_back(pointer_to(*end.location, script.source));
   add_notes(notes, hints_on_failure(script));
   if (end.stripper_gave_up) notes.emplace_back("If this is TypeScript, it is too large or too deeply nested to strip.");
   if (end.cause == Cause::syntax) notes.emplace_back("None of the script ran.");
-  add_call_notes(notes, script);
-  return end.cause == Cause::script;
 }
 
-/// Returns whether the shapes of the results would help too.
+/// Returns whether the model has yet to see what the results look like.
 bool add_success_notes(Notes& notes, const Postmortem& script) {
   const std::size_t calls = script.calls.ended();
   add_notes(notes, unread_failure_notes(script));
   if (script.calls.total(CallOutcome::cancelled) > 0) {
-    add_call_notes(notes, script);
     notes.emplace_back("Await each call, and any async function that makes one.");
     return false;
   }
@@ -82,23 +78,16 @@ bool add_success_notes(Notes& notes, const Postmortem& script) {
   if (!script.left_a_trace) {
     notes.push_back(concat(calls, calls == 1 ? " tool call" : " tool calls",
                            " ran, but nothing was printed. Pass text() what you want to see."));
-  } else if (script.calls.total(CallOutcome::succeeded) > 0 && printed_a_missing_value(script)) {
-    notes.emplace_back("The script printed a missing value, so it may have misread a result.");
-  } else if (!script.end.symptoms.printed_promise && !script.end.symptoms.text_dropped_values) {
-    return false;
-  } else {
-    add_call_notes(notes, script);
-    return false;
+    return true;
   }
-  add_call_notes(notes, script);
+  if (script.calls.total(CallOutcome::succeeded) == 0 || !printed_a_missing_value(script)) return false;
+  notes.emplace_back("The script printed a missing value, so it may have misread a result.");
   return true;
 }
 
-}  // namespace
-
-std::vector<std::string> notes_on(const Postmortem& script) {
+/// Mistakes that do not in themselves make a script fail.
+void add_symptom_notes(Notes& notes, const Postmortem& script) {
   const protocol::Symptoms& symptoms = script.end.symptoms;
-  Notes notes;
   if (symptoms.printed_promise) notes.emplace_back("A promise was printed in place of its value. An await is missing.");
   if (symptoms.text_dropped_values) {
     notes.emplace_back("text() prints one value, and dropped the others: pass a template literal or an array.");
@@ -107,16 +96,27 @@ std::vector<std::string> notes_on(const Postmortem& script) {
     notes.push_back(concat(load_expression(script.missing_kept_key),
                            " gave undefined: nothing is kept under that key, or it has made room for newer results."));
   }
-  const bool wants_shapes =
-      script.end.cause == Cause::none ? add_success_notes(notes, script) : add_failure_notes(notes, script);
-  notes.insert(notes.end(), script.further_notes.begin(), script.further_notes.end());
-  add_notes(notes, long_integer_note(script));
-  // Only a tool can have been misled by it.
-  if (script.calls.ended() > 0 || script.end.cause == Cause::syntax)
+  // Only a tool can have been misled by it, or will be once the script compiles.
+  if (script.calls.ended() > 0 || script.end.cause == Cause::syntax) {
     add_notes(notes, hint_on_escapes(script.examined_source()));
+  }
   for (const std::string& reason : script.end.unhandled_rejections) {
     notes.push_back(concat("A promise was rejected and nothing handled it: ", reason));
   }
+}
+
+}  // namespace
+
+std::vector<std::string> notes_on(const Postmortem& script) {
+  const bool failed = script.end.cause != Cause::none;
+  Notes notes;
+  if (failed) add_failure_notes(notes, script);
+  const bool wants_shapes = failed ? script.end.cause == Cause::script : add_success_notes(notes, script);
+  add_symptom_notes(notes, script);
+  // Any of those may lead the model to send the script again.
+  if (failed || !notes.empty()) add_call_notes(notes, script);
+  notes.insert(notes.end(), script.further_notes.begin(), script.further_notes.end());
+  add_notes(notes, long_integer_note(script));
   if (wants_shapes) {
     const std::size_t used = std::min(total_bytes(notes) + later_notes_bytes, all_notes_bytes);
     add_notes(notes, shape_notes(script, all_notes_bytes - used));

@@ -132,7 +132,8 @@ KeptCall ScriptHost::append_result(std::string& frames, std::uint64_t call, Tool
     protocol::append_frame<protocol::Command>(
         frames, protocol::Reject{call, message, error->code(), std::move(call_id), error->details().text()});
     kept.error = utf8_head(message, kept_text_bytes);
-    kept.value = result.error ? result.error->details().text() : std::move(result.value).release();
+    if (result.error) result.value = result.error->details();
+    kept.value = std::move(result.value).release();
     return kept;
   }
   protocol::Command command =
@@ -148,6 +149,7 @@ std::optional<CallLedger::Pending> ScriptHost::end_call(std::uint64_t call, Kept
   if (!pending) return std::nullopt;
   outcome.tool = std::move(pending->tool);
   outcome.arguments = std::move(pending->arguments);
+  running_commands_.call_ended(outcome);
   session_->kept.keep_call(owner_.cell_id, call, std::move(outcome));
   return pending;
 }
@@ -274,10 +276,15 @@ protocol::Answer ScriptHost::notify(std::string text) {
     notification_bytes_ += bytes;
     owner_.notifications.push_back(std::move(text));
   }
-  notified_ = notified_ || accepted;
+  printed_or_notified_ = printed_or_notified_ || accepted;
   if (accepted) return {};
   const std::string amount = protocol::bytes_text(limits_->notification_bytes);
   return {.refusal = protocol::over_limit("undelivered notifications", amount, "notification_bytes")};
+}
+
+void ScriptHost::printed(const OutputItem& item) {
+  printed_or_notified_ = true;
+  if (item.kind == ItemKind::text) running_commands_.printed(item.content);
 }
 
 void ScriptHost::cancel_pending_calls() {
@@ -291,11 +298,12 @@ void ScriptHost::cancel_pending_calls() {
   }
 }
 
-std::vector<std::string> ScriptHost::conclude(const protocol::Finished& end, bool commit, bool printed) {
+std::vector<std::string> ScriptHost::conclude(const protocol::Finished& end, bool commit) {
   cancel_pending_calls();
   const bool stored = store_.has_written();
   if (commit) store_.commit();
   if (stored && !commit) result_notes_.emplace_back("What the script passed to store() was not kept.");
+  if (std::string note = running_commands_.note(); !note.empty()) result_notes_.push_back(std::move(note));
   if (owner_.hooks.closing_notes) {
     std::ranges::move(owner_.hooks.closing_notes(owner_.cell_id), std::back_inserter(result_notes_));
   }
@@ -310,7 +318,7 @@ std::vector<std::string> ScriptHost::conclude(const protocol::Finished& end, boo
                    .has_store = !steering_,
                    .missing_tool = missing_tool_,
                    .missing_kept_key = missing_kept_key_,
-                   .left_a_trace = printed || notified_ || stored,
+                   .left_a_trace = printed_or_notified_ || stored,
                    .further_notes = result_notes_});
 }
 

@@ -8,6 +8,7 @@
 #include "async/alarm.hpp"
 #include "cells/call_ledger.hpp"
 #include "cells/cell_process.hpp"
+#include "cells/running_commands.hpp"
 #include "cells/shared.hpp"
 #include "cells/timer_queue.hpp"
 
@@ -42,12 +43,14 @@ class ScriptHost {
   /// The owner has handed on the notifications that were waiting.
   void notifications_collected() { notification_bytes_ = 0; }
 
+  void printed(const OutputItem& item);
+
   CallLedger& calls() { return calls_; }
   CellProcess& process() { return process_; }
 
   /// Cancels the calls that are still pending, commits or drops the writes to the store, and returns the notes. Nothing
   /// else may be called afterwards.
-  std::vector<std::string> conclude(const protocol::Finished& end, bool commit, bool printed);
+  std::vector<std::string> conclude(const protocol::Finished& end, bool commit);
 
  private:
   /// What a steered script has been sent, and has not finished with.
@@ -85,10 +88,11 @@ class ScriptHost {
   Alarm timer_alarm_;
   Store::Transaction store_;
   std::size_t notification_bytes_ = 0;
-  bool notified_ = false;
+  bool printed_or_notified_ = false;
+  RunningCommands running_commands_;
   std::string missing_tool_;
   std::string missing_kept_key_;
-  /// The first few of ToolResult::note that differ.
+  /// The first few of ToolResult::note that differ, and at the end the other notes that need no diagnosis.
   std::vector<std::string> result_notes_;
   CellProcess process_;
 };

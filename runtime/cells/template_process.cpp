@@ -19,8 +19,6 @@
 namespace toolcell::cells {
 namespace {
 
-namespace asio = boost::asio;
-
 constexpr int start_timeout_ms = 60'000;
 constexpr int exit_timeout_ms = 5'000;
 
@@ -60,7 +58,7 @@ void Worker::record(ProcessEnd end) {
   if (const auto callback = std::exchange(on_end_, nullptr)) callback();
 }
 
-TemplateProcess::TemplateProcess(const asio::any_io_executor& executor, std::filesystem::path program)
+TemplateProcess::TemplateProcess(const boost::asio::any_io_executor& executor, std::filesystem::path program)
     : program_(std::move(program)),
       control_(executor),
       error_output_(check(::memfd_create("toolcell-worker", MFD_CLOEXEC), "making a file for the worker's errors")) {
@@ -131,7 +129,7 @@ void TemplateProcess::flush() {
   for (; !unsent_.empty(); unsent_.pop_front()) {
     const int error = protocol::send_packet(control_.native_handle(), unsent_.front());
     if (error == EAGAIN) {
-      control_.async_wait(asio::posix::descriptor_base::wait_write, [weak = weak_from_this()](const auto&) {
+      control_.async_wait(boost::asio::posix::descriptor_base::wait_write, [weak = weak_from_this()](const auto&) {
         if (const auto self = weak.lock()) self->flush();
       });
       return;
@@ -145,7 +143,7 @@ void TemplateProcess::flush() {
 }
 
 void TemplateProcess::listen() {
-  control_.async_wait(asio::posix::descriptor_base::wait_read, [weak = weak_from_this()](const auto&) {
+  control_.async_wait(boost::asio::posix::descriptor_base::wait_read, [weak = weak_from_this()](const auto&) {
     const auto self = weak.lock();
     if (!self) return;
     self->receive();

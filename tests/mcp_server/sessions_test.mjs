@@ -53,6 +53,16 @@ test('an unused session expires with what it started, but not the default one or
   assert.equal(await recall(client, undefined), 'shared');
 });
 
+test('kept results do not keep a session from making room, but one whose script failed goes last', async (t) => {
+  const client = await clientFor(t, overHttp('--sessions', '2'));
+  const failed = handleOf(await run(client, 'new', 'null.x'));
+  const completed = handleOf(await run(client, 'new', 'text(1)'));
+  await run(client, 'new', 'null.x');
+  assertFails(await run(client, completed, ''), /unknown or has expired/);
+  assert.deepEqual(printed(await run(client, 'new', 'text(2)')), ['2']);
+  assertFails(await run(client, failed, ''), /unknown or has expired/);
+});
+
 test('at the limit a session that holds nothing makes room, and one that holds something stays', async (t) => {
   const client = await clientFor(t, overHttp('--sessions', '3'));
   const stored = handleOf(await run(client, 'new', 'store("k", "kept")'));

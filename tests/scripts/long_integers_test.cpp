@@ -25,7 +25,7 @@ std::string passed_on(const std::string& json, const std::string& argument) {
 }
 
 TEST(LongIntegers, AreFoundWhereverTheyStand) {
-  std::mt19937 random(16);
+  std::mt19937 random(16);  // NOLINT(bugprone-random-generator-seed): repeatable
   for (int round = 0; round < 2000; ++round) {
     std::string text;
     std::vector<std::string> planted;

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <toolcell/runtime.hpp>
+
 #include "fake_harness.hpp"
 
 namespace toolcell::testing {
@@ -153,12 +155,12 @@ TEST(Hints, KnowAVariableOfAnEarlierScript) {
 TEST(Notes, ReportAFailureThatTheScriptEndedTooSoonToSee) {
   // Each answer comes before that to the next question, and the script never waits in between.
   const Observation seen = run("tools.fail(); for (let i = 0; i < 20; i++) load('key'); text('done')");
-  EXPECT_EQ(seen.notes_text(), "[toolcell] #1 fail was not awaited, and failed: no");
+  EXPECT_THAT(seen.notes_text(), StartsWith("[toolcell] #1 fail was not awaited, and failed: no\n"));
 }
 
 TEST(Notes, NeverSayThatACallWhichRanHasFailed) {
   const auto throwing = [](const ToolError& error) {
-    return [error](const std::string&) -> std::string { throw error; };
+    return [error](const std::string&) -> std::string { throw ToolError(error); };
   };
   const Setting setting{.tools = {{"pay", throwing(ToolError("bad", call_error::invalid_result)
                                                        .with_details(JsonText::adopt(R"({"result":{"id":7}})")))},
@@ -170,6 +172,25 @@ TEST(Notes, NeverSayThatACallWhichRanHasFailed) {
             R"(["invalid_result",{"id":7}])");
   EXPECT_THAT(run("await tools.slow()", setting).notes_text(),
               HasSubstr("#1 slow got no answer. A call that got no answer may have"));
+}
+
+TEST(Notes, NameACommandThatIsStillRunningUnlessItsIdWasPrinted) {
+  const Setting setting{.tools = {{"exec_command", giving(R"({"output":"\"session_id\":7 14821","session_id":4821})")},
+                                  {"write_stdin", giving(R"({"output":"","exit_code":0})")}}};
+  const std::string start = "const run = await tools.exec_command({});";
+  EXPECT_EQ(run(start + "text(run.output)", setting).notes_text(),
+            "[toolcell] A command is still running: read on with tools.write_stdin({session_id: 4821}).");
+  EXPECT_THAT(run(start + "text(run)", setting).notes, IsEmpty());
+  EXPECT_THAT(run(start + "text((await tools.write_stdin({ session_id: run.session_id })).exit_code)", setting).notes,
+              IsEmpty());
+}
+
+TEST(Notes, IncludeThoseOfTheHarness) {
+  CellRequest request{.source = "text(1)"};
+  request.hooks.closing_notes = [](const std::string& cell_id) {
+    return std::vector{"Cell " + cell_id + " left job 9."};
+  };
+  EXPECT_EQ(Runtime().open_session().exec(request).notes_text(), "[toolcell] Cell 1 left job 9.");
 }
 
 TEST(Notes, ShortenTheLongestRatherThanLoseTheLast) {

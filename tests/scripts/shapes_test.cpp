@@ -44,7 +44,7 @@ TEST(Shapes, SeePastALongArrayAndSayWhereTheyStopped) {
 }
 
 TEST(Shapes, TakeAnyText) {
-  std::mt19937 random(16);
+  std::mt19937 random(16);  // NOLINT(bugprone-random-generator-seed): repeatable
   for (int round = 0; round < 5000; ++round) {
     std::string text;
     for (auto size = random() % 30; size > 0; --size) text += R"({}[]",:\u1tn )"[random() % 13];

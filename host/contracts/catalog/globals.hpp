@@ -58,6 +58,8 @@ declare function atob(base64: string): string;
 declare function btoa(bytes: string): string;
 declare function structuredClone<T>(value: T): T;
 declare function queueMicrotask(callback: () => void): void;
+declare const crypto: { randomUUID(): string };
+declare const performance: { now(): number };
 declare class TextEncoder { encode(text?: string): Uint8Array; }
 declare class TextDecoder { constructor(label?: "utf-8" | "utf8"); decode(bytes?: ArrayBuffer | ArrayBufferView): string; }
 declare class URL {

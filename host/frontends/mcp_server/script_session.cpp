@@ -164,6 +164,7 @@ void ScriptSession::release(Cell& cell) {
 }
 
 void ScriptSession::on_event(const Event& event) {
+  if (const auto* end = std::get_if<CellEnded>(&event.body)) last_script_failed_ = end->status != Status::completed;
   const Event::Body& body = event.body;
   if (const auto* call = std::get_if<CallEnded>(&body))
     holds_state_ = holds_state_ || may_leave_a_command_running(*call);

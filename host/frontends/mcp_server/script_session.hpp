@@ -40,6 +40,8 @@ class ScriptSession : public std::enable_shared_from_this<ScriptSession> {
   const std::string& session_id() const { return session_->id(); }
   /// Whether nothing would be lost with it: it has run one script, which left no cell, command or stored value.
   bool holds_nothing();
+  /// If so, the model is likely to come back for the results that were kept.
+  bool last_script_failed() const { return last_script_failed_; }
 
  private:
   struct OpenCall;
@@ -81,6 +83,7 @@ class ScriptSession : public std::enable_shared_from_this<ScriptSession> {
   std::unordered_map<std::string, Call::Question> questions_;
   std::size_t scripts_ = 0;
   bool holds_state_ = false;
+  bool last_script_failed_ = false;
 };
 
 }  // namespace toolcell::mcp_server

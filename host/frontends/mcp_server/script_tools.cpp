@@ -109,7 +109,8 @@ void ScriptTools::start(const std::shared_ptr<Call>& call) {
 ScriptTools::NamedSession ScriptTools::find_or_open(const std::string& handle, bool may_open) {
   if (handle.empty() && default_) return {default_};
   if (may_open && (handle.empty() || handle == new_session)) {
-    if (!sessions_.make_room([](ScriptSession& each) { return each.holds_nothing(); })) {
+    const auto needs_no_repair = [](ScriptSession& each) { return !each.last_script_failed() && each.holds_nothing(); };
+    if (!sessions_.make_room(needs_no_repair) && !sessions_.make_room(std::mem_fn(&ScriptSession::holds_nothing))) {
       throw std::runtime_error(concat("the server has its limit of ", options_.sessions,
                                       " sessions (--sessions): pass the `session` of an earlier script, or try later"));
     }
