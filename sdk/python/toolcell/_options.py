@@ -47,7 +47,6 @@ class Settings(TypedDict, total=False):
     store: JsonObject
     builtin_tools: bool | Sequence[str]
     tool_search: bool
-    max_prompt_bytes: int
     lenient: bool
     time_zone: str
     locale: str
