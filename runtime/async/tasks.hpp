@@ -7,7 +7,8 @@
 
 namespace toolcell {
 
-/// Runs `task` by itself, and drops what it throws. Unlike co_spawn, this never starts it before returning.
+/// Runs `task` by itself. Unlike co_spawn, this never starts it before returning. What it throws, other than its
+/// cancellation, leaves the executor's run(), where an EventThread reports it.
 void start_task(const boost::asio::any_io_executor& executor, Awaitable<> task);
 
 /// Can be cancelled as Condition::wait can.

@@ -309,6 +309,17 @@ TEST_F(Stdio, CancellingAConnectStopsTheServersThatAreStillStarting) {
   EXPECT_EQ(outcome("mcp__fake__read_only()"), "read");
 }
 
+TEST(Diagnostics, TakeWhatAHandlerThrows) {
+  const FakeServer fake;
+  Inbox<std::string> reported;
+  const Host host({.spares = 0, .on_diagnostic = [&](const Diagnostic& fault) { reported.add(fault.message); }});
+  Session session = host.open_session();
+  McpClient client(host, {.on_elicitation = [](const auto&, const auto&) { throw std::logic_error("no terminal"); }});
+  client.connect({fake.config});
+  session.exec("yield_control(); await tools.mcp__fake__ask()", {.yield_time = forever});
+  EXPECT_THAT(reported.at(0), HasSubstr("no terminal"));
+}
+
 using Http = McpTest;
 
 TEST_F(Http, RepeatsMarkedArgumentsInHeadersAndLeavesOutAToolWithABadMark) {

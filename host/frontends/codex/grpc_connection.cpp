@@ -146,7 +146,7 @@ void GrpcConnection::consume(std::string_view bytes) {
 }
 
 void GrpcConnection::produce(std::string& out, std::size_t enough) {
-  for (const std::int32_t id : std::exchange(stirred_, {})) respond(id);
+  for (const std::int32_t id : std::exchange(with_output_, {})) respond(id);
   while (!broken_ && out.size() < enough) {
     const std::uint8_t* bytes = nullptr;
     const nghttp2_ssize size = nghttp2_session_mem_send2(session_.get(), &bytes);
@@ -172,7 +172,7 @@ GrpcConnection::Stream* GrpcConnection::find(std::int32_t id) {
 
 void GrpcConnection::open(std::int32_t id) {
   const auto rpc = std::make_shared<Rpc>(*load_, unread_bytes_, [this, id] {
-    stirred_.insert(id);
+    with_output_.insert(id);
     on_output_();
   });
   streams_[id].rpc = rpc;
@@ -196,7 +196,7 @@ void GrpcConnection::dispatch(std::int32_t id) {
 void GrpcConnection::close(std::int32_t id) {
   const auto entry = streams_.extract(id);
   if (entry.empty()) return;
-  stirred_.erase(id);
+  with_output_.erase(id);
   if (const std::function<void()> on_reset = entry.mapped().rpc->detach()) on_reset();
 }
 

@@ -53,7 +53,7 @@ class GrpcConnection {
   std::unique_ptr<nghttp2_session, void (*)(nghttp2_session*)> session_;
   std::unordered_map<std::int32_t, Stream> streams_;
   /// The streams that have had something to send since the last `produce`.
-  std::set<std::int32_t> stirred_;
+  std::set<std::int32_t> with_output_;
   bool broken_ = false;
 };
 

@@ -18,7 +18,7 @@
 namespace toolcell::codex {
 
 /// A session of the protocol, over one of the runtime. It lives on the runtime's strand, and must be closed.
-/// Each `serve` throws RpcError, or else sees to it that `rpc` is answered.
+/// Each `serve` throws RpcError, or else makes sure that `rpc` is answered.
 class Session : public std::enable_shared_from_this<Session> {
  public:
   /// Sends `opened` on `rpc`, and closes when that is reset. `on_close` is called once.
@@ -38,7 +38,7 @@ class Session : public std::enable_shared_from_this<Session> {
  private:
   struct Wait;
 
-  /// The open requests of one kind, and what is remembered of those that are over or yet to come.
+  /// The open requests of one kind, and the ids of those that have ended or have not yet arrived.
   template <class Request>
   struct Requests {
     std::unordered_map<std::string, std::shared_ptr<Request>> open;

@@ -24,11 +24,11 @@ ToolResult result_of(wire::CompleteRequest& request) {
 }  // namespace
 
 ToolCalls::ToolCalls(Runtime runtime, std::string session_id, std::size_t max_pending,
-                     std::function<void()> on_stranded)
+                     std::function<void()> on_calls_lost)
     : runtime_(std::move(runtime)),
       session_id_(std::move(session_id)),
       max_pending_(max_pending),
-      on_stranded_(std::move(on_stranded)) {}
+      on_calls_lost_(std::move(on_calls_lost)) {}
 
 ToolCalls::ToolKey ToolCalls::key_of(const wire::ToolName& tool) {
   return {tool.name(), tool.has_name_space(), tool.name_space()};
@@ -53,7 +53,7 @@ void ToolCalls::subscribe(const wire::SubscribeRequest& request, const RpcPtr& r
   // `close` finishes the stream, which drops this handler, before `this` or `added` goes.
   rpc->on_reset([this, added] {
     if (added->unanswered > 0) {
-      on_stranded_();
+      on_calls_lost_();
     } else {
       subscriptions_.erase(added);
     }

@@ -22,8 +22,8 @@ namespace toolcell::codex {
 /// One session's subscriptions, and the calls that were sent on them and wait for an answer.
 class ToolCalls {
  public:
-  /// `on_stranded` is called if the client drops a subscription that has unanswered calls.
-  ToolCalls(Runtime runtime, std::string session_id, std::size_t max_pending, std::function<void()> on_stranded);
+  /// `on_calls_lost` is called if the client drops a subscription that has unanswered calls.
+  ToolCalls(Runtime runtime, std::string session_id, std::size_t max_pending, std::function<void()> on_calls_lost);
   ToolCalls(const ToolCalls&) = delete;
   ToolCalls& operator=(const ToolCalls&) = delete;
 
@@ -64,8 +64,8 @@ class ToolCalls {
   Runtime runtime_;
   std::string session_id_;
   std::size_t max_pending_;
-  std::function<void()> on_stranded_;
-  /// The one that has gone longest without a call is first.
+  std::function<void()> on_calls_lost_;
+  /// The least recently used is first.
   Subscriptions subscriptions_;
   UuidSeries invocation_ids_;
   std::map<Uuid, Invocation> pending_;

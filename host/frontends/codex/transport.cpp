@@ -22,12 +22,12 @@ using boost::system::error_code;
 
 constexpr std::size_t transfer_bytes = std::size_t{256} * 1024;
 /// Each takes two of the descriptors that cells need.
-constexpr std::size_t most_connections = 512;
+constexpr std::size_t max_connections = 512;
 
 /// One client. Its pending read keeps it alive.
-class Link : public std::enable_shared_from_this<Link> {
+class ClientConnection : public std::enable_shared_from_this<ClientConnection> {
  public:
-  Link(const asio::any_io_executor& executor, int input, int output, Load& load, RequestHandler handler)
+  ClientConnection(const asio::any_io_executor& executor, int input, int output, Load& load, RequestHandler handler)
       : input_(executor, duplicate(input).release()),
         output_(executor, duplicate(output).release()),
         connection_(load, std::move(handler), [this] { write_soon(); }) {}
@@ -93,18 +93,19 @@ class Link : public std::enable_shared_from_this<Link> {
 void serve_stdio(const asio::any_io_executor& executor, Load& load, RequestHandler handler) {
   // A larger pipe takes fewer turns to carry a large result. Anything but a pipe refuses, which does no harm.
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO}) ::fcntl(fd, F_SETPIPE_SZ, int{transfer_bytes});
-  std::make_shared<Link>(executor, STDIN_FILENO, STDOUT_FILENO, load, std::move(handler))->start();
+  std::make_shared<ClientConnection>(executor, STDIN_FILENO, STDOUT_FILENO, load, std::move(handler))->start();
 }
 
 tcp::endpoint serve_tcp(const asio::any_io_executor& executor, const tcp::endpoint& address, Load& load,
                         RequestHandler handler) {
   auto serve = [executor, &load, handler = std::move(handler),
-                links = std::vector<std::weak_ptr<Link>>()](tcp::socket socket) mutable {
-    std::erase_if(links, [](const std::weak_ptr<Link>& link) { return link.expired(); });
-    if (links.size() >= most_connections) return;
-    const auto link = std::make_shared<Link>(executor, socket.native_handle(), socket.native_handle(), load, handler);
-    links.push_back(link);
-    link->start();
+                clients = std::vector<std::weak_ptr<ClientConnection>>()](tcp::socket socket) mutable {
+    std::erase_if(clients, [](const std::weak_ptr<ClientConnection>& client) { return client.expired(); });
+    if (clients.size() >= max_connections) return;
+    const auto client =
+        std::make_shared<ClientConnection>(executor, socket.native_handle(), socket.native_handle(), load, handler);
+    clients.push_back(client);
+    client->start();
   };
   return net::listen(executor, address, std::move(serve));
 }

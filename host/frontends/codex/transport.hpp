@@ -9,10 +9,11 @@
 
 namespace toolcell::codex {
 
-/// Serves one connection on standard input and output, and lets go of `handler` when that ends.
+/// Serves one connection on standard input and output, and releases `handler` when that ends.
 void serve_stdio(const boost::asio::any_io_executor& executor, Load& load, RequestHandler handler);
 
-/// Serves whoever connects, for good. Returns the address that was bound, or throws boost::system::system_error.
+/// Serves whoever connects, for as long as the process runs. Returns the address that was bound, or throws
+/// boost::system::system_error.
 boost::asio::ip::tcp::endpoint serve_tcp(const boost::asio::any_io_executor& executor,
                                          const boost::asio::ip::tcp::endpoint& address, Load& load,
                                          RequestHandler handler);

@@ -46,7 +46,7 @@ struct Surroundings {
     const std::string_view near = before.substr(before.size() - std::min(before.size(), longest_label));
     const std::string_view label = near.substr(0, near.find_last_not_of("=:\"'\\ ") + 1);
     const auto is_in_name = [](char each) { return is_alphanumeric(each) || each == '_' || each == '-'; };
-    const std::string name(std::find_if_not(label.rbegin(), label.rend(), is_in_name).base(), label.end());
+    const std::string name(std::ranges::find_if_not(label | std::views::reverse, is_in_name).base(), label.end());
     const bool is_assigned = near.find_first_of("=:", label.size()) != std::string_view::npos;
     return (is_assigned || name.starts_with("--")) && names_credential(name);
   }

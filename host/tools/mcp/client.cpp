@@ -1,17 +1,15 @@
-// McpClient: the thread on which servers live, and the ways in and out of it.
+// McpClient: the thread on which the servers are kept, and the ways in and out of it.
 
 #include <mutex>
 
-#include <boost/asio/executor_work_guard.hpp>
-#include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 
 #include <toolcell/mcp.hpp>
 
+#include "async/blocking.hpp"
 #include "async/completion.hpp"
-#include "async/spin.hpp"
+#include "async/event_thread.hpp"
 #include "base/concat.hpp"
-#include "base/quiet_thread.hpp"
 #include "mcp/server.hpp"
 
 namespace toolcell {
@@ -19,46 +17,46 @@ namespace {
 
 namespace asio = boost::asio;
 
-/// The client's context. Running cells and open questions may hold it after the client has gone.
-class Mailbox {
+/// Starts tasks on the client's thread, from any thread. Running cells and open questions may hold this after the
+/// client has gone.
+class TaskQueue {
  public:
-  asio::io_context& context() { return context_; }
+  explicit TaskQueue(std::shared_ptr<asio::io_context> context) : context_(std::move(context)) {}
 
-  /// Returns false if it is closed, and `task` will never run.
+  /// Returns false if the queue is closed, and `task` will never run.
   bool spawn(Awaitable<> task) {
     const std::scoped_lock lock(mutex_);
-    if (open_) start_task(context_.get_executor(), std::move(task));
-    return open_.has_value();
+    if (is_open_) start_task(context_->get_executor(), std::move(task));
+    return is_open_;
   }
 
   void post(std::function<void()> work) { spawn(as_task(std::move(work))); }
 
-  /// Lets the context's run() return once all that has begun has ended.
   void close() {
     const std::scoped_lock lock(mutex_);
-    open_.reset();
+    is_open_ = false;
   }
 
  private:
   static Awaitable<> as_task(std::function<void()> work) { co_return work(); }
 
-  asio::io_context context_{1};
+  std::shared_ptr<asio::io_context> context_;
   std::mutex mutex_;
-  std::optional<asio::executor_work_guard<asio::io_context::executor_type>> open_{context_.get_executor()};
+  bool is_open_ = true;
 };
 
 /// The handler of one tool.
 struct Route {
   using Done = Completion<void(std::exception_ptr, Json)>;
 
-  std::shared_ptr<Mailbox> mailbox;
+  std::shared_ptr<TaskQueue> tasks;
   std::weak_ptr<mcp::Server> server;
   std::string server_name;
   mcp::RemoteTool tool;
 
   std::exception_ptr disconnected() const {
     return std::make_exception_ptr(
-        ToolError(concat("MCP server `", server_name, "` has been disconnected"), "mcp_unavailable"));
+        ToolError(concat("MCP server `", server_name, "` has been disconnected"), mcp_error::unavailable));
   }
 };
 
@@ -86,7 +84,7 @@ Awaitable<Json> call_from_host(std::shared_ptr<const Route> route, Json argument
   const auto host_executor = co_await asio::this_coro::executor;
   const auto hand_over = [&](detail::Handler<void(std::exception_ptr, Json)> handler) {
     const auto done = std::make_shared<Route::Done>(std::move(handler), host_executor);
-    if (!route->mailbox->spawn(call_on_client_thread(route, std::move(arguments), std::move(context), done)))
+    if (!route->tasks->spawn(call_on_client_thread(route, std::move(arguments), std::move(context), done)))
       asio::post(host_executor, [route, done] { std::move(*done).complete(route->disconnected(), Json()); });
   };
   co_return co_await asio::async_initiate<void(std::exception_ptr, Json)>(hand_over, asio::deferred);
@@ -95,61 +93,76 @@ Awaitable<Json> call_from_host(std::shared_ptr<const Route> route, Json argument
 }  // namespace
 
 struct McpClient::Core {
-  using Listings = std::function<void(std::vector<McpListing>)>;
+  static constexpr std::size_t max_servers = 4096;
 
   /// One call of connect().
   struct Connecting {
-    std::vector<McpListing> listings;
+    Completion<Connected> done;
+    std::vector<McpListing> listings{};
     /// By their places in `listings`.
-    std::map<std::size_t, std::shared_ptr<mcp::Server>> starting;
+    std::map<std::size_t, std::shared_ptr<mcp::Server>> starting{};
   };
 
   Core(Host shared_host, Session* own_session, McpOptions options)
       : host(std::move(shared_host)),
         session(own_session),
+        thread(std::in_place, host.diagnostics()),
+        tasks(std::make_shared<TaskQueue>(thread->context())),
         context(std::make_shared<mcp::ClientContext>(mcp::ClientContext{
             .options = std::move(options),
-            .executor = mailbox->context().get_executor(),
-            .post = [box = mailbox](std::function<void()> work) { box->post(std::move(work)); },
+            .executor = thread->get_executor(),
+            .post = [queue = tasks](std::function<void()> work) { queue->post(std::move(work)); },
             .set_waiting_for_person = [this](const std::string& call_id,
-                                             bool waiting) { host.set_waiting_for_person(call_id, waiting); }})),
-        thread(quiet_thread([this] { run_spinning(mailbox->context()); })) {}
+                                             bool waiting) { host.set_waiting_for_person(call_id, waiting); }})) {}
   Core(const Core&) = delete;
   Core& operator=(const Core&) = delete;
 
   ~Core() {
-    mailbox->post([this] {
+    tasks->post([this] {
       for (const auto& [name, server] : std::exchange(servers, {})) server->stop();
     });
-    mailbox->close();
-    thread.join();
+    tasks->close();
+    // This waits for all that has begun, which uses the other members.
+    thread.reset();
   }
 
-  void connect(const std::shared_ptr<Connecting>& state, std::vector<McpServer> configs, Listings done) {
-    mailbox->post([this, state, configs = std::move(configs), done = std::move(done)] {
-      if (configs.empty()) done({});
-      state->listings.resize(configs.size());
-      for (std::size_t position = 0; position < configs.size(); ++position) {
-        state->starting[position] = start(configs[position], [state, position, done](McpListing listing) {
-          state->listings.at(position) = std::move(listing);
-          state->starting.erase(position);
-          if (state->starting.empty()) done(std::move(state->listings));
-        });
-      }
-    });
+  void connect(Completion<Connected> done, std::vector<McpServer> configs) {
+    const auto state = std::make_shared<Connecting>(Connecting{std::move(done)});
+    state->done.on_cancel(
+        [this, weak = std::weak_ptr(state), queue = tasks] { queue->post([this, weak] { cancel(weak.lock()); }); });
+    tasks->post([this, state, configs = std::move(configs)] { start_all(state, configs); });
   }
 
   // The rest is for the client's thread.
 
-  std::shared_ptr<mcp::Server> start(const McpServer& config, std::function<void(McpListing)> done) {
-    disconnect(config.name);
-    auto server = servers[config.name] = std::make_shared<mcp::Server>(config, context);
-    start_task(context->executor, start_server(server, registry_for(server, config.name), std::move(done)));
-    return server;
+  void start_all(const std::shared_ptr<Connecting>& state, const std::vector<McpServer>& configs) {
+    const auto complete_if_done = [state] {
+      if (state->starting.empty()) std::move(state->done).complete(std::move(state->listings));
+    };
+    for (const McpServer& config : configs) {
+      const std::size_t position = state->listings.size();
+      state->listings.push_back({.server = config.name});
+      disconnect(config.name);
+      if (servers.size() >= max_servers) {
+        state->listings.back().error =
+            concat("MCP server `", config.name, "` is left out: the client has its limit of ", max_servers, " servers");
+        continue;
+      }
+      const auto server = std::make_shared<mcp::Server>(config, context);
+      servers[config.name] = state->starting[position] = server;
+      const auto on_listing = [state, position, complete_if_done](McpListing listing) {
+        state->listings.at(position) = std::move(listing);
+        state->starting.erase(position);
+        complete_if_done();
+      };
+      start_task(context->executor, start_server(server, registry_for(server, config.name), on_listing));
+    }
+    complete_if_done();
   }
 
-  void cancel(const Connecting& state) {
-    for (const auto& starting : state.starting) {
+  void cancel(const std::shared_ptr<Connecting>& state) {
+    if (!state) return;
+    for (const auto& starting : state->starting) {
       starting.second->stop();
       std::erase_if(servers, [&](const auto& entry) { return entry.second == starting.second; });
     }
@@ -163,7 +176,7 @@ struct McpClient::Core {
 
   mcp::Registry registry_for(const std::weak_ptr<mcp::Server>& server, const std::string& name) {
     const auto add = [this, server, name](ToolSpec spec, mcp::RemoteTool remote) {
-      auto route = std::make_shared<const Route>(Route{mailbox, server, name, std::move(remote)});
+      auto route = std::make_shared<const Route>(Route{tasks, server, name, std::move(remote)});
       Tool tool{.spec = std::move(spec),
                 .handler = CoroutineHandler(std::bind_front(call_from_host, std::move(route)))};
       return session != nullptr ? session->add(std::move(tool)) : host.add(std::move(tool));
@@ -176,10 +189,10 @@ struct McpClient::Core {
 
   Host host;
   Session* session;
-  std::shared_ptr<Mailbox> mailbox = std::make_shared<Mailbox>();
+  std::optional<EventThread> thread;
+  std::shared_ptr<TaskQueue> tasks;
   std::shared_ptr<const mcp::ClientContext> context;
   std::map<std::string, std::shared_ptr<mcp::Server>> servers;
-  std::thread thread;
 };
 
 McpClient::McpClient(Host host, McpOptions options)
@@ -190,28 +203,25 @@ McpClient::McpClient(Host host, Session& session, McpOptions options)
 
 McpClient::~McpClient() = default;
 
-std::vector<McpListing> McpClient::connect(std::vector<McpServer> servers) {
-  const auto listings = std::make_shared<std::promise<std::vector<McpListing>>>();
-  std::future<std::vector<McpListing>> listed = listings->get_future();
-  core_->connect(std::make_shared<Core::Connecting>(), std::move(servers),
-                 [listings](std::vector<McpListing> all) { listings->set_value(std::move(all)); });
-  return listed.get();
-}
+// The blocking forms complete on the client's thread, since the host's executor need not be running.
 
-void McpClient::start_connect(detail::Handler<Connected> handler, McpClient* client, std::vector<McpServer> servers) {
-  const auto done = std::make_shared<Completion<Connected>>(std::move(handler), client->get_executor());
-  const auto state = std::make_shared<Core::Connecting>();
-  Core* const core = client->core_.get();
-  done->on_cancel([core, state, box = core->mailbox] { box->post([core, state] { core->cancel(*state); }); });
-  core->connect(state, std::move(servers),
-                [done](std::vector<McpListing> all) { std::move(*done).complete(std::move(all)); });
+std::vector<McpListing> McpClient::connect(std::vector<McpServer> servers) {
+  const auto start = [&](auto handler) {
+    core_->connect({std::move(handler), core_->context->executor}, std::move(servers));
+  };
+  return asio::async_initiate<Connected>(start, Blocking{});
 }
 
 bool McpClient::disconnect(const std::string& name) {
-  const auto was_there = std::make_shared<std::promise<bool>>();
-  std::future<bool> answer = was_there->get_future();
-  core_->mailbox->post([&, was_there] { was_there->set_value(core_->disconnect(name)); });
-  return answer.get();
+  const auto start = [&](auto handler) {
+    const auto done = std::make_shared<decltype(handler)>(std::move(handler));
+    core_->tasks->post([&, done] { (*done)(core_->disconnect(name)); });
+  };
+  return asio::async_initiate<void(bool)>(start, Blocking{});
+}
+
+void McpClient::start_connect(detail::Handler<Connected> handler, McpClient* client, std::vector<McpServer> servers) {
+  client->core_->connect({std::move(handler), client->get_executor()}, std::move(servers));
 }
 
 asio::any_io_executor McpClient::get_executor() const { return core_->host.get_executor(); }

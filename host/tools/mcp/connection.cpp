@@ -10,6 +10,7 @@ namespace toolcell::mcp {
 namespace {
 
 constexpr std::size_t max_open_questions = 256;
+constexpr std::size_t max_open_requests = 1U << 17U;
 
 }  // namespace
 
@@ -103,6 +104,8 @@ Awaitable<Json> Connection::request(std::string method, Json params, OperationPt
 Awaitable<Json> Connection::request(std::string method, Json params, OperationPtr operation, Headers headers) {
   throw_if_stopped(operation->context.stop);
   if (failure_) throw Failure(*failure_);
+  if (pending_.size() >= max_open_requests)
+    throw unavailable(concat("has its limit of ", max_open_requests, " open requests"));
   Pending pending(*this, method, operation);
   if (pending.is_call()) params["_meta"][meta_key::progress_token] = pending.id;
   if (is_modern()) describe_client(params["_meta"], context_->capabilities());
