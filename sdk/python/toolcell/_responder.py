@@ -100,7 +100,7 @@ class Responder:
         return {"value": result}
 
     async def _approve(self, line: JsonObject, call: CallContext) -> JsonObject:
-        tool = None if "namespace" in line else self._channel.tools.get(line.get("name", line["tool"]))
+        tool = None if "namespace" in line else self._channel.tools.get(line.get("name") or line["tool"])
         if tool and callable(tool.needs_approval):
             needed = await call_function(tool.needs_approval, line["arguments"], call)
             # A tool can waive only its own demand, never the policy's.
