@@ -25,7 +25,10 @@ class Echo final : public http_server::Handler {
 
   void serve(const http_server::Request& request, const std::shared_ptr<http_server::Exchange>& exchange) override {
     if (request.path() == "/silent") return;
-    if (request.path() == "/moved") return exchange->finish({302, {{"Location", "/new"}}});
+    if (request.path() == "/moved") {
+      exchange->finish({302, {{"Location", "/new"}}});
+      return;
+    }
     exchange->finish({200,
                       {{"X-Method", request.method}, {"X-Twice", "a"}, {"X-Twice", "b"}},
                       request.header("Content-Type").value_or("") + request.body});
