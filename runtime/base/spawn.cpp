@@ -5,7 +5,9 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <climits>
 #include <csignal>
+#include <filesystem>
 
 namespace toolcell {
 
@@ -17,6 +19,19 @@ std::pair<Descriptor, Descriptor> socket_pair(int type) {
   std::array<int, 2> ends{};
   check(::socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket");
   return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+void close_descriptors_from(int first) {
+  // The same on every architecture, but newer than the C library's headers. gVisor refuses a higher end of the range.
+  constexpr long close_range = 436;
+  if (::syscall(close_range, first, INT_MAX, 0) == 0) return;
+  // Linux lacks the call before 5.9, and some containers refuse it.
+  std::vector<int> open;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd"))
+    open.push_back(std::stoi(entry.path().filename()));
+  for (const int fd : open) {
+    if (fd >= first) ::close(fd);
+  }
 }
 
 std::vector<char*> c_strings(std::vector<std::string>& strings) {

@@ -16,6 +16,9 @@ namespace toolcell {
 Descriptor duplicate(int fd, int lowest = 0);
 std::pair<Descriptor, Descriptor> socket_pair(int type);
 
+/// Closes `first` and every higher descriptor.
+void close_descriptors_from(int first);
+
 /// The array that `exec` takes, pointing into `strings`.
 std::vector<char*> c_strings(std::vector<std::string>& strings);
 

@@ -8,8 +8,11 @@
 
 #include <boost/algorithm/string/trim.hpp>
 
+#include <toolcell/limits.hpp>
+
 #include "base/concat.hpp"
 #include "base/overloaded.hpp"
+#include "base/ulimits.hpp"
 #include "protocol/limit_text.hpp"
 
 namespace toolcell::cells {
@@ -47,6 +50,15 @@ std::string describe_wait_status(int status) {
 }
 
 Finished memory_failure(const protocol::CellProfile& profile) {
+  // Cells inherit the harness's limits. Beside its budget, a cell needs about this much for V8 itself.
+  const std::size_t budget = profile.memory_bytes + (profile.memory_bytes / 4);
+  if (const std::string ulimits = ulimits_below(budget + (112 * mebibyte), budget + (768 * mebibyte));
+      !ulimits.empty()) {
+    return {.cause = Cause::memory,
+            .error = concat("The script ran out of memory. The harness runs under ", ulimits,
+                            ", which may leave a script less than its limit of ",
+                            protocol::bytes_text(profile.memory_bytes), " (memory_bytes)")};
+  }
   return {
       .cause = Cause::memory,
       .error = protocol::over_limit("The script's memory", protocol::bytes_text(profile.memory_bytes), "memory_bytes")};

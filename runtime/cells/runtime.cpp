@@ -11,6 +11,7 @@
 #include "cells/cell.hpp"
 #include "cells/service.hpp"
 #include "cells/session_state.hpp"
+#include "cells/time_zone_warning.hpp"
 
 namespace toolcell {
 namespace {
@@ -67,6 +68,8 @@ Runtime::Runtime(const RuntimeOptions& options) : service_(std::make_shared<cell
 
 RawSession Runtime::open_session(CellSettings settings) const {
   check(settings);
+  if (std::string warning = cells::time_zone_warning(settings.time_zone); !warning.empty())
+    service_->shared()->on_diagnostic({std::move(warning)});
   auto state = std::make_shared<SessionState>(service_->shared(), std::move(settings));
   post_to(state, [](SessionState& session) { session.shared().runtime->workers->expect(session.shared().profile()); });
   return {service_, std::move(state)};

@@ -5,7 +5,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
 #include <array>
@@ -13,19 +12,18 @@
 #include <cstring>
 #include <ctime>
 #include <memory>
+#include <tuple>
 
 #include <seccomp.h>
 
 #include <toolcell/limits.hpp>
 
 #include "base/file.hpp"
+#include "base/spawn.hpp"
 #include "worker/memory_map.hpp"
 
 namespace toolcell::worker {
 namespace {
-
-/// The same on every architecture, but newer than the C library's headers.
-constexpr long close_range_call = 436;
 
 void check_seccomp(int result) {
   if (result < 0) throw std::system_error(-result, std::generic_category(), "building the seccomp filter");
@@ -92,6 +90,14 @@ void exit_if_host_is_gone(int) {
   errno = interrupted_errno;
 }
 
+/// If the machine runs out of memory, the kernel kills a cell, which fails one script, before it kills the harness.
+void volunteer_for_oom_killer() {
+  constexpr std::string_view most_likely = "1000";
+  // A /proc that is read-only is no reason to refuse scripts.
+  const Descriptor score(::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+  std::ignore = ::write(score.get(), most_likely.data(), most_likely.size());
+}
+
 void keep_only(Descriptor socket) {
   check(::dup2(socket.release(), cell_socket), "dup2");
   close_descriptors_from(cell_socket + 1);
@@ -100,10 +106,6 @@ void keep_only(Descriptor socket) {
 }
 
 }  // namespace
-
-void close_descriptors_from(unsigned first) {
-  check(::syscall(close_range_call, first, ~0U, 0), "close_range, which needs Linux 5.9");
-}
 
 Confinement::Confinement() : filter_(compile_filter()) {
   // Forks inherit all of these.
@@ -115,11 +117,16 @@ Confinement::Confinement() : filter_(compile_filter()) {
   check(::sigaction(SIGIO, &action, nullptr), "sigaction");
 }
 
-void Confinement::count_from_here() { base_bytes_ = data_segment_bytes(); }
+void Confinement::count_from_here() { base_bytes_ = std::max(data_segment_bytes(), used_bytes(::getpid())); }
+
+std::size_t Confinement::cap_bytes(const protocol::CellProfile& profile) const {
+  return base_bytes_ + with_slack(profile.memory_bytes);
+}
 
 void Confinement::apply(Descriptor socket, const protocol::CellProfile& profile) {
   keep_only(std::move(socket));
-  lower_limit(RLIMIT_DATA, base_bytes_ + with_slack(profile.memory_bytes));
+  volunteer_for_oom_killer();
+  lower_limit(RLIMIT_DATA, cap_bytes(profile));
   kill_after_cpu_time(profile.cpu_milliseconds);
   const sock_fprog program{static_cast<unsigned short>(filter_.size()), filter_.data()};
   check(::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), "loading the seccomp filter");

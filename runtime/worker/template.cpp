@@ -6,12 +6,19 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <unordered_map>
 
+#include <v8-initialization.h>
+
+#include "base/concat.hpp"
 #include "base/descriptor.hpp"
+#include "base/file.hpp"
 #include "base/overloaded.hpp"
+#include "base/spawn.hpp"
+#include "base/ulimits.hpp"
 #include "engine/engine.hpp"
 #include "protocol/frames.hpp"
 #include "protocol/packet.hpp"
@@ -19,6 +26,7 @@
 #include "worker/confinement.hpp"
 #include "worker/death.hpp"
 #include "worker/memory_map.hpp"
+#include "worker/memory_watch.hpp"
 
 namespace toolcell::worker {
 namespace {
@@ -37,6 +45,27 @@ std::uint64_t microseconds(const timeval& time) {
   return static_cast<std::uint64_t>(time.tv_sec * 1'000'000 + time.tv_usec);
 }
 
+/// V8 assumes nearly 1 MiB of stack. With less, deep recursion would crash where it should throw a RangeError.
+void fit_v8_to_the_stack() {
+  constexpr rlim_t assumed_kib = 984;
+  // For the frames below the script's, and for ICU's and V8's own above them.
+  constexpr rlim_t reserve_kib = 128;
+  rlimit stack{};
+  check(::getrlimit(RLIMIT_STACK, &stack), "getrlimit");
+  const rlim_t kib = stack.rlim_cur / 1024;
+  if (kib >= assumed_kib + reserve_kib) return;
+  v8::V8::SetFlagsFromString(concat("--stack-size=", kib - std::min(reserve_kib, kib / 2)).c_str());
+}
+
+/// The host shows what is printed here only if the template fails to start. V8 has too many ways to fail for lack of
+/// memory to catch each.
+void name_memory_limits() {
+  const std::string ulimits = ulimits_below(RLIM_INFINITY, RLIM_INFINITY);
+  if (ulimits.empty()) return;
+  write_all(STDERR_FILENO, concat("it runs under ", ulimits, ", which may be too little for V8\n"));
+  v8::V8::SetFatalMemoryErrorCallback([](const char*, const v8::OOMDetails&) { ::_exit(1); });
+}
+
 class Template {
  public:
   Template() : child_exits_(watch_child_exits()) {
@@ -50,8 +79,10 @@ class Template {
   [[noreturn]] void serve() {
     report(protocol::Ready{std::string(protocol::version)});
     while (true) {
-      std::array<pollfd, 2> sources{{{control_descriptor, POLLIN, 0}, {child_exits_.get(), POLLIN, 0}}};
+      std::array<pollfd, 3> sources{
+          {{control_descriptor, POLLIN, 0}, {child_exits_.get(), POLLIN, 0}, {memory_.descriptor(), POLLIN, 0}}};
       check(TEMP_FAILURE_RETRY(::poll(sources.data(), sources.size(), -1)), "poll");
+      if (sources[2].revents != 0) memory_.measure();
       if (sources[0].revents != 0) take_order();
       if (sources[1].revents != 0) reap();
     }
@@ -78,6 +109,12 @@ class Template {
     }
     pids_[order.process] = pid;
     processes_[pid] = order.process;
+    try {
+      memory_.add(pid, confinement_.base_bytes(), confinement_.cap_bytes(order.profile));
+    } catch (const std::system_error& error) {
+      ::kill(pid, SIGKILL);
+      report(protocol::ForkFailed{order.process, error.code().value()});
+    }
     report(protocol::Forked{order.process, pid});
   }
 
@@ -100,6 +137,7 @@ class Template {
     for (pid_t pid = 0; (pid = ::wait4(-1, &status, WNOHANG, &usage)) > 0;) {
       const std::uint64_t process = processes_.extract(pid).mapped();
       pids_.erase(process);
+      if (memory_.remove(pid)) status = W_EXITCODE(protocol::exit_out_of_memory, 0);
       report(protocol::Exited{process, status, microseconds(usage.ru_utime) + microseconds(usage.ru_stime)});
     }
   }
@@ -115,6 +153,7 @@ class Template {
   }
 
   Descriptor child_exits_;
+  MemoryWatch memory_;
   Confinement confinement_;
   engine::Engine engine_;
   std::unordered_map<std::uint64_t, pid_t> pids_;
@@ -128,6 +167,8 @@ void run_template() {
   close_descriptors_from(control_descriptor + 1);
   // A fixed threshold has large blocks returned to the kernel when freed, so that they stop counting against the cap.
   ::mallopt(M_MMAP_THRESHOLD, 128 * 1024);
+  fit_v8_to_the_stack();
+  name_memory_limits();
   Template().serve();
 }
 

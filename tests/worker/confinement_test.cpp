@@ -12,11 +12,17 @@
 
 #include <array>
 #include <csignal>
+#include <cstring>
 #include <functional>
 
 #include <gtest/gtest.h>
 
 #include <toolcell/limits.hpp>
+
+#include "base/concat.hpp"
+#include "base/file.hpp"
+#include "worker/memory_map.hpp"
+#include "worker/memory_watch.hpp"
 
 namespace toolcell::worker {
 namespace {
@@ -49,6 +55,7 @@ class Confined : public ::testing::Test {
     return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
   }
 
+  pid_t child() const { return child_; }
   Descriptor& host_end() { return host_end_; }
 
  private:
@@ -107,6 +114,44 @@ TEST_F(Confined, CannotGetPastItsMemoryCap) {
   EXPECT_EQ(error_of([] { return map(100 * mebibyte, MAP_PRIVATE | MAP_GROWSDOWN); }), EPERM);
   const rlimit unlimited{RLIM_INFINITY, RLIM_INFINITY};
   EXPECT_EQ(error_of([&] { return ::setrlimit(RLIMIT_DATA, &unlimited); }), EPERM);
+}
+
+TEST_F(Confined, IsKilledIfItHidesMemoryFromTheKernelsCap) {
+  MemoryWatch watch;
+  start([]() -> long {
+    // It goes on only when the test has seen the last block, so no delay in measuring can let it finish.
+    for (char go = 0; ::read(cell_socket, &go, 1) == 1;) {
+      void* block = ::mmap(nullptr, 4 * mebibyte, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      if (block == MAP_FAILED) return -1;
+      std::memset(block, 1, 4 * mebibyte);
+      if (::mprotect(block, 4 * mebibyte, PROT_READ) != 0 || ::write(cell_socket, "x", 1) != 1) return -1;
+    }
+    return 0;
+  });
+  const std::size_t base = used_bytes(::getpid());
+  watch.add(child(), base, base + 96 * mebibyte);
+  int blocks = 0;
+  for (char done = 0; blocks < 128 && ::send(host_end().get(), "x", 1, MSG_NOSIGNAL) == 1; ++blocks) {
+    if (::read(host_end().get(), &done, 1) != 1) break;
+    watch.measure();
+  }
+  host_end().reset();
+  wait_status();
+  EXPECT_TRUE(watch.remove(child()));
+  EXPECT_GE(blocks, 23);
+  EXPECT_LT(blocks, 128);
+}
+
+TEST_F(Confined, IsTheKernelsFirstChoiceWhenMemoryRunsOut) {
+  start([]() -> long {
+    char byte = 0;
+    return ::write(cell_socket, "x", 1) + ::read(cell_socket, &byte, 1);
+  });
+  char started = 0;
+  ASSERT_EQ(::read(host_end().get(), &started, 1), 1);
+  EXPECT_EQ(read_file(concat("/proc/", child(), "/oom_score_adj"), 100), "1000\n");
+  host_end().reset();
+  wait_status();
 }
 
 TEST_F(Confined, IsKilledAtItsCpuLimit) {
