@@ -55,7 +55,7 @@ foreach(layer name IN ZIP_LISTS public_layers public_names)
   install(TARGETS toolcell_${layer} EXPORT toolcell DESTINATION lib/toolcell)
 endforeach()
 foreach(layer IN ITEMS base async source protocol host_headers schema catalog policy programs
-                       patch process shell http http_client mcp_wire)
+                       files patch process shell http http_client mcp_wire)
   set_target_properties(toolcell_${layer} PROPERTIES EXPORT_NAME detail_${layer})
   install(TARGETS toolcell_${layer} EXPORT toolcell DESTINATION lib/toolcell)
 endforeach()

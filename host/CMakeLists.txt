@@ -3,6 +3,7 @@ add_library(toolcell_host_headers INTERFACE)
 target_include_directories(toolcell_host_headers INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 target_link_libraries(toolcell_host_headers INTERFACE toolcell_base)
 
+add_subdirectory(system/files)
 add_subdirectory(system/process)
 add_subdirectory(system/net)
 add_subdirectory(system/http)

@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <set>
+#include <string>
 
 #include <toolcell/events.hpp>
 #include <toolcell/runtime.hpp>
@@ -21,6 +23,8 @@ struct HostShared {
   /// Calls that the harness is to answer, and what to do with the answer.
   cells::PendingCalls<std::function<void(ToolResult)>> awaiting_result;
   cells::PendingCalls<std::function<void(Approval)>> awaiting_approval;
+  /// Those that have been reported, since most sessions have the same. Only for the strand.
+  std::set<std::string> sandbox_warnings;
 };
 
 /// A host's threads and processes. Only Host and Session own it; work in progress refers to it weakly, so that it stops

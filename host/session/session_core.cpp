@@ -46,7 +46,12 @@ SessionCore::SessionCore(const std::shared_ptr<HostCore>& host, SessionOptions o
       on_notification_(options.on_notification) {
   if (!metadata_.is_null() && !metadata_.is_object()) throw std::invalid_argument("metadata must be a JSON object");
   if (!options.workspace.empty()) {
-    workspace_ = std::make_shared<WorkspaceTools>(cells_.get_executor(), options, host->helper_dir);
+    const auto warn = [shared = host->shared, report = host->runtime.diagnostics()](const std::string& warning) {
+      constexpr std::size_t max_remembered = 1000;
+      if (shared->sandbox_warnings.size() == max_remembered) shared->sandbox_warnings.clear();
+      if (shared->sandbox_warnings.insert(warning).second) report({"warning: " + warning});
+    };
+    workspace_ = std::make_shared<WorkspaceTools>(cells_.get_executor(), options, host->helper_dir, warn);
     for (const ToolPointer& tool : workspace_->tools()) add(tool);
   }
   for (Tool& tool : options.tools) add(std::move(tool));

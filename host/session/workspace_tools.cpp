@@ -53,7 +53,7 @@ ToolPointer heredoc_tool(const PatchWorkspace& workspace, const Json& arguments)
   const fs::path workdir = string_field(arguments, "workdir");
 
   Tool tool = function_tool({.name = "apply_patch"}, [=](const Json&, const CallContext& context) {
-    const std::string output = patch::apply_shell_patch(workspace, *patch, workdir);
+    const std::string output = patch::apply_shell_patch(workspace, *patch, workdir, context.stop);
     return context.direct() ? Json(output) : Json{{"wall_time_seconds", 0}, {"output", output}};
   });
   tool.intent = [=](const Json&) { return patch::shell_patch_intent(workspace, *patch, workdir); };
@@ -63,13 +63,19 @@ ToolPointer heredoc_tool(const PatchWorkspace& workspace, const Json& arguments)
 }  // namespace
 
 WorkspaceTools::WorkspaceTools(boost::asio::any_io_executor strand, const SessionOptions& options,
-                               const fs::path& helper_dir)
+                               const fs::path& helper_dir, std::function<void(const std::string&)> warn)
     : strand_(std::move(strand)) {
   const fs::path folder = existing_folder(options.workspace);
+  SandboxOptions sandbox = options.sandbox;
+  if (!sandbox.on_status) {
+    sandbox.on_status = [warn = std::move(warn)](const SandboxStatus& status) {
+      for (const std::string& warning : status.warnings) warn(warning);
+    };
+  }
   shell_ = std::make_shared<shell::Shell>(
-      strand_, shell::Options{folder, options.sandbox, options.environment, options.shell, helper_dir});
-  const PatchWorkspace patches(
-      {folder, patch_access(options.sandbox.mode), options.patch_backups, options.sandbox.read_only_names});
+      strand_, shell::Options{folder, sandbox, options.environment, options.shell, helper_dir});
+  const PatchWorkspace patches({folder, patch_access(sandbox.mode), options.patch_backups, sandbox.read_only_names,
+                                sandbox.protect_trusted_files, sandbox.writable_roots});
 
   for (Tool& tool : shell_->tools()) {
     auto registered = std::make_shared<RegisteredTool>(std::move(tool), Checks::kind_only);

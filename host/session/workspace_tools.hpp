@@ -18,9 +18,10 @@ namespace toolcell::dispatch {
 /// The tools that a workspace brings, and the commands that they have started.
 class WorkspaceTools {
  public:
-  /// Throws std::invalid_argument if the workspace is not a folder.
+  /// Throws std::invalid_argument if the workspace is not a folder. `warn` gets the sandbox's warnings, on the strand,
+  /// unless the options have a handler for its status.
   WorkspaceTools(boost::asio::any_io_executor strand, const SessionOptions& options,
-                 const std::filesystem::path& helper_dir);
+                 const std::filesystem::path& helper_dir, std::function<void(const std::string&)> warn);
 
   const std::vector<ToolPointer>& tools() const { return tools_; }
 

@@ -11,6 +11,9 @@
 
 namespace toolcell::testing {
 
+/// While this is set, `openat` finds a name in any case, as on a file system that ignores case.
+inline bool opening_ignores_case = false;
+
 /// Path to content.
 using Files = std::map<std::string, std::string>;
 

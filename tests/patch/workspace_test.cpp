@@ -9,6 +9,8 @@
 
 #include <gmock/gmock.h>
 
+#include "base/text.hpp"
+#include "files/paths.hpp"
 #include "fixtures.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -25,6 +27,17 @@ Result unless_failed(Result (*call)(Arguments...), Arguments... arguments) {
   if (!fails) return call(arguments...);
   errno = ENOSPC;
   return -1;
+}
+
+std::string as_listed(const std::filesystem::path& path) {
+  std::filesystem::path listed = "/";
+  for (std::string name : path.relative_path()) {
+    for (const std::string& other : toolcell::files::names_in(listed)) {
+      if (toolcell::lower_case(other) == toolcell::lower_case(name)) name = other;
+    }
+    listed /= name;
+  }
+  return listed;
 }
 
 }  // namespace
@@ -55,7 +68,8 @@ int wrap_openat(int folder, const char* name, int flags, ...) {
   const mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;
   va_end(rest);
   const auto open = +[](int at, const char* path, int how, mode_t bits) { return real_openat(at, path, how, bits); };
-  return unless_failed(open, folder, name, flags, mode);
+  const std::string spelled = toolcell::testing::opening_ignores_case && *name == '/' ? as_listed(name) : name;
+  return unless_failed(open, folder, spelled.c_str(), flags, mode);
 }
 int wrap_renameat(int from, const char* old_name, int to, const char* name) {
   return unless_failed(real_renameat, from, old_name, to, name);

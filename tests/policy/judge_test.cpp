@@ -166,6 +166,17 @@ TEST(Policy, MatchesPaths) {
             "the policy denies changing `.env`");
 }
 
+TEST(Policy, DeniesAPathInAnyCaseOnlyWhereTheFileSystemIgnoresCase) {
+  const Policy policy{.rules = {{.decision = deny, .path = "Secrets/*.pem"}, {.decision = allow, .path = "*.md"}},
+                      .by_default = ask};
+  const auto on = [&](const char* path, bool ignores_case) {
+    return judge(policy, "apply_patch", false, {.paths = {path}, .paths_ignore_case = ignores_case}).decision;
+  };
+  EXPECT_EQ(on("secrets/a.PEM", true), deny);
+  EXPECT_EQ(on("secrets/a.PEM", false), ask);
+  EXPECT_EQ(on("README.md", true), allow);
+}
+
 TEST(Policy, DoesNotLiftTheSandboxForAnAllowRule) {
   expect_scripts(only_git_and_ls, ask, {"ls"}, true);
   expect_scripts({.rules = {{.decision = allow, .tool = "*"}}}, ask, {"ls"}, true);

@@ -9,7 +9,7 @@
 #include <gmock/gmock.h>
 
 #include "base/concat.hpp"
-#include "process/sandbox.hpp"
+#include "files/paths.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace toolcell::process {
@@ -118,11 +118,11 @@ TEST_F(Processes, ThatCannotStartSayWhy) {
 }
 
 TEST(Roots, ContainWholeNamesOnly) {
-  EXPECT_TRUE(is_within("/a/b", {"/x", "/a"}));
-  EXPECT_TRUE(is_within("/a", {"/a"}));
-  EXPECT_TRUE(is_within("/a", {"/"}));
-  EXPECT_FALSE(is_within("/ab", {"/a"}));
-  EXPECT_FALSE(is_within("", {"/"}));
+  EXPECT_TRUE(files::is_within_any("/a/b", {"/x", "/a"}));
+  EXPECT_TRUE(files::is_within_any("/a", {"/a"}));
+  EXPECT_TRUE(files::is_within_any("/a", {"/"}));
+  EXPECT_FALSE(files::is_within_any("/ab", {"/a"}));
+  EXPECT_FALSE(files::is_within_any("", {"/"}));
 }
 
 }  // namespace

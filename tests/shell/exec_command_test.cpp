@@ -230,5 +230,14 @@ TEST_F(Intents, EscalationAndInputToAnEscalatedTerminalLeaveTheSandbox) {
   EXPECT_FALSE(tool("write_stdin").intent({{"session_id", id}}).leaves_sandbox);
 }
 
+TEST_F(ShellTest, ALineTooLongForATerminalIsRefusedWholeAndArrivesInParts) {
+  const Json started = start("head -n 1 | wc -c >count", true);
+  const std::string part(3000, 'x');
+  type(started, part);
+  EXPECT_THAT([&] { type(started, part + "\n"); }, ThrowsMessage<ToolError>(HasSubstr("at most 4095 bytes")));
+  to_end(type(started, concat('\x04', part, '\x04', part, '\n')));
+  EXPECT_EQ(workspace.read("count"), "9001\n");
+}
+
 }  // namespace
 }  // namespace toolcell::shell

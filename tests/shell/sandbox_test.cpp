@@ -2,28 +2,13 @@
 #include <boost/asio/local/stream_protocol.hpp>
 
 #include "base/random.hpp"
-#include "fixture.hpp"
+#include "sandboxed.hpp"
 
 namespace toolcell::shell {
 namespace {
 
 namespace asio = boost::asio;
 namespace fs = std::filesystem;
-
-class Sandboxed : public ShellTest, public ::testing::WithParamInterface<SandboxBackend> {
- protected:
-  void SetUp() override {
-    options.sandbox = {.backend = GetParam()};
-    const SandboxReport report = check();
-    if (report.text.starts_with("no sandbox works here")) GTEST_SKIP() << report.text;
-    ASSERT_TRUE(report.works) << report.text;
-  }
-
-  bool succeeds(const std::string& script) { return exec(script)["exit_code"] == 0; }
-
-  testing::ScratchFolder outside{"/var/tmp"};
-  const std::string there = outside.path();
-};
 
 TEST_P(Sandboxed, WritesInTheWorkspaceAndTmpAndNowhereElse) {
   const testing::ScratchFolder in_tmp("/tmp");
@@ -68,16 +53,16 @@ TEST_P(Sandboxed, ARootThatBecomesALinkIsNotFollowed) {
 TEST_P(Sandboxed, ReachesServersOnlyWithTheNetworkOn) {
   const asio::ip::tcp::acceptor tcp(io, {asio::ip::address_v4::loopback(), 0});
   const asio::local::stream_protocol::acceptor local(io, {there + "/socket"});
-  const std::string connect =
-      concat("c='", TOOLCELL_TEST_CLIENT, "'; \"$c\" ", tcp.local_endpoint().port(), "; \"$c\" ", there, "/socket");
+  const std::string connect = concat("p='" TOOLCELL_TEST_PROBE "'; \"$p\" connect-port ", tcp.local_endpoint().port(),
+                                     "; \"$p\" connect-path ", there, "/socket");
   EXPECT_EQ(output_of(connect), "refused\nrefused\n");
   close();
   options.sandbox.network = true;
-  EXPECT_EQ(output_of(connect), "connected\nconnected\n");
+  EXPECT_EQ(output_of(connect), "allowed\nallowed\n");
 }
 
 TEST_P(Sandboxed, GitStaysReadOnlyOrTheReportSaysThatItCannot) {
-  if (GetParam() == SandboxBackend::landlock) {
+  if (backend() == SandboxBackend::landlock) {
     EXPECT_THAT(check().text, HasSubstr("cannot keep .git read-only"));
     return;
   }
@@ -100,7 +85,7 @@ TEST_P(Sandboxed, NarrowedCommandsAreNotSentToFoldersThatRefuseThem) {
   outside.write("absent", "");
   EXPECT_THAT(output_of("cat ~/.gitconfig"), HasSubstr("No such file"));
   EXPECT_EQ(exec("env absent")["exit_code"], 127);
-  if (GetParam() != SandboxBackend::landlock) return;
+  if (backend() != SandboxBackend::landlock) return;
   EXPECT_EQ(output_of(R"([ "$HOME" = "$TMPDIR" ] && echo "$PATH$XDG_CONFIG_HOME")"), "/usr/bin:/bin\n");
 }
 
@@ -149,7 +134,7 @@ TEST_P(Sandboxed, AWorkspaceMayBeWhereTheSandboxHasFoldersOfItsOwn) {
 }
 
 TEST_P(Sandboxed, AMountPointThatBecomesALinkIsNotFollowed) {
-  if (GetParam() == SandboxBackend::landlock) GTEST_SKIP() << "Landlock mounts nothing";
+  if (backend() == SandboxBackend::landlock) GTEST_SKIP() << "Landlock mounts nothing";
   const testing::ScratchFolder parent("/tmp");
   options.workspace = parent.write("workspace/file", "").parent_path();
   options.sandbox.private_tmp = true;
@@ -202,11 +187,6 @@ TEST_P(Sandboxed, AnEscalatedCommandRunsOutsideAndUntouchedByAWritableProfile) {
   EXPECT_THAT(output_of(script), StartsWith("1,set,"));
   EXPECT_FALSE(fs::exists(outside.path() / "by_profile"));
 }
-
-INSTANTIATE_TEST_SUITE_P(, Sandboxed, ::testing::Values(SandboxBackend::bubblewrap, SandboxBackend::landlock),
-                         [](const auto& with) {
-                           return with.param == SandboxBackend::bubblewrap ? "Bubblewrap" : "Landlock";
-                         });
 
 class BrokenBubblewrap : public ShellTest {
  public:

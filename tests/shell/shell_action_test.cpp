@@ -35,6 +35,20 @@ TEST_F(ShellAction, MaxOutputLengthKeepsBothEndsAndIsEchoed) {
   EXPECT_EQ(result["max_output_length"], 100);
 }
 
+TEST_F(ShellAction, AllCommandsTogetherKeepABoundedOutputAndEachKeepsItsEnds) {
+  const Json result = call("shell", {{"commands", std::vector<std::string>(12, "seq 200000; seq 200000 >&2")}});
+  std::size_t kept = 0;
+  for (const Json& entry : result["output"]) {
+    const std::string printed = entry["stdout"];
+    EXPECT_TRUE(printed.starts_with("1\n2\n") && printed.ends_with("200000\n"));
+    kept += printed.size() + entry["stderr"].get<std::string>().size();
+  }
+  EXPECT_EQ(result["output"].size(), 12);
+  EXPECT_LE(kept, 8U << 20U);
+  EXPECT_THAT(([&] { call("shell", {{"commands", std::vector<std::string>(4097, ":")}}); }),
+              ThrowsMessage<ToolError>(HasSubstr("limit of 4096 commands")));
+}
+
 TEST_F(ShellAction, OneBadCommandKeepsAllFromRunning) {
   EXPECT_THAT(([&] { call("shell", {{"commands", {"touch first", std::string(1, '\0')}}}); }),
               ThrowsMessage<ToolError>(HasSubstr("`commands[1]` cannot contain a NUL")));

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <toolcell/catalog.hpp>
+#include <toolcell/trusted_files.hpp>
 
 #include "base/concat.hpp"
 #include "base/file.hpp"
@@ -266,6 +267,7 @@ ToolList read_tool_list(Json list, const std::filesystem::path& folder) {
 }
 
 ToolList read_tool_file(const std::filesystem::path& path) {
+  trust_file(path);
   const std::string text = read_file(path, max_file_bytes);
   try {
     // JSON starts with ASCII, which UTF-16 pads with a zero byte. The parser would only see a stray character.

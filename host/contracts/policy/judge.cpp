@@ -65,7 +65,7 @@ class Judge {
 
   Verdict on_call(const Intent& intent) && {
     for (const std::string& script : intent.commands) on_script(script);
-    for (const auto& path : intent.paths) on_path(path.lexically_normal());
+    for (const auto& path : intent.paths) on_path(path.lexically_normal(), intent.paths_ignore_case);
     if (intent.commands.empty() && intent.paths.empty()) settle({}, concat("the tool ", tool_));
     if (intent.leaves_sandbox && !may_leave_sandbox_)
       raise({.decision = Decision::ask, .reason = "the call asks to run outside the sandbox"});
@@ -127,13 +127,15 @@ class Judge {
     }
   }
 
-  void on_path(const std::filesystem::path& path) {
+  void on_path(const std::filesystem::path& path, bool ignores_case) {
     const std::string subject = concat("changing ", in_backticks(path.native()));
     Ruling ruling;
     for (const PolicyRule* rule : path_rules_) {
       // Whoever allows `*.md` means the workspace's; whoever denies `.env` means any.
       if (rule->decision == Decision::allow && is_outside(path) && !rule->path.starts_with('/')) continue;
-      if (path_matches(rule->path, path)) ruling.add(*rule, subject);
+      const bool in_any_case = ignores_case && rule->decision != Decision::allow;
+      if (in_any_case ? path_matches(lower_case(rule->path), lower_case(path)) : path_matches(rule->path, path))
+        ruling.add(*rule, subject);
     }
     settle(std::move(ruling), subject);
   }

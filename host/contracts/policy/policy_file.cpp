@@ -7,6 +7,7 @@
 
 #include <toolcell/json.hpp>
 #include <toolcell/policy.hpp>
+#include <toolcell/trusted_files.hpp>
 
 #include "base/concat.hpp"
 #include "base/file.hpp"
@@ -127,6 +128,7 @@ Policy read_policy(const Json& fields) {
 }
 
 Policy read_policy_file(const std::filesystem::path& path) {
+  trust_file(path);
   const std::string text = read_file(path, max_file_bytes);
   Policy policy;
   within(path.native(), [&] { policy = read_policy(parse_json(text, hand_written)); });

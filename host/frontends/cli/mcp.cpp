@@ -3,6 +3,8 @@
 #include <iostream>
 #include <stdexcept>
 
+#include <toolcell/trusted_files.hpp>
+
 #include "async/alarm.hpp"
 #include "base/concat.hpp"
 #include "base/file.hpp"
@@ -34,6 +36,7 @@ std::string token_in(std::string_view given, std::string_view source) {
 std::string take_token(const McpFlags& flags) {
   std::string token;
   if (!flags.token_file.empty()) {
+    trust_file(flags.token_file);
     token = token_in(read_file(flags.token_file, token_file_bytes), flags.token_file.native());
   } else if (const char* value = std::getenv(token_variable); value != nullptr && flags.http) {
     token = token_in(value, token_variable);

@@ -116,6 +116,8 @@ OptionTable session_option_table(SessionSettings& settings) {
       {"sandbox.read_only_names", "", list_of<std::string>(sandbox.read_only_names, "NAME"), yes},
       {"sandbox.private_tmp", "--private-tmp", toggle(sandbox.private_tmp), yes,
        "Give each session a temporary folder of its own in place of /tmp"},
+      {"sandbox.protect_trusted_files", "--no-trusted-file-protection", toggle(sandbox.protect_trusted_files), yes,
+       "Let scripts edit the programs of tools and the files that configure toolcell"},
       {"sandbox.bubblewrap", "", text(sandbox.bubblewrap, "FILE")},
       {"environment.allow", "--allow-env", list_of<std::string>(options.environment.allow, "NAME"), yes,
        "Give commands only these variables"},

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -31,6 +32,8 @@ inline constexpr const char* write_failed = "patch_write_failed";
 
 /// The most that a patch, or a file that it touches, may hold.
 inline constexpr std::size_t max_patch_bytes = std::size_t{64} << 20;
+/// The most that all the existing files which one patch touches on disk may hold together.
+inline constexpr std::size_t max_patch_total_bytes = std::size_t{128} << 20;
 
 enum class FileAction { create, update, remove };
 
@@ -103,9 +106,12 @@ struct PatchOptions {
   /// What `PatchAccess::workspace` leaves read-only, whether it exists or not: names at the top of the workspace, and
   /// absolute paths.
   std::vector<std::string> read_only_names = SandboxOptions().read_only_names;
+  /// As in SandboxOptions. Of `writable_roots`, patches use only that `read_only_names` hold at the top of each.
+  bool protect_trusted_files = true;
+  std::vector<std::filesystem::path> writable_roots{};
 };
 
-/// Patches files on disk. Any thread may call it; writes through one workspace and its copies take turns.
+/// Patches files on disk. Any thread may call it. Patches to the same files take turns, even between processes.
 class PatchWorkspace {
  public:
   /// Throws std::filesystem::filesystem_error if the workspace does not exist.
@@ -118,8 +124,8 @@ class PatchWorkspace {
   /// appears meanwhile is never followed.
   void write(const PatchPlan& plan) const;
 
-  /// Plans and writes in one turn.
-  PatchPlan apply(const Patch& patch, const std::filesystem::path& folder = {}) const;
+  /// Plans and writes in one turn. If `stop` is requested before it writes, it fails with call_error::cancelled.
+  PatchPlan apply(const Patch& patch, const std::filesystem::path& folder = {}, const std::stop_token& stop = {}) const;
 
   /// The files that `patch` would touch, both as it names them and with symbolic links resolved: relative to the
   /// workspace if inside it, else absolute. Reads no file's content.
@@ -129,14 +135,9 @@ class PatchWorkspace {
   const std::filesystem::path& root() const { return root_; }
 
  private:
-  struct Place;
-  std::filesystem::path absolute(const std::filesystem::path& path) const;
-  Place locate(const std::filesystem::path& path, bool follows_links) const;
-  void check_writable() const;
-  void write_in_turn(const PatchPlan& plan) const;
-
   PatchOptions options_;
   std::filesystem::path root_;
+  /// Shared with copies, so that together they hold the files of one patch at a time.
   std::shared_ptr<std::mutex> turn_ = std::make_shared<std::mutex>();
 };
 

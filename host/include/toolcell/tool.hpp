@@ -66,6 +66,8 @@ struct Intent {
   std::vector<std::string> prefix_rule{};
   /// The time after which the call answers by itself, whatever happens.
   std::optional<std::chrono::milliseconds> answers_within{};
+  /// Some of `paths` are on a file system that ignores case, so ask and deny rules ignore case too.
+  bool paths_ignore_case = false;
 };
 
 struct Tool {

@@ -3,6 +3,7 @@
 // How a session's commands are run. docs/commands.md and docs/sandbox.md say more.
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -27,6 +28,22 @@ enum class SandboxBackend {
   landlock,
 };
 
+/// What confines a session's commands.
+struct SandboxStatus {
+  /// Never `automatic`.
+  SandboxBackend backend = SandboxBackend::bubblewrap;
+  /// The `bwrap` in use, if any.
+  std::filesystem::path bubblewrap{};
+  /// Why each better back end was passed over.
+  std::vector<std::string> passed_over{};
+  /// False if commands can reach the folder in which toolcell keeps the user's credentials.
+  bool hides_state_folder = true;
+  /// For a person: each way in which this sandbox is weaker than the options ask.
+  std::vector<std::string> warnings{};
+
+  friend bool operator==(const SandboxStatus&, const SandboxStatus&) = default;
+};
+
 /// Relative roots start from the workspace. Every root must exist by the first command.
 struct SandboxOptions {
   SandboxMode mode = SandboxMode::workspace_write;
@@ -44,6 +61,13 @@ struct SandboxOptions {
   /// The `bwrap` program. By default it is the one beside toolcell-spawn, or else the first on PATH. One inside the
   /// workspace or a writable root is passed over.
   std::filesystem::path bubblewrap{};
+  /// Keeps commands and patches from changing what runs or is believed outside the sandbox: the programs of tools and
+  /// MCP servers, toolcell's own programs, and the files given to trust_file.
+  bool protect_trusted_files = true;
+  /// Is called on the host's executor before the session's first sandboxed command, and again if the status changes.
+  /// It must neither block nor throw. Without it, each warning goes to RuntimeOptions::on_diagnostic, once for the
+  /// host.
+  std::function<void(const SandboxStatus& status)> on_status{};
 };
 
 /// Which variables commands get. Names in the lists may have the wildcards `*` and `?`.

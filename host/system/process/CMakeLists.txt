@@ -1,6 +1,7 @@
 toolcell_layer(process
-  SOURCES backend.cpp enclosure.cpp launch.cpp plan.cpp process.cpp sandbox.cpp variables.cpp
-  USES toolcell_async toolcell_host_headers)
+  SOURCES access.cpp backend.cpp bubblewrap.cpp container_sandbox.cpp launch.cpp own_programs.cpp plan.cpp process.cpp
+          sandbox.cpp variables.cpp
+  USES toolcell_async toolcell_files toolcell_host_headers)
 
 find_program(TOOLCELL_BUBBLEWRAP bwrap DOC "The bubblewrap that is tried before those on PATH")
 if(TOOLCELL_BUBBLEWRAP)
@@ -9,7 +10,8 @@ if(TOOLCELL_BUBBLEWRAP)
 endif()
 
 toolcell_program(toolcell-spawn
-  SOURCES spawn/descendants.cpp spawn/main.cpp spawn/resident.cpp spawn/restrict.cpp spawn/start.cpp
+  SOURCES spawn/container_init.cpp spawn/descendants.cpp spawn/landlock.cpp spawn/main.cpp spawn/privileges.cpp
+          spawn/start.cpp spawn/system_calls.cpp
   USES toolcell_process)
 # It runs once per command, and loading libstdc++ would take longer than all the rest of its work.
 target_link_options(toolcell-spawn PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed)

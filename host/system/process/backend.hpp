@@ -11,13 +11,14 @@
 namespace toolcell::process {
 
 /// Chooses a back end and makes any private temporary folder, which lasts until `scope` is closed. Each back end is
-/// tried out the first time that this process needs it. Throws std::runtime_error, saying why, if none works.
+/// tried out the first time that this process needs it. Only a lasting failure selects the next. Throws
+/// std::runtime_error, saying why, if none works or the system is short of something.
 Awaitable<Sandbox> open_sandbox(ProcessScope& scope, std::filesystem::path workspace, SandboxOptions options,
                                 std::stop_token stop);
 
 /// A bubblewrap that works and is not inside one of `projects`: `preferred` if that is given, else as for a sandbox.
 /// Throws std::runtime_error, saying why, if there is none.
-Awaitable<std::filesystem::path> find_bubblewrap(ProcessScope& scope, std::filesystem::path preferred, Paths projects,
-                                                 std::stop_token stop);
+Awaitable<Bubblewrap> find_bubblewrap(ProcessScope& scope, std::filesystem::path preferred, Paths projects,
+                                      std::stop_token stop);
 
 }  // namespace toolcell::process

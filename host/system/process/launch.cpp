@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 #include <array>
 #include <cstdlib>
@@ -66,11 +65,14 @@ Launched launch_supervisor(const Launch& launch, const std::filesystem::path& to
     std::tie(ours.control, control) = socket_pair(SOCK_STREAM);
     const ProgramStreams theirs = open_streams(launch.streams, ours);
     std::vector<int> descriptors(first_wrapper_fd, control.get());
+    // Otherwise that user could not open /dev/stdout. A failure costs no more than that.
+    if (const auto& switches = launch.plan.switches; switches.terminal && switches.user != 0)
+      std::ignore = ::fchown(theirs.output.get(), switches.user, switches.group);
     descriptors[input_fd] = (launch.input ? launch.input : theirs.input).get();
     descriptors[output_fd] = theirs.output.get();
     descriptors[error_fd] = theirs.errors.get();
-    if (launch.entrance) {
-      send_descriptors(*launch.entrance, descriptors);
+    if (launch.container_socket) {
+      send_descriptors(*launch.container_socket, descriptors);
       return ours;
     }
     for (const auto& extra : launch.wrapper_descriptors) descriptors.push_back(extra.get());
@@ -80,13 +82,6 @@ Launched launch_supervisor(const Launch& launch, const std::filesystem::path& to
 
   constexpr long pidfd_open = 434;
   ours.pidfd.reset(static_cast<int>(::syscall(pidfd_open, ours.pid, 0)));
-  if (!ours.pidfd) {
-    const int error = errno;
-    // Without a plan it exits at once.
-    ours.control.reset();
-    ::waitpid(ours.pid, nullptr, 0);
-    throw std::system_error(error, std::generic_category(), "cannot watch a process");
-  }
   return ours;
 }
 

@@ -18,7 +18,7 @@ enum class Streams {
   merged,
   /// No input, and a pipe each.
   separate,
-  /// Three pipes.
+  /// Three pipes. Not for a confined program.
   piped,
   /// A terminal of 80 by 24.
   terminal,
@@ -33,15 +33,15 @@ struct Launch {
   std::vector<Descriptor> wrapper_descriptors{};
   /// If set, this is the input, in place of none.
   Descriptor input{};
-  /// If set, toolcell-spawn is forked by the resident behind this socket, and is no child of ours.
-  std::optional<int> entrance{};
+  /// If set, toolcell-spawn is forked by the container's init process behind this socket, and is no child of ours.
+  std::optional<int> container_socket{};
 };
 
 /// The library's side of a toolcell-spawn that waits for its plan. Streams that the Launch has not asked for are empty.
 struct Launched {
-  /// 0, and no `pidfd`, behind an entrance.
+  /// 0 in a container.
   pid_t pid = 0;
-  /// Becomes readable when `pid` can be collected.
+  /// Becomes readable when `pid` can be collected. There is none in a container, or if the platform lacks pidfds.
   Descriptor pidfd{};
   Descriptor control{};
   Descriptor input{};

@@ -1,7 +1,10 @@
 #include "process/plan.hpp"
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include <array>
 #include <cstdint>
@@ -23,6 +26,8 @@ void for_each_field(auto& plan, auto visit) {
   visit('d', plan.directory);
   visit('r', plan.readable);
   visit('w', plan.writable);
+  visit('h', plan.hidden);
+  visit('m', plan.read_only);
   visit('o', plan.owned_folder);
 }
 
@@ -47,15 +52,15 @@ void receive(int fd, void* into, std::size_t size) {
 }
 
 /// One byte, since descriptors cannot travel alone, and room for them.
-struct Envelope {
-  Envelope() {
+struct DescriptorMessage {
+  DescriptorMessage() {
     message.msg_iov = &payload;
     message.msg_iovlen = 1;
     message.msg_control = room.data();
     message.msg_controllen = room.size();
   }
-  Envelope(const Envelope&) = delete;
-  Envelope& operator=(const Envelope&) = delete;
+  DescriptorMessage(const DescriptorMessage&) = delete;
+  DescriptorMessage& operator=(const DescriptorMessage&) = delete;
 
   char byte = 0;
   iovec payload{&byte, 1};
@@ -88,35 +93,50 @@ Plan read_plan(int fd) {
   return plan;
 }
 
-Descriptor open_without_links(const std::filesystem::path& path) {
-  // The C library that we build against is older than openat2.
-  constexpr long openat2 = 437;
-  constexpr std::uint64_t resolve_no_symlinks = 0x04;
-  const struct {
-    std::uint64_t flags, mode, resolve;
-  } how{O_PATH | O_CLOEXEC, 0, resolve_no_symlinks};
+long landlock_version() {
+  constexpr unsigned ask_version = 1;
+  return ::syscall(landlock_create_ruleset, nullptr, 0, ask_version);
+}
 
-  Descriptor opened(static_cast<int>(::syscall(openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
-  if (opened || errno == ENOENT) return opened;
-  throw_errno(path.string() + (errno == ELOOP ? " has been replaced by a link" : " cannot be opened"));
+bool can_change_user() {
+  constexpr std::uint32_t needed =
+      CAP_TO_MASK(CAP_SETUID) | CAP_TO_MASK(CAP_SETGID) | CAP_TO_MASK(CAP_SETPCAP) | CAP_TO_MASK(CAP_DAC_OVERRIDE);
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
+  return ::syscall(SYS_capget, &header, sets.data()) == 0 && (sets[0].effective & needed) == needed;
+}
+
+Descriptor open_without_links(const std::filesystem::path& path) {
+  // A name at a time, since gVisor and older containers have no openat2. The first is "/", which needs no parent.
+  Descriptor opened;
+  for (const std::filesystem::path& name : path) {
+    if (name.empty()) continue;
+    const int next = ::openat(opened.get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (next < 0 && errno == ENOENT) return {};
+    if (next < 0) throw_errno(path.string() + " cannot be opened");
+    opened.reset(next);
+    if (struct stat status{}; ::fstat(next, &status) == 0 && S_ISLNK(status.st_mode))
+      throw std::system_error(ELOOP, std::generic_category(), path.string() + " has been replaced by a link");
+  }
+  return opened;
 }
 
 void send_descriptors(int socket, std::span<const int> descriptors) {
-  Envelope envelope;
-  cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
+  DescriptorMessage packet;
+  cmsghdr* header = CMSG_FIRSTHDR(&packet.message);
   header->cmsg_level = SOL_SOCKET;
   header->cmsg_type = SCM_RIGHTS;
   header->cmsg_len = CMSG_LEN(descriptors.size_bytes());
   std::memcpy(CMSG_DATA(header), descriptors.data(), descriptors.size_bytes());
-  envelope.message.msg_controllen = header->cmsg_len;
-  check(::sendmsg(socket, &envelope.message, MSG_NOSIGNAL | MSG_DONTWAIT), "cannot reach the container");
+  packet.message.msg_controllen = header->cmsg_len;
+  check(::sendmsg(socket, &packet.message, MSG_NOSIGNAL | MSG_DONTWAIT), "cannot reach the container");
 }
 
 std::vector<Descriptor> receive_descriptors(int socket) {
-  Envelope envelope;
+  DescriptorMessage packet;
   std::vector<Descriptor> received;
-  if (::recvmsg(socket, &envelope.message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) <= 0) return received;
-  if (const cmsghdr* header = CMSG_FIRSTHDR(&envelope.message)) {
+  if (::recvmsg(socket, &packet.message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) <= 0) return received;
+  if (const cmsghdr* header = CMSG_FIRSTHDR(&packet.message)) {
     std::vector<int> numbers((header->cmsg_len - CMSG_LEN(0)) / sizeof(int));
     std::memcpy(numbers.data(), CMSG_DATA(header), numbers.size() * sizeof(int));
     for (const int fd : numbers) received.emplace_back(fd);

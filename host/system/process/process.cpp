@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <termios.h>
 
 #include <array>
 #include <charconv>
@@ -12,12 +13,13 @@
 
 #include "base/concat.hpp"
 #include "base/helper_program.hpp"
+#include "process/own_programs.hpp"
 
 namespace toolcell::process {
 
 namespace asio = boost::asio;
 
-/// The conversation with one toolcell-spawn. Its pending operations keep it alive until that has been collected.
+/// The connection to one toolcell-spawn. Its pending operations keep it alive until that has been collected.
 ///
 /// It waits for a descriptor to be ready and then reads by hand. No bytes are ever on their way in a handler, so at the
 /// report of an exit the rest of the output can be fetched on the spot, in order.
@@ -44,14 +46,19 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
 
   void begin(std::string_view plan) {
     send(control_, plan);
-    read_for_ever(control_.channel);
-    read_for_ever(output_);
-    read_for_ever(errors_);
+    keep_reading(control_.channel);
+    keep_reading(output_);
+    keep_reading(errors_);
     when_ready(pidfd_, Channel::wait_read, [this] { finish(); });
   }
 
   void write(std::string_view bytes) { send(input_, bytes); }
   std::size_t queued_input() const { return input_.queued.size() - input_.sent; }
+
+  bool edits_lines() const {
+    termios settings{};
+    return ::tcgetattr(input_peer_.get(), &settings) == 0 && (settings.c_lflag & ICANON) != 0;
+  }
 
   void close_input() {
     input_.close_when_sent = true;
@@ -66,7 +73,11 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
     ::shutdown(control_.channel.native_handle(), SHUT_WR);
     // An unconfined program can stop its parent.
     constexpr long pidfd_send_signal = 424;
-    if (is_child()) ::syscall(pidfd_send_signal, pidfd_.native_handle(), SIGCONT, nullptr, 0);
+    if (pidfd_.is_open()) {
+      ::syscall(pidfd_send_signal, pidfd_.native_handle(), SIGCONT, nullptr, 0);
+    } else if (is_child()) {
+      ::kill(pid_, SIGCONT);
+    }
   }
 
   void discard_output() { on_output_ = nullptr; }
@@ -77,20 +88,21 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
   bool gone = false;
   Condition changed;
   bool killed = false;
+  /// That of toolcell-spawn or its wrapper, once it is gone.
+  int wait_status = 0;
   /// What came over the socket that was not a report.
-  std::vector<std::string> complaints;
+  std::vector<std::string> start_errors;
 
  private:
   using Channel = asio::posix::stream_descriptor;
 
-  struct Outlet {
+  struct WriteQueue {
     Channel channel;
     std::string queued{};
     std::size_t sent = 0;
     bool close_when_sent = false;
   };
 
-  /// One that a container's resident has forked is known to have gone only by the end of its socket.
   bool is_child() const { return pid_ != 0; }
 
   static Channel adopt(const asio::any_io_executor& executor, Descriptor& descriptor) {
@@ -110,40 +122,41 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
     });
   }
 
-  void send(Outlet& outlet, std::string_view bytes) {
-    const bool idle = outlet.queued.empty();
+  void send(WriteQueue& queue, std::string_view bytes) {
+    const bool idle = queue.queued.empty();
     // A reader that stays a little behind never lets the queue empty.
-    if (outlet.sent > outlet.queued.size() / 2) outlet.queued.erase(0, std::exchange(outlet.sent, 0));
-    outlet.queued += bytes;
-    if (idle) flush(outlet);
+    if (queue.sent > queue.queued.size() / 2) queue.queued.erase(0, std::exchange(queue.sent, 0));
+    queue.queued += bytes;
+    if (idle) flush(queue);
   }
 
-  void flush(Outlet& outlet) {
-    const int fd = outlet.channel.native_handle();
-    while (outlet.sent < outlet.queued.size()) {
-      const auto rest = std::string_view(outlet.queued).substr(outlet.sent);
-      const auto count = &outlet == &control_ ? ::send(fd, rest.data(), rest.size(), MSG_NOSIGNAL)
-                                              : ::write(fd, rest.data(), rest.size());
+  void flush(WriteQueue& queue) {
+    const int fd = queue.channel.native_handle();
+    while (queue.sent < queue.queued.size()) {
+      const auto rest = std::string_view(queue.queued).substr(queue.sent);
+      const auto count = &queue == &control_ ? ::send(fd, rest.data(), rest.size(), MSG_NOSIGNAL)
+                                             : ::write(fd, rest.data(), rest.size());
       if (count >= 0) {
-        outlet.sent += static_cast<std::size_t>(count);
+        queue.sent += static_cast<std::size_t>(count);
       } else if (errno == EAGAIN || errno == EINTR) {
-        when_ready(outlet.channel, Channel::wait_write, [this, &outlet] { flush(outlet); });
+        when_ready(queue.channel, Channel::wait_write, [this, &queue] { flush(queue); });
         return;
       } else {
         break;
       }
     }
-    std::string().swap(outlet.queued);
-    outlet.sent = 0;
-    if (outlet.close_when_sent) outlet.channel.close();
+    std::string().swap(queue.queued);
+    queue.sent = 0;
+    if (queue.close_when_sent) queue.channel.close();
   }
 
   /// Reads once per turn, so that a flood leaves room for the strand's other work.
-  void read_for_ever(Channel& channel) {
+  void keep_reading(Channel& channel) {
     when_ready(channel, Channel::wait_read, [this, &channel] {
       read_some(channel);
-      read_for_ever(channel);
-      if (!is_child() && !gone && !control_.channel.is_open()) finish();
+      keep_reading(channel);
+      // Without a pidfd, only the end of its socket tells that toolcell-spawn has gone.
+      if (!pidfd_.is_open() && !gone && !control_.channel.is_open()) finish();
     });
   }
 
@@ -154,7 +167,7 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
     if (error) {
       if (error != asio::error::would_block && error != asio::error::interrupted) channel.close();
     } else if (&channel == &control_.channel) {
-      hear({buffer.data(), count});
+      read_reports({buffer.data(), count});
     } else if (on_output_) {
       on_output_(&channel == &output_ ? Stream::output : Stream::errors, {buffer.data(), count});
     }
@@ -168,11 +181,11 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
       count = read_some(channel);
   }
 
-  void hear(std::string_view bytes) {
-    heard_ += bytes;
-    for (auto end = heard_.find('\n'); end != std::string::npos; end = heard_.find('\n')) {
-      const std::string line = heard_.substr(0, end);
-      heard_.erase(0, end + 1);
+  void read_reports(std::string_view bytes) {
+    partial_report_ += bytes;
+    for (auto end = partial_report_.find('\n'); end != std::string::npos; end = partial_report_.find('\n')) {
+      const std::string line = partial_report_.substr(0, end);
+      partial_report_.erase(0, end + 1);
       if (line == started_report) {
         started = true;
       } else if (started && line.starts_with(exited_report)) {
@@ -180,7 +193,7 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
         std::from_chars(line.data() + exited_report.size(), line.data() + line.size(), code);
         end_with(code);
       } else if (!started) {
-        complaints.push_back(line);
+        start_errors.push_back(line);
       }
     }
     changed.notify();
@@ -201,7 +214,7 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
     drain(control_.channel);
     // There has been no report if toolcell-spawn was killed, and then the kernel has killed the program.
     end_with(128 + SIGKILL);
-    if (is_child()) ::waitpid(pid_, nullptr, WNOHANG);
+    if (is_child()) TEMP_FAILURE_RETRY(::waitpid(pid_, &wait_status, 0));
     for (Channel* channel : {&pidfd_, &output_, &errors_, &control_.channel}) channel->close();
     gone = true;
     changed.notify();
@@ -213,9 +226,9 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
   Channel pidfd_;
   Channel output_;
   Channel errors_;
-  Outlet control_;
-  Outlet input_;
-  std::string heard_;
+  WriteQueue control_;
+  WriteQueue input_;
+  std::string partial_report_;
 };
 
 Process::~Process() {
@@ -234,6 +247,7 @@ Awaitable<std::optional<int>> Process::wait(Clock::time_point deadline, std::sto
 
 void Process::write(std::string_view bytes) { supervised_->write(bytes); }
 std::size_t Process::queued_input() const { return supervised_->queued_input(); }
+bool Process::terminal_edits_lines() const { return supervised_->edits_lines(); }
 void Process::close_input() { supervised_->close_input(); }
 void Process::signal(int number) { supervised_->signal(number); }
 void Process::kill() { supervised_->kill(); }
@@ -244,6 +258,7 @@ Awaitable<Process> ProcessScope::start(Launch launch, OutputHandler on_output, s
   constexpr const char* closed = "the session is closed";
   throw_if_stopped(stop);
   if (closed_) throw std::runtime_error(closed);
+  check_own_programs();
   launch.plan.switches.terminal = launch.streams == Streams::terminal;
   const std::string plan = encode(launch.plan);
 
@@ -258,7 +273,10 @@ Awaitable<Process> ProcessScope::start(Launch launch, OutputHandler on_output, s
   co_await child->changed.wait([&] { return child->started || child->gone; }, never, stop);
   if (child->started) co_return process;
   if (child->killed) throw std::runtime_error(closed);
-  throw StartError(child->complaints.empty() ? "it ended without giving a reason" : join(child->complaints, "\n"));
+  // bubblewrap turns the death of its child into an exit code.
+  if (const int status = child->wait_status; WTERMSIG(status) == SIGKILL || WEXITSTATUS(status) == 128 + SIGKILL)
+    throw std::runtime_error("it was killed before it started");
+  throw StartError(child->start_errors.empty() ? "it ended without giving a reason" : join(child->start_errors, "\n"));
 }
 
 void ProcessScope::kill() {

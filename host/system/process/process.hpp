@@ -46,6 +46,8 @@ class Process {
   /// Queues input for a terminal or pipe. What the program never reads is dropped when it ends.
   void write(std::string_view bytes);
   std::size_t queued_input() const;
+  /// Whether the input is a terminal in canonical mode, which holds each line until it is complete.
+  bool terminal_edits_lines() const;
   /// Closes the input pipe after what is queued.
   void close_input();
 

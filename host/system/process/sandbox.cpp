@@ -1,138 +1,125 @@
 #include "process/sandbox.hpp"
 
-#include <fcntl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
-#include <initializer_list>
-#include <map>
-#include <stdexcept>
+#include <set>
 
 #include "base/concat.hpp"
-#include "base/paths.hpp"
+#include "files/letter_case.hpp"
 
 namespace toolcell::process {
 namespace {
 
 namespace fs = std::filesystem;
+using files::ProtectedPath;
 
-/// Often a link into /run.
-constexpr const char* resolver_file = "/etc/resolv.conf";
-
-/// In a linked worktree or a submodule, `.git` is a file that names the real folder.
-fs::path git_folder_named_by(const fs::path& file) {
-  constexpr std::string_view prefix = "gitdir: ";
-  std::error_code missing;
-  if (!fs::is_regular_file(fs::symlink_status(file, missing))) return {};
-  // A command may have put a named pipe there since, and waiting for that would hold up the whole host.
-  const Descriptor opened(::open(file.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
-  std::array<char, 8192> start{};
-  if (::read(opened.get(), start.data(), start.size() - 1) < 0) return {};
-  const std::string_view text = start.data();
-  if (!text.starts_with(prefix)) return {};
-  return resolved(file.parent_path() / text.substr(prefix.size(), text.find_first_of("\r\n") - prefix.size()));
-}
-
-/// What has to be mounted read-only over the writable roots, as things are now.
-Paths protected_paths(const Access& access) {
-  Paths paths = access.read_only_roots;
-  for (const auto& project : access.projects) {
-    for (const auto& name : access.read_only_names) {
-      paths.push_back(resolved(project / name));
-      if (name == ".git") paths.push_back(git_folder_named_by(project / name));
-    }
-  }
-  // Mounting anything else would show commands whatever they cared to link to.
-  std::erase_if(paths, [&](const fs::path& path) { return !is_within(path, access.writable); });
-  return paths;
-}
-
-/// By target, which puts each folder before what is inside it.
-std::map<fs::path, Mount> mounts_for(const Access& access) {
-  std::map<fs::path, Mount> mounts;
-  if (!access.private_tmp.empty()) mounts["/tmp"] = {access.private_tmp, true};
-  for (const auto& root : access.readable) mounts[root] = {root, false};
-  for (const auto& root : access.writable) mounts[root] = {root, true};
-  const Paths read_only = protected_paths(access);
-  for (const auto& path : read_only) mounts[path] = {path, false};
-  // Renaming a folder above a root would free it from the next command's mount. A mount point cannot be renamed.
-  for (const auto& root : access.read_only_roots) {
-    for (fs::path above = root; above.has_relative_path(); above = above.parent_path()) {
-      if (is_within(above, access.writable) && !is_within(above, read_only)) mounts[above] = {above, true};
-    }
-  }
-  return mounts;
-}
-
-void confine_with_bubblewrap(const Sandbox& sandbox, Launch& launch) {
-  const Access& access = sandbox.access;
-  const auto add = [&](std::initializer_list<std::string> words) {
-    launch.wrapper.insert(launch.wrapper.end(), words);
-  };
-
-  // As process 1, toolcell-spawn cannot be killed from inside, and takes everything with it when it exits.
-  add({sandbox.backend.bubblewrap, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--as-pid-1"});
-  add({"--cap-drop", "ALL", "--chdir", "/"});
-  if (!access.network) {
-    add({"--unshare-net"});
-    launch.plan.switches.sockets = Sockets::namespaced;
-  }
-
-  if (access.narrowed) {
-    for (const char* folder : system_folders) add({"--ro-bind-try", folder, folder});
-    if (const auto file = resolved(resolver_file); access.network && !file.empty()) add({"--ro-bind", file, file});
-  } else {
-    add({"--ro-bind", "/", "/"});
-  }
-  // /dev and /proc go over the root, and under the rest: a workspace may be in /dev/shm.
-  auto mounts = mounts_for(access);
-  if (const auto root = mounts.extract("/")) add_mount(launch, root.key(), root.mapped());
-  add({"--dev", "/dev", "--proc", "/proc", "--ro-bind", sandbox.toolcell_spawn, sandbox.toolcell_spawn_inside()});
-  for (const auto& [target, mount] : mounts) {
-    // bubblewrap makes such a target in the private folder, and would follow a link that a command left there.
-    if (!access.private_tmp.empty() && is_within(target, {"/tmp"})) {
-      open_without_links(access.private_tmp / target.lexically_relative("/tmp"));
-    }
-    add_mount(launch, target, mount);
-  }
-  if (access.narrowed) add({"--remount-ro", "/"});
-  add({"--", sandbox.toolcell_spawn_inside()});
+/// Mounts do not stop a command from writing to a named pipe or connecting to a socket, and Landlock does.
+void add_landlock_under_bubblewrap(const Access& access, Plan& plan) {
+  plan.switches.landlock_rules = landlock_version() >= landlock_with_renames;
+  plan.readable = {"/"};
+  plan.writable.emplace_back("/dev");
+  if (!access.private_tmp.empty()) plan.writable.emplace_back("/tmp");
 }
 
 void confine_with_landlock(const Sandbox& sandbox, Plan& plan) {
   const Access& access = sandbox.access;
-  plan.switches.landlock = true;
-  if (!access.network) plan.switches.sockets = Sockets::none;
+  plan.switches.confinement = Confinement::landlock;
+  plan.switches.landlock_rules = true;
+  plan.switches.may_change_metadata = !access.writable.empty() || !access.private_tmp.empty();
 
-  plan.writable = {"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"};
-  plan.writable.insert(plan.writable.end(), access.writable.begin(), access.writable.end());
+  // The rest of /dev has the user's other terminals and, for root, the disks.
+  plan.hidden.emplace_back("/dev");
+  plan.writable.insert(plan.writable.end(), common_devices.begin(), common_devices.end());
   if (!access.private_tmp.empty()) {
     plan.writable.push_back(access.private_tmp);
   } else if (!access.writable.empty()) {
     // Semaphores live here, and it is no less public than /tmp.
-    plan.writable.push_back(resolved("/dev/shm"));
+    plan.writable.push_back(existing_path("/dev/shm"));
   }
 
+  plan.readable.assign(access.readable.begin(), access.readable.end());
   if (!access.narrowed) {
-    plan.readable = {"/"};
+    plan.readable.emplace_back("/");
     return;
   }
   // The rest of /proc would show the command lines of other sessions.
-  plan.readable = {"/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu"};
-  plan.readable.insert(plan.readable.end(), {resolved(resolver_file), sandbox.toolcell_spawn});
-  for (const char* folder : system_folders) plan.readable.push_back(resolved(folder));
-  plan.readable.insert(plan.readable.end(), access.readable.begin(), access.readable.end());
+  plan.readable.insert(plan.readable.end(), {"/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu",
+                                             existing_path(resolver_file), sandbox.toolcell_spawn});
+  for (const char* folder : system_folders) plan.readable.push_back(existing_path(folder));
 }
 
-/// Landlock refuses what bubblewrap hides, and many a program that can do without a file gives up when it is refused.
+/// A mount needs something to cover, and a command must not be the one to make the folder.
+void make_hidden_folder(const Access& access, const fs::path& folder) {
+  if (!is_within_any(folder, access.writable)) return;
+  std::error_code ignored;
+  fs::create_directories(folder.parent_path(), ignored);
+  ::mkdir(folder.c_str(), 0700);
+}
+
+/// Whether a command could change a protected path in spite of the back end.
+bool is_exposed(const Sandbox& sandbox, const ProtectedPath& path) {
+  const auto is_writable = [&](const fs::path& real) { return is_within_any(real, sandbox.access.writable); };
+  const auto& bubblewrap = sandbox.backend.bubblewrap;
+  if (std::ranges::any_of(path.place.links, is_writable) && !(bubblewrap && bubblewrap->allows_inner_mounts))
+    return true;
+  const fs::path& real = path.place.real;
+  if (real.empty()) return true;
+  if (!is_writable(real)) return false;
+  // A mount needs a file to cover, and on some file systems does not cover other spellings.
+  return !bubblewrap || !files::id_of(real) || files::ignores_case(real);
+}
+
+/// A mount does not cover a file's other hard links. Those are usually in a package manager's cache, out of reach.
+bool may_have_writable_link(const Access& access, const fs::path& real) {
+  struct stat status{};
+  return is_within_any(real, access.writable) && ::stat(real.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+         status.st_nlink > 1;
+}
+
+/// Also starts to watch the trusted files among what is exposed.
+SandboxStatus status_of(const Sandbox& sandbox, const std::vector<ProtectedPath>& protected_paths) {
+  const Backend& backend = sandbox.backend;
+  SandboxStatus status{.backend = backend.bubblewrap ? SandboxBackend::bubblewrap : SandboxBackend::landlock,
+                       .bubblewrap = backend.bubblewrap.value_or(Bubblewrap()).program,
+                       .passed_over = backend.passed_over};
+  if (!backend.bubblewrap && !backend.passed_over.empty()) {
+    status.warnings.push_back(concat("commands run under Landlock, which cannot keep .git read-only (",
+                                     join(backend.passed_over, "; "), ')'));
+  }
+  if (sandbox.access.writable.empty()) return status;
+
+  std::set<std::string> writable_files;
+  for (const ProtectedPath& path : protected_paths) {
+    if (path.trusted && may_have_writable_link(sandbox.access, path.place.real)) path.trusted->watch();
+    if ((!path.trusted && !path.hidden) || !is_exposed(sandbox, path)) continue;
+    if (path.trusted) path.trusted->watch();
+    if (path.hidden) status.hides_state_folder = false;
+    if (existing_path(path.name).empty()) continue;
+    if (path.hidden) {
+      status.warnings.push_back(concat("commands can read and change the credentials in ", path.name,
+                                       "; set XDG_STATE_HOME to a folder that commands cannot write in"));
+    } else {
+      writable_files.insert(path.name);
+    }
+  }
+  if (!writable_files.empty()) {
+    status.warnings.push_back(
+        concat("commands can change what is trusted outside the sandbox: ", join(writable_files, ", "),
+               ". This run refuses what has changed, but a later run is not protected"));
+  }
+  return status;
+}
+
+/// Landlock refuses what bubblewrap hides, and many programs that can do without a file give up when it is refused.
 void avoid_unreadable_folders(const Access& access, Variables& variables) {
   Paths open = access.readable;
   open.insert(open.end(), access.writable.begin(), access.writable.end());
   open.push_back(access.private_tmp);
-  for (const char* folder : system_folders) open.push_back(resolved(folder));
+  for (const char* folder : system_folders) open.push_back(existing_path(folder));
   const auto is_refused = [&](const fs::path& folder) {
     std::error_code unreachable;
-    return folder.is_absolute() && !is_within(fs::weakly_canonical(folder, unreachable), open);
+    return folder.is_absolute() && !is_within_any(fs::weakly_canonical(folder, unreachable), open);
   };
 
   if (is_refused(value_of(variables, "HOME"))) variables["HOME"] = access.private_tmp;
@@ -145,81 +132,32 @@ void avoid_unreadable_folders(const Access& access, Variables& variables) {
 
 }  // namespace
 
-fs::path resolved(const fs::path& path) {
-  std::error_code missing;
-  return fs::canonical(path, missing);
-}
+SandboxStatus Sandbox::confine(Launch& launch) const {
+  Plan& plan = launch.plan;
+  plan.switches.kill_daemons = true;
+  plan.switches.network = access.network;
+  plan.switches.unix_sockets = allows_unix_sockets();
+  plan.switches.user = access.owner.value_or(files::Owner()).user;
+  plan.switches.group = access.owner.value_or(files::Owner()).group;
+  plan.writable.assign(access.writable.begin(), access.writable.end());
 
-fs::path existing_root(const fs::path& path) {
-  std::error_code error;
-  fs::path root = fs::canonical(path, error);
-  if (error) throw std::runtime_error(concat("cannot use ", path.native(), " in the sandbox: ", error.message()));
-  return root;
-}
-
-void add_mount(Launch& launch, const fs::path& target, const Mount& mount) {
-  Descriptor source = open_without_links(mount.source);
-  if (!source) return;
-  const auto number = std::to_string(first_wrapper_fd + launch.wrapper_descriptors.size());
-  launch.wrapper_descriptors.push_back(std::move(source));
-  launch.wrapper.insert(launch.wrapper.end(), {mount.writable ? "--bind-fd" : "--ro-bind-fd", number, target});
-}
-
-bool is_within(const fs::path& path, const Paths& roots) {
-  return std::ranges::any_of(roots, [&](const fs::path& root) { return toolcell::is_within(path, root); });
-}
-
-Access Access::from(const fs::path& workspace, const SandboxOptions& options) {
-  Access access{.projects = {existing_root(workspace)},
-                .narrowed = options.readable_roots.has_value(),
-                .network = options.network};
-  for (const auto& root : options.writable_roots) access.projects.push_back(existing_root(workspace / root));
-
-  if (options.mode == SandboxMode::workspace_write) {
-    access.writable = access.projects;
-    if (!access.narrowed && !options.private_tmp) {
-      for (const fs::path folder : {std::string("/tmp"), value_of(harness_variables(), "TMPDIR")}) {
-        if (folder.is_absolute() && !resolved(folder).empty()) access.writable.push_back(resolved(folder));
-      }
-    }
+  const auto protected_paths = files::protected_paths(access.protection);
+  for (const ProtectedPath& path : protected_paths) {
+    if (!path.hidden || path.place.real.empty()) continue;
+    plan.hidden.push_back(path.place.real);
+    if (backend.bubblewrap) make_hidden_folder(access, path.place.real);
   }
-
-  access.readable = access.projects;
-  for (const auto& name : options.read_only_names) {
-    if (name.starts_with('/')) {
-      access.readable.push_back(access.read_only_roots.emplace_back(existing_root(name)));
-    } else {
-      access.read_only_names.push_back(name);
-    }
-  }
-  for (const auto& root : options.readable_roots.value_or(Paths())) {
-    access.readable.push_back(existing_root(workspace / root));
-  }
-  std::erase_if(access.readable, [&](const fs::path& root) { return is_within(root, access.writable); });
-  return access;
-}
-
-bool Access::can_write(const fs::path& path) const {
-  // A relative path starts wherever the command does.
-  if (path.is_relative()) return true;
-  Paths changeable = writable;
-  if (!private_tmp.empty()) changeable.push_back(private_tmp);
-  fs::path so_far;
-  return std::ranges::any_of(path,
-                             [&](const fs::path& part) { return is_within(resolved(so_far /= part), changeable); });
-}
-
-void Sandbox::confine(Launch& launch) const {
-  launch.plan.switches.kill_daemons = true;
-  if (backend.bubblewrap.empty()) {
-    confine_with_landlock(*this, launch.plan);
+  if (backend.bubblewrap) {
+    confine_with_bubblewrap(*backend.bubblewrap, toolcell_spawn, access, protected_paths, launch);
+    add_landlock_under_bubblewrap(access, plan);
   } else {
-    confine_with_bubblewrap(*this, launch);
+    confine_with_landlock(*this, plan);
   }
+  return status_of(*this, protected_paths);
 }
 
 void Sandbox::describe_in(Variables& variables) const {
-  const bool mounts = !backend.bubblewrap.empty();
+  const bool mounts = backend.bubblewrap.has_value();
   variables["TOOLCELL_SANDBOX"] = mounts ? "bubblewrap" : "landlock";
   if (!access.network) variables["TOOLCELL_SANDBOX_NETWORK_DISABLED"] = "1";
   if (!access.private_tmp.empty()) variables["TMPDIR"] = mounts ? "/tmp" : access.private_tmp.string();
@@ -227,7 +165,9 @@ void Sandbox::describe_in(Variables& variables) const {
 }
 
 fs::path Sandbox::toolcell_spawn_inside() const {
-  return backend.bubblewrap.empty() ? toolcell_spawn : toolcell_spawn_in_bubblewrap;
+  return backend.bubblewrap ? toolcell_spawn_in_bubblewrap : toolcell_spawn;
 }
+
+bool Sandbox::allows_unix_sockets() const { return access.network || landlock_version() >= landlock_with_unix_sockets; }
 
 }  // namespace toolcell::process

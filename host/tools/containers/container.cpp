@@ -26,10 +26,10 @@ Skill as_seen_inside(Skill skill) {
   return skill;
 }
 
-process::Layout layout_for(const ContainerOptions& options, const ContainerSettings& settings) {
+process::ContainerLayout layout_for(const ContainerOptions& options, const ContainerSettings& settings) {
   // bubblewrap would take 0 for a mistake, and the kernel for no limit.
-  process::Layout layout{.scratch = {data_folder, home_folder},
-                         .folder_bytes = std::max<std::size_t>(options.folder_bytes, 1)};
+  process::ContainerLayout layout{.scratch = {data_folder, home_folder},
+                                  .folder_bytes = std::max<std::size_t>(options.folder_bytes, 1)};
   for (const auto& root : settings.readable_roots) {
     const fs::path real = process::existing_root(root);
     layout.readable[real] = real;
@@ -38,8 +38,8 @@ process::Layout layout_for(const ContainerOptions& options, const ContainerSetti
   for (const Skill& skill : options.skills) {
     layout.readable[as_seen_inside(skill).path.parent_path()] = process::existing_root(skill.path.parent_path());
   }
-  layout.hidden = {process::resolved(options.workspace),
-                   process::resolved(process::value_of(process::harness_variables(), "HOME"))};
+  layout.hidden = {files::existing_path(options.workspace),
+                   files::existing_path(process::value_of(process::harness_variables(), "HOME"))};
   return layout;
 }
 
@@ -58,14 +58,14 @@ std::vector<std::string> variables_for(const shell::Caller& caller, const Contai
 
 Awaitable<> Container::start(const ContainerOptions& options) {
   const std::stop_token unstoppable;
-  process::Layout layout = layout_for(options, settings_);
-  process::Paths projects{process::resolved(options.workspace)};
+  process::ContainerLayout layout = layout_for(options, settings_);
+  files::Paths projects{files::existing_path(options.workspace)};
   std::erase(projects, fs::path());
   layout.toolcell_spawn = processes_.toolcell_spawn();
   layout.bubblewrap = co_await process::find_bubblewrap(processes_, settings_.bubblewrap, projects, unstoppable);
-  process::Launch launch = enclosure_.plan(layout);
-  resident_.emplace(co_await processes_.start(std::move(launch), nullptr, unstoppable));
-  data_ = std::make_shared<Descriptor>(enclosure_.take_folder());
+  process::Launch launch = sandbox_.plan(layout);
+  init_.emplace(co_await processes_.start(std::move(launch), nullptr, unstoppable));
+  data_ = std::make_shared<Descriptor>(sandbox_.take_folder());
 
   const auto now = settings_.clock();
   info_ = {"cntr_" + random_hex(32), options.name, now, now, options.expires_after};
@@ -74,10 +74,10 @@ Awaitable<> Container::start(const ContainerOptions& options) {
 
 Awaitable<> Container::watch() {
   const std::stop_token unstoppable;
-  while (!ending() && resident_) {
+  while (!ending() && init_) {
     // The bound only keeps the deadline from overflowing.
     const auto left = std::min<milliseconds>({life_left(), idle_time_left(), 24h});
-    const auto exit_code = co_await resident_->wait(Clock::now() + left, unstoppable);
+    const auto exit_code = co_await init_->wait(Clock::now() + left, unstoppable);
     if (exit_code) end("was killed from outside", container_error::not_found);
   }
   co_await processes_.close();
@@ -96,11 +96,12 @@ const std::optional<ToolError>& Container::ending() {
 
 Awaitable<Json> Container::run(const shell::ActionRequest& request, const shell::Caller& caller) {
   const shell::StartCommand start = std::bind_front(&Container::start_command, this);
+  const shell::LacksUnixSockets lacks_unix_sockets = [](const shell::Command&) { return false; };
   Json result;
   std::exception_ptr failure;
   ++running_calls_;
   try {
-    result = co_await shell::run_shell_action(start, request, caller);
+    result = co_await shell::run_shell_action(start, request, caller, lacks_unix_sockets);
   } catch (...) {
     failure = std::current_exception();
   }
@@ -123,7 +124,7 @@ Awaitable<process::Process> Container::start_command(const shell::Command& comma
   launch.streams = process::Streams::separate;
   launch.plan.arguments = {shell::default_shell({}, {}), "-c", command.script};
   launch.plan.variables = variables_for(caller, settings_);
-  enclosure_.admit(launch);
+  sandbox_.confine(launch);
   try {
     co_return co_await processes_.start(std::move(launch), std::move(on_output), caller.stop);
   } catch (const boost::system::system_error&) {
@@ -148,7 +149,7 @@ void Container::end(std::string_view how, const char* code) {
   ending_.emplace(concat("container ", info_.id, ' ', how, ", and its files and processes are gone"), code);
   processes_.kill();
   data_ = nullptr;
-  enclosure_ = {};
+  sandbox_ = {};
 }
 
 }  // namespace toolcell::containers

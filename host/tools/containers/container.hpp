@@ -7,7 +7,7 @@
 
 #include <toolcell/containers.hpp>
 
-#include "process/enclosure.hpp"
+#include "process/container_sandbox.hpp"
 #include "process/process.hpp"
 #include "shell/launcher.hpp"
 
@@ -21,7 +21,7 @@ class Container {
 
   /// Throws the reason if it cannot be made.
   Awaitable<> start(const ContainerOptions& options);
-  /// Ends it when its time is up or its resident dies, and completes when nothing of it is left.
+  /// Ends the container when its time is up or its init process dies, and completes when its processes are gone.
   Awaitable<> watch();
   /// Ends it as deleted, unless it has ended, and completes when nothing of it is left.
   Awaitable<> close();
@@ -46,8 +46,8 @@ class Container {
   const ContainerSettings& settings_;
   ContainerInfo info_;
   process::ProcessScope processes_;
-  process::Enclosure enclosure_;
-  std::optional<process::Process> resident_;
+  process::ContainerSandbox sandbox_;
+  std::optional<process::Process> init_;
   std::shared_ptr<const Descriptor> data_;
   int running_calls_ = 0;
   std::optional<ToolError> ending_;

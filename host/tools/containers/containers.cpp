@@ -1,16 +1,13 @@
 #include <algorithm>
-#include <future>
 #include <list>
 
 #include <boost/asio/co_spawn.hpp>
-#include <boost/asio/executor_work_guard.hpp>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/post.hpp>
 
 #include <toolcell/containers.hpp>
 
+#include "async/blocking.hpp"
+#include "async/event_thread.hpp"
 #include "base/concat.hpp"
-#include "base/quiet_thread.hpp"
 #include "base/utf8.hpp"
 #include "containers/container.hpp"
 #include "containers/files.hpp"
@@ -26,27 +23,16 @@ using ContainerPointer = std::shared_ptr<Container>;
 /// The containers, and the thread that they belong to. Only that thread may use the members below perform().
 class Registry {
  public:
-  explicit Registry(ContainerSettings settings) : settings_(std::move(settings)) {}
-  Registry(const Registry&) = delete;
-  Registry& operator=(const Registry&) = delete;
-  ~Registry() {
-    work_.reset();
-    thread_.join();
-  }
+  explicit Registry(ContainerSettings settings) : settings_(std::move(settings)) { context_ = thread_.context(); }
 
   /// Runs a coroutine on the thread, and returns or throws when that does.
   void perform(const std::function<Awaitable<>()>& coroutine) {
-    std::promise<std::exception_ptr> promise;
-    auto future = promise.get_future();
-    asio::co_spawn(io_, coroutine(), [promise = std::move(promise)](std::exception_ptr thrown) mutable {
-      promise.set_value(std::move(thrown));
-    });
-    if (const auto thrown = future.get()) std::rethrow_exception(thrown);
+    asio::co_spawn(thread_.get_executor(), coroutine(), Blocking{});
   }
 
   /// The same for a plain function.
   template <class Function>
-  auto ask(Function function) {
+  auto evaluate(Function function) {
     std::invoke_result_t<Function> answer;
     perform(std::bind_front(&Registry::call, [&] { answer = function(); }));
     return answer;
@@ -59,7 +45,10 @@ class Registry {
     try {
       co_await container->start(options);
       created = container->info();
-      asio::co_spawn(io_, container->watch(), [container](const std::exception_ptr&) {});
+      // The thread reports what is thrown on it.
+      asio::co_spawn(thread_.get_executor(), container->watch(), [container](const std::exception_ptr& thrown) {
+        if (thrown) std::rethrow_exception(thrown);
+      });
       co_return;
     } catch (const std::exception& error) {
       failure = error.what();
@@ -120,17 +109,17 @@ class Registry {
   }
 
   ContainerSettings settings_;
-  asio::io_context io_;
-  asio::executor_work_guard<asio::io_context::executor_type> work_{io_.get_executor()};
+  /// Outlives the containers, whose descriptors are registered with it.
+  std::shared_ptr<asio::io_context> context_;
   std::list<ContainerPointer> known_;
-  std::thread thread_ = quiet_thread([this] { io_.run(); });
+  EventThread thread_{print_diagnostic};
 };
 
 namespace {
 
 /// The work on the files is done by the caller's thread, so that a large one holds up no other container.
 std::shared_ptr<const Descriptor> open_data(Registry& registry, const std::string& id) {
-  return registry.ask([&] { return registry.find(id)->open_data(); });
+  return registry.evaluate([&] { return registry.find(id)->open_data(); });
 }
 
 }  // namespace
@@ -150,11 +139,11 @@ ContainerInfo Containers::create(const ContainerOptions& options) {
 }
 
 ContainerInfo Containers::get(const std::string& id) const {
-  return registry_->ask([&] { return registry_->find(id)->info(); });
+  return registry_->evaluate([&] { return registry_->find(id)->info(); });
 }
 
 std::vector<ContainerInfo> Containers::list() const {
-  return registry_->ask([&] { return registry_->list(); });
+  return registry_->evaluate([&] { return registry_->list(); });
 }
 
 void Containers::remove(const std::string& id) {

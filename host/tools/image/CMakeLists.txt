@@ -10,5 +10,5 @@ endforeach()
 toolcell_layer(image
   SOURCES bitmap.cpp gif.cpp jpeg.cpp png.cpp prepare.cpp view_image.cpp webp.cpp
   USES toolcell_host_headers
-  PRIVATELY_USES $<BUILD_INTERFACE:toolcell_codecs>)
+  PRIVATELY_USES toolcell_files $<BUILD_INTERFACE:toolcell_codecs>)
 add_library(toolcell::image ALIAS toolcell_image)

@@ -12,6 +12,7 @@
 #include "base/file.hpp"
 #include "base/json_fields.hpp"
 #include "base/paths.hpp"
+#include "files/state_folder.hpp"
 
 namespace toolcell {
 namespace {
@@ -102,6 +103,7 @@ class ImageViewer {
   }
 
   void check_readable(const fs::path& real, const fs::path& path) const {
+    if (files::is_in_state_folder(real)) fail(path, "is among toolcell's credentials", "image_unreadable");
     const auto holds_it = [&](const fs::path& root) { return is_within(real, root); };
     if (holds_it(hidden_) && std::ranges::none_of(roots_, holds_it))
       fail(path, "is outside the readable folders; save it in the workspace", "image_unreadable");

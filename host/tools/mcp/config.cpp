@@ -5,6 +5,7 @@
 
 #include <toolcell/catalog.hpp>
 #include <toolcell/mcp.hpp>
+#include <toolcell/trusted_files.hpp>
 
 #include "base/concat.hpp"
 #include "base/credential_names.hpp"
@@ -270,6 +271,7 @@ McpConfig read_mcp_servers(const Json& servers, const McpConfigOptions& options)
 McpConfig read_mcp_config(const std::filesystem::path& path) { return read_mcp_config(path, {}); }
 
 McpConfig read_mcp_config(const std::filesystem::path& path, const McpConfigOptions& options) {
+  trust_file(path);
   const std::string text = read_file(path, max_file_bytes);
   try {
     McpConfig config = read_mcp_servers(parse_file(text, path), options);

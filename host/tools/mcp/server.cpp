@@ -24,7 +24,9 @@ constexpr milliseconds longest_pause_between_starts = std::chrono::minutes(5);
 }  // namespace
 
 Server::Server(McpServer config, std::shared_ptr<const ClientContext> client)
-    : config_(std::move(config)), context_(std::make_shared<ServerContext>(std::move(client), config_)) {}
+    : config_(std::move(config)), context_(std::make_shared<ServerContext>(std::move(client), config_)) {
+  if (const auto* program = std::get_if<McpProgram>(&config_.transport)) trusted_ = trust_program(*program);
+}
 
 Awaitable<McpListing> Server::start(Registry registry) {
   tools_.emplace(std::move(registry));
@@ -146,9 +148,9 @@ Awaitable<bool> Server::is_responsive() {
 Awaitable<> Server::open(OperationPtr operation) {
   throw_if_stopped(stop_.get_token());
   const auto* endpoint = std::get_if<McpEndpoint>(&config_.transport);
-  auto transport = endpoint != nullptr ? http_transport(*endpoint)
-                                       : stdio_transport(std::get<McpProgram>(config_.transport),
-                                                         context_->client().options.helper_dir);
+  auto transport = trusted_ ? stdio_transport(std::get<McpProgram>(config_.transport), *trusted_,
+                                              context_->client().options.helper_dir)
+                            : http_transport(*endpoint);
   connection_ =
       std::make_shared<Connection>(std::move(transport), context_, endpoint != nullptr, [weak = weak_from_this()] {
         if (const auto self = weak.lock()) self->note_tools_changed();

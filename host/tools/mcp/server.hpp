@@ -49,6 +49,8 @@ class Server : public std::enable_shared_from_this<Server> {
   void announce(std::string error) const;
 
   McpServer config_;
+  /// Set if the server is a program.
+  std::optional<files::TrustedProgram> trusted_;
   std::shared_ptr<const ServerContext> context_;
   std::optional<RegisteredTools> tools_;
   ConnectionPtr connection_;

@@ -20,13 +20,21 @@ constexpr std::size_t max_unread_bytes = 4 * max_message_bytes;
 constexpr std::chrono::milliseconds time_to_exit{1000};
 constexpr std::chrono::milliseconds time_after_sigterm{1500};
 
-process::Launch launch_of(const McpProgram& program) {
+process::Variables variables_of(const McpProgram& program) {
   process::Variables variables = program.variables;
   const process::Variables harness = process::harness_variables();
   for (const char* name : {"HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "USER"}) {
     if (const auto inherited = harness.find(name); inherited != harness.end()) variables.insert(*inherited);
   }
-  return {.plan = {.arguments = program.command,
+  variables.emplace("PATH", files::system_path);
+  return variables;
+}
+
+process::Launch launch_of(const McpProgram& program, const files::TrustedProgram& trusted) {
+  std::vector<std::string> command = program.command;
+  process::Variables variables = variables_of(program);
+  trusted.prepare(command, variables["PATH"]);
+  return {.plan = {.arguments = std::move(command),
                    .variables = process::entries_of(variables),
                    .directory = std::filesystem::absolute(program.folder),
                    .switches = {.kill_daemons = true}},
@@ -35,8 +43,8 @@ process::Launch launch_of(const McpProgram& program) {
 
 class StdioTransport final : public Transport, public std::enable_shared_from_this<StdioTransport> {
  public:
-  StdioTransport(McpProgram program, std::filesystem::path helper_dir)
-      : program_(std::move(program)), scope_(std::move(helper_dir)) {}
+  StdioTransport(McpProgram program, files::TrustedProgram trusted, std::filesystem::path helper_dir)
+      : program_(std::move(program)), trusted_(std::move(trusted)), scope_(std::move(helper_dir)) {}
 
   Awaitable<> open(Receiver& receiver, std::stop_token stop) override {
     if (program_.command.empty()) throw unavailable("has no command");
@@ -49,7 +57,7 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
       }
     };
     try {
-      process::Launch launch = launch_of(program_);
+      process::Launch launch = launch_of(program_, trusted_);
       process_ = std::make_unique<process::Process>(co_await scope_.start(std::move(launch), on_output, stop));
     } catch (const std::exception& error) {
       throw unavailable(concat("did not start: ", error.what()));
@@ -144,6 +152,7 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
   }
 
   McpProgram program_;
+  files::TrustedProgram trusted_;
   Receiver* receiver_ = nullptr;
   asio::any_io_executor executor_;
   std::string unsent_;
@@ -155,8 +164,13 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
 
 }  // namespace
 
-std::shared_ptr<Transport> stdio_transport(McpProgram program, std::filesystem::path helper_dir) {
-  return std::make_shared<StdioTransport>(std::move(program), std::move(helper_dir));
+files::TrustedProgram trust_program(const McpProgram& program) {
+  return {program.command, program.folder, variables_of(program).at("PATH")};
+}
+
+std::shared_ptr<Transport> stdio_transport(McpProgram program, files::TrustedProgram trusted,
+                                           std::filesystem::path helper_dir) {
+  return std::make_shared<StdioTransport>(std::move(program), std::move(trusted), std::move(helper_dir));
 }
 
 }  // namespace toolcell::mcp

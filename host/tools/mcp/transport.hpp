@@ -14,6 +14,7 @@
 
 #include "async/tasks.hpp"
 #include "base/concat.hpp"
+#include "files/program_files.hpp"
 #include "mcp/failure.hpp"
 #include "mcp_wire/headers.hpp"
 
@@ -60,7 +61,10 @@ class Transport {
   virtual std::string log() const = 0;
 };
 
-std::shared_ptr<Transport> stdio_transport(McpProgram program, std::filesystem::path helper_dir);
+/// Keeps scripts from editing a server's program, which may be started again at any time.
+files::TrustedProgram trust_program(const McpProgram& program);
+std::shared_ptr<Transport> stdio_transport(McpProgram program, files::TrustedProgram trusted,
+                                           std::filesystem::path helper_dir);
 std::shared_ptr<Transport> http_transport(McpEndpoint endpoint);
 
 }  // namespace toolcell::mcp

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include <algorithm>
+#include <utility>
 
 #include <toolcell/patch.hpp>
 
@@ -10,36 +10,8 @@
 #include "base/file.hpp"
 
 namespace toolcell::patch {
-namespace {
 
 namespace fs = std::filesystem;
-
-/// As in Linux.
-constexpr int max_links = 40;
-
-fs::path follow(fs::path real, const fs::path& rest, int& links) {
-  for (const fs::path& name : rest) {
-    if (name.empty() || name == ".") continue;
-    if (name == "..") {
-      real = real.parent_path();
-      continue;
-    }
-    real /= name;
-    std::error_code not_a_link;
-    const fs::path target = fs::read_symlink(real, not_a_link);
-    if (not_a_link) continue;
-    if (++links > max_links) throw std::system_error(make_error_code(std::errc::too_many_symbolic_link_levels));
-    real = follow(real.parent_path(), target, links);
-  }
-  return real;
-}
-
-}  // namespace
-
-fs::path real_path(const fs::path& path) {
-  int links = 0;
-  return follow("/", path, links);
-}
 
 Descriptor open_child(const Descriptor& parent, const fs::path& name) {
   return Descriptor(
@@ -60,7 +32,7 @@ std::optional<struct stat> status_in(const Descriptor& folder, const fs::path& n
   return std::nullopt;
 }
 
-std::optional<StoredFile> read_stored_file(const fs::path& real) {
+std::optional<StoredFile> read_stored_file(const fs::path& real, std::size_t room) {
   Descriptor folder;
   try {
     folder = open_folder(real.parent_path());
@@ -75,10 +47,15 @@ std::optional<StoredFile> read_stored_file(const fs::path& real) {
     throw std::system_error(S_ISDIR(status->st_mode) ? EISDIR : EINVAL, std::generic_category(),
                             concat("path `", real.native(), "` is not a file"));
   }
+  if (std::cmp_greater(status->st_size, room) && room < max_patch_total_bytes) {
+    throw std::system_error(make_error_code(std::errc::file_too_large),
+                            concat("the files of this patch are together over the limit of ", max_patch_total_bytes,
+                                   " bytes (max_patch_total_bytes); split the patch"));
+  }
   // O_NONBLOCK is for a FIFO that takes the file's place just now.
   const Descriptor file(
       check(::openat(folder.get(), name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC), name.c_str()));
-  return StoredFile{read_all(file.get(), name, max_patch_bytes), *status};
+  return StoredFile{read_all(file.get(), name, max_patch_bytes), read_metadata(file.get())};
 }
 
 }  // namespace toolcell::patch

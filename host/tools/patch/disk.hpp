@@ -6,16 +6,15 @@
 
 #include <sys/stat.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
 
 #include "base/descriptor.hpp"
+#include "patch/metadata.hpp"
 
 namespace toolcell::patch {
-
-/// Follows the symbolic links in an absolute path, dangling ones included. The path need not exist.
-std::filesystem::path real_path(const std::filesystem::path& path);
 
 /// Opens the folder `name` in `parent`, for use with the *at calls.
 Descriptor open_child(const Descriptor& parent, const std::filesystem::path& name);
@@ -26,10 +25,11 @@ std::optional<struct stat> status_in(const Descriptor& folder, const std::filesy
 
 struct StoredFile {
   std::string content{};
-  struct stat status{};
+  Metadata metadata{};
 };
 
-/// Nothing if the file does not exist. Refuses whatever is not a regular file.
-std::optional<StoredFile> read_stored_file(const std::filesystem::path& real);
+/// Nothing if the file does not exist. Refuses whatever is not a regular file. `room` is what is left of
+/// max_patch_total_bytes, and a larger file is refused before it is read.
+std::optional<StoredFile> read_stored_file(const std::filesystem::path& real, std::size_t room = SIZE_MAX);
 
 }  // namespace toolcell::patch

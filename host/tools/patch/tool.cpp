@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <set>
 
 #include "base/concat.hpp"
+#include "files/letter_case.hpp"
 #include "patch/parse.hpp"
 
 namespace toolcell::patch {
@@ -58,7 +60,8 @@ std::string summary(const PatchPlan& plan) {
 }
 
 /// Applies an envelope and reports as if a program had run, which is what models expect.
-std::string apply_and_report(const PatchWorkspace& workspace, std::string_view envelope, const fs::path& folder = {}) {
+std::string apply_and_report(const PatchWorkspace& workspace, std::string_view envelope, const fs::path& folder,
+                             const std::stop_token& stop) {
   const auto start = std::chrono::steady_clock::now();
   const auto frame = [&](int exit_code, std::string_view output) {
     const auto tenths = (std::chrono::steady_clock::now() - start) / std::chrono::milliseconds(100);
@@ -66,7 +69,7 @@ std::string apply_and_report(const PatchWorkspace& workspace, std::string_view e
                   output);
   };
   try {
-    return frame(0, summary(workspace.apply(envelope, folder)));
+    return frame(0, summary(workspace.apply(envelope, folder, stop)));
   } catch (const ToolError& error) {
     if (error.code() != patch_error::write_failed) throw;
     throw ToolError(frame(1, concat(error.what(), '\n')), error.code());
@@ -99,10 +102,10 @@ std::string_view read_envelope(const Json& arguments) {
   throw ToolError("tool `apply_patch` expects a string input", patch_error::invalid);
 }
 
-Json run_operation(const PatchWorkspace& workspace, const Json& arguments) {
+Json run_operation(const PatchWorkspace& workspace, const Json& arguments, const std::stop_token& stop) {
   try {
     const PatchOperation operation = read_operation(arguments);
-    workspace.apply(operation);
+    workspace.apply(operation, {}, stop);
     const auto done = std::ranges::find(actions, operation.action, &ActionNames::action)->done;
     return {{"status", "completed"}, {"output", concat(done, operation.path)}};
   } catch (const ToolError& error) {
@@ -111,9 +114,14 @@ Json run_operation(const PatchWorkspace& workspace, const Json& arguments) {
 }
 
 /// A patch that cannot be read touches nothing, and applying it reports why in the proper form.
-Intent intent_of(const auto& find_paths) {
+Intent intent_of(const PatchWorkspace& workspace, const auto& find_paths) {
   try {
-    return {.paths = find_paths()};
+    Intent intent{.paths = find_paths()};
+    std::set<fs::path> folders;
+    intent.paths_ignore_case = std::ranges::any_of(intent.paths, [&](const fs::path& path) {
+      return folders.insert(path.parent_path()).second && files::ignores_case(workspace.root() / path);
+    });
+    return intent;
   } catch (const ToolError&) {
     return {};
   }
@@ -123,13 +131,13 @@ Intent intent_of(const auto& find_paths) {
 
 Tool apply_patch_tool(const PatchWorkspace& workspace) {
   const auto handle = [workspace](const Json& arguments, const CallContext& context) -> Json {
-    if (is_operation(arguments)) return run_operation(workspace, arguments);
-    if (context.direct()) return apply_and_report(workspace, read_envelope(arguments));
-    workspace.apply(read_envelope(arguments));
+    if (is_operation(arguments)) return run_operation(workspace, arguments, context.stop);
+    if (context.direct()) return apply_and_report(workspace, read_envelope(arguments), {}, context.stop);
+    workspace.apply(read_envelope(arguments), {}, context.stop);
     return Json::object();
   };
   const auto intent = [workspace](const Json& arguments) {
-    return intent_of([&] {
+    return intent_of(workspace, [&] {
       return workspace.paths(is_operation(arguments) ? Patch(read_operation(arguments)) : read_envelope(arguments));
     });
   };
@@ -140,10 +148,11 @@ Tool apply_patch_tool(const PatchWorkspace& workspace) {
 
 Intent shell_patch_intent(const PatchWorkspace& workspace, const ShellPatch& patch, const fs::path& workdir) {
   if (patch.bare) return {};
-  return intent_of([&] { return workspace.paths(patch.envelope, workdir / patch.folder); });
+  return intent_of(workspace, [&] { return workspace.paths(patch.envelope, workdir / patch.folder); });
 }
 
-std::string apply_shell_patch(const PatchWorkspace& workspace, const ShellPatch& patch, const fs::path& workdir) {
+std::string apply_shell_patch(const PatchWorkspace& workspace, const ShellPatch& patch, const fs::path& workdir,
+                              const std::stop_token& stop) {
   if (patch.bare) {
     fail_verification(Shape::envelope, patch_error::invalid,
                       "patch detected without explicit call to apply_patch. Send it to the apply_patch tool instead.");
@@ -152,7 +161,7 @@ std::string apply_shell_patch(const PatchWorkspace& workspace, const ShellPatch&
   if (std::error_code ignored; !fs::is_directory(folder, ignored)) {
     fail_verification(Shape::envelope, patch_error::mismatch, concat(folder.native(), " is not a folder"));
   }
-  return apply_and_report(workspace, patch.envelope, folder);
+  return apply_and_report(workspace, patch.envelope, folder, stop);
 }
 
 }  // namespace toolcell::patch

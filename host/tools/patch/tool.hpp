@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <stop_token>
 #include <string>
 
 #include <toolcell/patch.hpp>
@@ -21,6 +22,6 @@ Intent shell_patch_intent(const PatchWorkspace& workspace, const ShellPatch& pat
 /// Applies it and returns the `output` of `exec_command`, or throws ToolError. Blocks. Pass the workspace that the
 /// tool has, or a copy, so that the two take turns.
 std::string apply_shell_patch(const PatchWorkspace& workspace, const ShellPatch& patch,
-                              const std::filesystem::path& workdir);
+                              const std::filesystem::path& workdir, const std::stop_token& stop = {});
 
 }  // namespace toolcell::patch

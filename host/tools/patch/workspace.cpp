@@ -4,7 +4,10 @@
 
 #include "base/concat.hpp"
 #include "base/paths.hpp"
+#include "files/letter_case.hpp"
 #include "patch/disk.hpp"
+#include "patch/folder_locks.hpp"
+#include "patch/locator.hpp"
 #include "patch/parse.hpp"
 #include "patch/transaction.hpp"
 
@@ -12,20 +15,15 @@ namespace toolcell {
 namespace {
 
 namespace fs = std::filesystem;
-using patch::real_path;
+using patch::FileLocator;
+using patch::Metadata;
+using patch::Place;
 
-[[noreturn]] void reject(std::string_view reason) {
-  throw ToolError(concat("patch rejected: ", reason), patch_error::rejected);
-}
-
-/// Resolves the folders of `path`, but not a link that it names itself.
-fs::path real_entry(const fs::path& path) { return real_path(path.parent_path()) / path.filename(); }
-
-/// The status of a file that still holds what the plan found in it.
-std::optional<struct stat> unchanged_status(const fs::path& real, const std::optional<std::string>& expected) {
-  const auto stored = patch::read_stored_file(real);
+/// The metadata of a file that still holds what the plan found in it.
+std::optional<Metadata> unchanged_metadata(const fs::path& real, const std::optional<std::string>& expected) {
+  auto stored = patch::read_stored_file(real);
   if (!stored && !expected) return std::nullopt;
-  if (stored && stored->content == expected) return stored->status;
+  if (stored && stored->content == expected) return std::move(stored->metadata);
   throw ToolError(concat(real.native(), " has changed since the patch was checked; nothing was written"),
                   patch_error::mismatch);
 }
@@ -34,11 +32,33 @@ std::optional<struct stat> unchanged_status(const fs::path& real, const std::opt
 struct Job {
   fs::path write{};
   std::string_view content{};
-  std::optional<struct stat> like{};
+  std::optional<Metadata> like{};
   fs::path remove{};
 };
 
-void refuse_shared_targets(const std::vector<Job>& jobs) {
+Job job_for(FileLocator& locator, const PatchPlan& plan, const FileChange& change) {
+  const Place source = locator.find_writable(plan.folder / change.path, plan.follows_links);
+  const auto metadata = unchanged_metadata(source.file, change.before);
+  if (change.action == FileAction::remove) return {.remove = source.entry};
+  if (change.move_to.empty()) return {source.file, change.after, metadata};
+
+  const Place destination = locator.find_writable(plan.folder / change.move_to, plan.follows_links);
+  unchanged_metadata(destination.file, change.overwritten);
+  const bool onto_itself = source.entry == destination.file || source.entry == destination.entry;
+  return {destination.file, change.after, metadata, onto_itself ? fs::path() : source.entry};
+}
+
+std::vector<Job> jobs_for(FileLocator& locator, const PatchPlan& plan) {
+  std::vector<Job> jobs;
+  for (const FileChange& change : plan.changes) {
+    try {
+      jobs.push_back(job_for(locator, plan, change));
+    } catch (const std::system_error& error) {
+      throw ToolError(
+          concat("Failed to read ", locator.absolute(plan.folder / change.path).native(), ": ", error.what()),
+          patch_error::mismatch);
+    }
+  }
   std::set<fs::path> targets;
   for (const Job& job : jobs) {
     for (const fs::path& target : {job.write, job.remove}) {
@@ -47,10 +67,10 @@ void refuse_shared_targets(const std::vector<Job>& jobs) {
                         "invalid patch: multiple operations target " + target.native());
     }
   }
+  return jobs;
 }
 
-void carry_out(const std::vector<Job>& jobs, bool backups) {
-  patch::Transaction transaction(backups);
+void carry_out(const std::vector<Job>& jobs, patch::Transaction transaction) {
   const auto attempt = [&](std::string_view verb, const fs::path& file, const auto& step) {
     try {
       if (!file.empty()) step();
@@ -68,115 +88,86 @@ void carry_out(const std::vector<Job>& jobs, bool backups) {
   transaction.commit();
 }
 
+PatchPlan plan_on_disk(FileLocator& locator, const Patch& patch, const fs::path& folder) {
+  std::size_t room = max_patch_total_bytes;
+  const auto read = [&](const fs::path& path) -> std::optional<std::string> {
+    const bool follows_links = patch::shape_of(patch) == patch::Shape::envelope;
+    auto stored = patch::read_stored_file(locator.find_writable(path, follows_links).file, room);
+    if (!stored) return std::nullopt;
+    room -= std::min(room, stored->content.size());
+    return std::move(stored->content);
+  };
+  return plan_patch(patch, read, locator.absolute(folder));
+}
+
+/// Absolute, but with their links still in them. `changes` are those of a plan, or the sections of a patch.
+files::Paths named_paths(const FileLocator& locator, const fs::path& folder, const auto& changes) {
+  files::Paths named;
+  for (const auto& change : changes) {
+    for (const std::string_view spelling : {change.path, change.move_to}) {
+      if (!spelling.empty()) named.push_back(locator.absolute(locator.absolute(folder) / spelling));
+    }
+  }
+  return named;
+}
+
+files::Paths real_paths(const FileLocator& locator, const files::Paths& named) {
+  files::Paths reals;
+  for (const fs::path& path : named) {
+    try {
+      const Place place = locator.find(path);
+      reals.insert(reals.end(), {place.entry, place.file});
+    } catch (const std::system_error& error) {
+      // A loop of links leads to no file.
+      if (error.code() != std::errc::too_many_symbolic_link_levels) throw;
+    }
+  }
+  return reals;
+}
+
+void check_writable(const PatchOptions& options) {
+  if (options.access == PatchAccess::read_only) patch::reject("writing is blocked by read-only sandbox");
+}
+
 }  // namespace
 
-/// Where a path leads. The two differ if it names a symbolic link.
-struct PatchWorkspace::Place {
-  /// What removing it removes.
-  fs::path entry;
-  /// What reading and writing it reach.
-  fs::path file;
-};
-
 PatchWorkspace::PatchWorkspace(const PatchOptions& options)
-    : options_(options), root_(fs::canonical(options.workspace)) {
+    : options_(options), root_(files::stored_spelling(fs::canonical(options.workspace))) {
   options_.workspace = (fs::absolute(options.workspace) / ".").lexically_normal().parent_path();
 }
 
-// Links on the way to the workspace are the harness's own, and do not count against a path that repeats them.
-fs::path PatchWorkspace::absolute(const fs::path& path) const {
-  fs::path whole = (root_ / path).lexically_normal();
-  if (is_within(whole, root_) || !is_within(whole, options_.workspace)) return whole;
-  return (root_ / whole.lexically_relative(options_.workspace)).lexically_normal();
-}
-
-PatchWorkspace::Place PatchWorkspace::locate(const fs::path& path, bool follows_links) const {
-  const fs::path named = absolute(path);
-  Place place{.entry = real_entry(named), .file = real_path(named)};
-  if (options_.access != PatchAccess::unconfined) {
-    for (const fs::path& real : {place.entry, place.file}) {
-      if (!is_within(real, root_)) reject("writing outside of the project: " + named.native());
-      for (const std::string& name : options_.read_only_names) {
-        const fs::path kept = (root_ / name / ".").lexically_normal().parent_path();
-        if (is_within(real, kept) || is_within(real, real_path(kept)))
-          reject(concat(name, " is read-only: ", named.native()));
-      }
-    }
-  }
-  if (!follows_links && place.file != named) reject("the path passes through a symbolic link: " + named.native());
-  return place;
-}
-
-void PatchWorkspace::check_writable() const {
-  if (options_.access == PatchAccess::read_only) reject("writing is blocked by read-only sandbox");
-}
-
 PatchPlan PatchWorkspace::plan(const Patch& patch, const fs::path& folder) const {
-  const auto read = [&](const fs::path& path) -> std::optional<std::string> {
-    auto stored = patch::read_stored_file(locate(path, patch::shape_of(patch) == patch::Shape::envelope).file);
-    if (!stored) return std::nullopt;
-    return std::move(stored->content);
-  };
-  return plan_patch(patch, read, absolute(folder));
+  FileLocator locator(options_, root_);
+  return plan_on_disk(locator, patch, folder);
 }
 
 void PatchWorkspace::write(const PatchPlan& plan) const {
-  check_writable();
+  check_writable(options_);
   const std::scoped_lock turn(*turn_);
-  write_in_turn(plan);
+  FileLocator locator(options_, root_);
+  const patch::FolderLocks locks(root_, real_paths(locator, named_paths(locator, plan.folder, plan.changes)), {});
+  carry_out(jobs_for(locator, plan), {root_, options_.backups});
 }
 
-PatchPlan PatchWorkspace::apply(const Patch& patch, const fs::path& folder) const {
-  check_writable();
+PatchPlan PatchWorkspace::apply(const Patch& patch, const fs::path& folder, const std::stop_token& stop) const {
+  check_writable(options_);
   const std::scoped_lock turn(*turn_);
-  PatchPlan planned = plan(patch, folder);
-  write_in_turn(planned);
+  patch::throw_if_cancelled(stop);
+  FileLocator locator(options_, root_);
+  const patch::FolderLocks locks(root_, real_paths(locator, named_paths(locator, folder, patch::parse(patch))), stop);
+  PatchPlan planned = plan_on_disk(locator, patch, folder);
+  const std::vector<Job> jobs = jobs_for(locator, planned);
+  patch::throw_if_cancelled(stop);
+  carry_out(jobs, {root_, options_.backups});
   return planned;
 }
 
-void PatchWorkspace::write_in_turn(const PatchPlan& plan) const {
-  const auto job_for = [&](const FileChange& change) -> Job {
-    const Place source = locate(plan.folder / change.path, plan.follows_links);
-    const auto status = unchanged_status(source.file, change.before);
-    if (change.action == FileAction::remove) return {.remove = source.entry};
-    if (change.move_to.empty()) return {source.file, change.after, status};
-
-    const Place destination = locate(plan.folder / change.move_to, plan.follows_links);
-    unchanged_status(destination.file, change.overwritten);
-    const bool onto_itself = source.entry == destination.file || source.entry == destination.entry;
-    return {destination.file, change.after, status, onto_itself ? fs::path() : source.entry};
-  };
-  std::vector<Job> jobs;
-  for (const FileChange& change : plan.changes) {
-    try {
-      jobs.push_back(job_for(change));
-    } catch (const std::system_error& error) {
-      throw ToolError(concat("Failed to read ", absolute(plan.folder / change.path).native(), ": ", error.what()),
-                      patch_error::mismatch);
-    }
-  }
-  refuse_shared_targets(jobs);
-  carry_out(jobs, options_.backups);
-}
-
 std::vector<fs::path> PatchWorkspace::paths(const Patch& patch, const fs::path& folder) const {
+  const FileLocator locator(options_, root_);
+  const files::Paths named = named_paths(locator, folder, patch::parse(patch));
   std::set<fs::path> touched;
-  const auto add = [&](const fs::path& path) {
-    touched.insert(is_within(path, root_) ? path.lexically_relative(root_) : path);
-  };
-  for (const auto& section : patch::parse(patch)) {
-    for (const auto spelling : {section.path, section.move_to}) {
-      if (spelling.empty()) continue;
-      const fs::path named = absolute(absolute(folder) / spelling);
-      add(named);
-      try {
-        add(real_entry(named));
-        add(real_path(named));
-      } catch (const std::system_error&) {
-        // A loop of links leads to no file.
-        continue;
-      }
-    }
+  for (const files::Paths& paths : {named, real_paths(locator, named)}) {
+    for (const fs::path& path : paths) touched.insert(is_within(path, root_) ? path.lexically_relative(root_) : path);
   }
   return {touched.begin(), touched.end()};
 }

@@ -5,6 +5,7 @@
 #include "base/concat.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
+#include "files/program_files.hpp"
 #include "process/process.hpp"
 #include "process/variables.hpp"
 #include "shell/output.hpp"
@@ -16,14 +17,22 @@ struct Definition {
   std::string name;
   bool prints_json;
   ToolProgram program;
+  files::TrustedProgram trusted;
 };
 
-process::Launch launch_of(const ToolProgram& program) {
+process::Launch launch_of(const Definition& tool) {
   auto variables = process::harness_variables();
-  variables["PWD"] = program.folder;
-  return {.plan = {.arguments = program.command,
+  variables["PWD"] = tool.program.folder;
+  std::vector<std::string> command = tool.program.command;
+  variables.emplace("PATH", files::system_path);
+  try {
+    tool.trusted.prepare(command, variables["PATH"]);
+  } catch (const std::invalid_argument& error) {
+    throw process::StartError(error.what());
+  }
+  return {.plan = {.arguments = std::move(command),
                    .variables = process::entries_of(variables),
-                   .directory = program.folder,
+                   .directory = tool.program.folder,
                    .switches = {.kill_daemons = true}},
           .streams = process::Streams::piped};
 }
@@ -56,7 +65,7 @@ Awaitable<Json> call(std::shared_ptr<const Definition> tool, Json arguments, Cal
 
   std::optional<int> exit_code;
   try {
-    process::Launch launch = launch_of(tool->program);
+    process::Launch launch = launch_of(*tool);
     process::Process process = co_await scope.start(std::move(launch), collect, context.stop);
     process.write(JsonText(arguments).release() + '\n');
     process.close_input();
@@ -76,8 +85,10 @@ Tool command_tool(ToolSpec spec, ToolProgram program) {
     throw std::invalid_argument(concat("the command of tool `", spec.name, "` names no program"));
   }
   program.folder = std::filesystem::absolute(program.folder.empty() ? "." : program.folder);
-  auto tool =
-      std::make_shared<const Definition>(Definition{spec.name, !spec.output_schema.is_null(), std::move(program)});
+  files::TrustedProgram trusted(program.command, program.folder,
+                                process::value_of(process::harness_variables(), "PATH"));
+  auto tool = std::make_shared<const Definition>(
+      Definition{spec.name, !spec.output_schema.is_null(), std::move(program), std::move(trusted)});
   return {.spec = std::move(spec), .handler = CoroutineHandler(std::bind_front(call, std::move(tool)))};
 }
 

@@ -23,7 +23,7 @@ struct ToolProgram {
 /// Makes a tool that runs a program for each call, with the harness's variables and without a shell or sandbox. The
 /// program reads the arguments as one line of JSON. What it prints is the result: parsed if the spec has an
 /// `output_schema`, else a string. Any exit code but 0 fails the call with its standard error. It and its descendants
-/// are killed when the call ends or is cancelled.
+/// are killed when the call ends or is cancelled. While the tool exists, the program's files are trusted files.
 ///
 /// Each call must be run on a strand. Throws std::invalid_argument if there is no program.
 Tool command_tool(ToolSpec spec, ToolProgram program);

@@ -5,9 +5,12 @@
 #include <boost/system/system_error.hpp>
 
 #include <toolcell/call.hpp>
+#include <toolcell/error_codes.hpp>
 
 #include "base/concat.hpp"
 #include "process/backend.hpp"
+#include "process/own_programs.hpp"
+#include "shell/outside_sandbox.hpp"
 
 namespace toolcell::shell {
 namespace {
@@ -16,8 +19,8 @@ namespace fs = std::filesystem;
 using process::value_of;
 
 /// After this, commands go without whatever the profile sets.
-constexpr std::chrono::seconds longest_login(10);
-constexpr std::size_t most_login_bytes = 4U << 20U;
+constexpr std::chrono::seconds login_timeout(10);
+constexpr std::size_t max_login_bytes = 4U << 20U;
 
 /// Is run by a login shell, with toolcell-spawn as $1 and its flag as $2. Installers put their lines in the rc files.
 constexpr const char* login_script = R"(toolcell_spawn=$1 toolcell_flag=$2
@@ -41,13 +44,16 @@ process::Streams streams_of(const Command& command) {
 
 Launcher::Launcher(Options options) : options_(std::move(options)), processes_(options_.helper_dir) {
   options_.workspace = fs::absolute(options_.workspace);
+  // Now, since a patch may come before any command.
+  process::trust_own_programs(options_.helper_dir);
 }
 
 Awaitable<process::Process> Launcher::start(const Command& command, process::OutputHandler on_output,
                                             const Caller& caller) {
   const bool login = command.login.value_or(options_.shell.login);
   if (login && !options_.shell.login) {
-    throw ToolError("login shell is disabled by config; omit `login` or set it to false.", "invalid_arguments");
+    throw ToolError("login shell is disabled by config; omit `login` or set it to false.",
+                    call_error::invalid_arguments);
   }
   try {
     co_await prepare(has_sandbox() && !command.escalated, login, caller.stop);
@@ -71,12 +77,8 @@ bool Launcher::is_default_shell(const fs::path& shell) {
            fs::equivalent(shell, shell_program(), missing)));
 }
 
-std::string Launcher::describe_sandbox() const {
-  if (!sandbox_) return "none (danger-full-access)";
-  const process::Backend& backend = sandbox_->backend;
-  const std::string name = backend.bubblewrap.empty() ? "Landlock and seccomp, which cannot keep .git read-only"
-                                                      : concat("bubblewrap at ", backend.bubblewrap.native());
-  return backend.passed_over.empty() ? name : concat(name, " (", join(backend.passed_over, "; "), ")");
+bool Launcher::lacks_unix_sockets(const Command& command) const {
+  return sandbox_ && !command.escalated && !sandbox_->allows_unix_sockets();
 }
 
 const fs::path& Launcher::shell_program() {
@@ -107,64 +109,68 @@ Awaitable<Variables> Launcher::capture_login(std::stop_token stop) {
   const Variables plain = plain_variables_.value_or(Variables());
   process::Launch launch;
   launch.streams = process::Streams::separate;
-  Variables given = plain;
-  if (sandbox_) sandbox_->describe_in(given);
-  launch.plan.variables = process::entries_of(given);
   const std::string shell = shell_program();
   const std::string printer = sandbox_ ? sandbox_->toolcell_spawn_inside() : processes_.toolcell_spawn();
   launch.plan.arguments = {shell, "-l", "-c", login_script, shell, printer, std::string(process::print_variables_flag)};
-  if (sandbox_) sandbox_->confine(launch);
+  launch.plan.variables = process::entries_of(plain);
+  if (sandbox_) confine(*sandbox_, plain, launch);
 
   // These are bytes, which need not be UTF-8.
   std::string printed;
   const process::OutputHandler collect = [&](process::Stream stream, std::string_view bytes) {
-    if (stream == process::Stream::output && printed.size() < most_login_bytes) printed += bytes;
+    if (stream == process::Stream::output && printed.size() < max_login_bytes) printed += bytes;
   };
   process::Process process = co_await processes_.start(std::move(launch), collect, stop);
-  const auto exit_code = co_await process.wait(Clock::now() + longest_login, stop);
+  const auto exit_code = co_await process.wait(Clock::now() + login_timeout, stop);
   auto captured = parse_printed_variables(printed);
-  if (exit_code != 0 || !captured || printed.size() >= most_login_bytes) co_return plain;
+  if (exit_code != 0 || !captured || printed.size() >= max_login_bytes) co_return plain;
 
   const std::string path = merge_paths(value_of(plain, "PATH"), value_of(*captured, "PATH"));
   if (!path.empty()) (*captured)["PATH"] = path;
   co_return command_variables(std::move(*captured), options_.environment);
 }
 
-/// What was captured inside the sandbox may be a command's doing, and a variable such as LD_PRELOAD or BASH_ENV would
-/// run its code outside. So all that is taken from there is the folders on PATH that no command can write in.
-Variables Launcher::variables_outside_sandbox(bool login) const {
-  Variables variables = plain_variables_.value_or(Variables());
-  if (!login || !login_variables_ || !sandbox_) return variables;
-  const auto own = process::split(value_of(variables, "PATH"), ':');
-  auto folders = process::split(value_of(*login_variables_, "PATH"), ':');
-  std::erase_if(folders, [&](const std::string& folder) {
-    return std::ranges::find(own, folder) == own.end() && sandbox_->access.can_write(folder);
-  });
-  if (!folders.empty()) variables["PATH"] = join(folders, ":");
-  return variables;
+void Launcher::confine(const process::Sandbox& sandbox, Variables variables, process::Launch& launch) {
+  sandbox.describe_in(variables);
+  launch.plan.variables = process::entries_of(variables);
+  const SandboxStatus status = sandbox.confine(launch);
+  if (std::exchange(reported_status_, status) != status && options_.sandbox.on_status)
+    options_.sandbox.on_status(status);
 }
 
 process::Launch Launcher::plan_launch(const Command& command, bool login, const Caller& caller) {
   const bool outside = leaves_sandbox(command);
   process::Launch launch{.streams = streams_of(command)};
   auto& arguments = launch.plan.arguments;
-  arguments = {is_default_shell(command.shell) ? shell_program().string() : command.shell};
-  if (outside) skip_startup_files(arguments);
+  const bool has_default_shell = is_default_shell(command.shell);
+  arguments = {has_default_shell ? shell_program().string() : command.shell};
+
+  // What the profile set inside the sandbox may be a command's doing, and a variable such as LD_PRELOAD would run that
+  // command's code outside.
+  Variables variables = (login && !outside ? login_variables_ : plain_variables_).value_or(Variables());
+  if (outside) {
+    const auto access = sandbox_ ? sandbox_->access : process::Access::from(options_.workspace, options_.sandbox);
+    const std::string login_path = login && login_variables_ ? value_of(*login_variables_, "PATH") : "";
+    variables = variables_outside_sandbox(std::move(variables), login_path, access);
+    if (has_default_shell && options_.sandbox.protect_trusted_files && shell_program().has_parent_path() &&
+        access.can_write(shell_program())) {
+      arguments.front() = default_shell({}, {});
+    }
+    skip_startup_files(arguments);
+  }
   arguments.insert(arguments.end(), {"-c", command.script});
 
   // The sandbox has the workspace under its real name, which may be the only one that it has.
-  const fs::path workspace = sandbox_ ? sandbox_->access.projects.front() : options_.workspace;
+  const fs::path workspace = sandbox_ ? sandbox_->access.protection.projects.front() : options_.workspace;
   launch.plan.directory = command.workdir.empty() ? workspace : workspace / command.workdir;
 
-  Variables variables =
-      outside ? variables_outside_sandbox(login) : (login ? login_variables_ : plain_variables_).value_or(Variables());
   variables.insert_or_assign("TOOLCELL_SESSION_ID", caller.session_id);
   variables.insert_or_assign("TOOLCELL_CALL_ID", caller.call_id);
   if (sandbox_ && !outside) {
-    sandbox_->describe_in(variables);
-    sandbox_->confine(launch);
+    confine(*sandbox_, std::move(variables), launch);
+  } else {
+    launch.plan.variables = process::entries_of(variables);
   }
-  launch.plan.variables = process::entries_of(variables);
   return launch;
 }
 

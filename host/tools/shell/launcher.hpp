@@ -31,8 +31,8 @@ class Launcher {
   /// Whether a command that names this shell gets the one that it would have got anyway.
   bool is_default_shell(const std::filesystem::path& shell);
   bool leaves_sandbox(const Command& command) const { return command.escalated && has_sandbox(); }
-  /// For people, once a command has run.
-  std::string describe_sandbox() const;
+  /// Whether a command that has been started is refused Unix sockets of its own.
+  bool lacks_unix_sockets(const Command& command) const;
 
   process::ProcessScope& processes() { return processes_; }
 
@@ -41,7 +41,7 @@ class Launcher {
   const std::filesystem::path& shell_program();
   Awaitable<> prepare(bool confined, bool login, std::stop_token stop);
   Awaitable<Variables> capture_login(std::stop_token stop);
-  Variables variables_outside_sandbox(bool login) const;
+  void confine(const process::Sandbox& sandbox, Variables variables, process::Launch& launch);
   process::Launch plan_launch(const Command& command, bool login, const Caller& caller);
 
   Options options_;
@@ -51,6 +51,7 @@ class Launcher {
   std::optional<Variables> plain_variables_;
   std::optional<Variables> login_variables_;
   std::optional<process::Sandbox> sandbox_;
+  std::optional<SandboxStatus> reported_status_;
 };
 
 }  // namespace toolcell::shell

@@ -110,6 +110,18 @@ void fit_to_characters(Output& first, Output& second, std::size_t characters) {
   cut_to_characters(second, characters - count_characters(first.text));
 }
 
+void explain_refused_socket(Output& output, std::optional<int> exit_code) {
+  if (exit_code.value_or(0) == 0) return;
+  const std::string text = lower_case(output.text);
+  const auto has = [&](const char* words) { return text.find(words) != std::string::npos; };
+  if (!has("operation not permitted") && !has("eperm")) return;
+  if (!has("socket") && !has("listen") && !has("unix")) return;
+  output.text += concat(text.ends_with('\n') ? "" : "\n",
+                        "Note: with the network off, the sandbox refuses Unix sockets, because this kernel cannot keep "
+                        "those outside out of reach. Do without them (in Python, use the \"fork\" or \"spawn\" start "
+                        "method), or ask for require_escalated.\n");
+}
+
 std::string as_text(const Chunk& chunk) {
   std::array<char, 32> seconds{};
   std::to_chars(seconds.begin(), seconds.end(), chunk.wall_time.count(), std::chars_format::fixed, 4);

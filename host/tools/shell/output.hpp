@@ -19,10 +19,12 @@ struct Output {
   std::size_t omitted_bytes = 0;
 };
 
+inline constexpr std::size_t max_stream_bytes = 1U << 20U;
+
 /// Keeps the start and the end of a stream, however long it is.
 class OutputBuffer {
  public:
-  explicit OutputBuffer(std::size_t capacity = 1U << 20U) : half_(capacity / 2) {}
+  explicit OutputBuffer(std::size_t capacity = max_stream_bytes) : half_(capacity / 2) {}
 
   void append(std::string_view bytes);
   /// Empties the buffer. Unless the stream has ended, the start of an unfinished character stays for the next time.
@@ -42,6 +44,9 @@ std::string fit_to_tokens(const Output& output, std::optional<std::size_t> budge
 
 /// Cuts the middles out of two streams, so that with the markers they have at most `characters` between them.
 void fit_to_characters(Output& first, Output& second, std::size_t characters);
+
+/// For a command that the sandbox refuses Unix sockets: adds a line that says so, if it has failed for that reason.
+void explain_refused_socket(Output& output, std::optional<int> exit_code);
 
 /// The result of `exec_command` and `write_stdin`.
 struct Chunk {

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include <toolcell/call.hpp>
+#include <toolcell/error_codes.hpp>
 
 #include "base/concat.hpp"
 
@@ -16,7 +17,7 @@ using namespace std::chrono_literals;
 using std::chrono::milliseconds;
 
 [[noreturn]] void refuse(const auto&... reason) {
-  throw ToolError(concat("failed to parse function arguments: ", reason...), "invalid_arguments");
+  throw ToolError(concat("failed to parse function arguments: ", reason...), call_error::invalid_arguments);
 }
 
 /// Reads an object's fields. A null one counts as absent, and unknown ones are ignored.
@@ -24,7 +25,7 @@ class Fields {
  public:
   Fields(std::string_view tool, const Json& object) : object_(object) {
     if (!object.is_object()) {
-      throw ToolError(concat("tool `", tool, "` expects a JSON object for arguments"), "invalid_arguments");
+      throw ToolError(concat("tool `", tool, "` expects a JSON object for arguments"), call_error::invalid_arguments);
     }
   }
 
@@ -134,6 +135,11 @@ ActionRequest parse_shell_action(const Json& arguments) {
   fields.require("commands");
   ActionRequest request;
   request.commands = fields.texts("commands").value_or(std::vector<std::string>());
+  constexpr std::size_t max_commands = 4096;
+  if (request.commands.size() > max_commands) {
+    throw ToolError(concat("shell: `commands` is over the limit of ", max_commands, " commands; split the list"),
+                    call_error::invalid_arguments);
+  }
   // The upper bound only keeps deadlines from overflowing.
   request.timeout = fields.duration("timeout_ms", 60s, 0ms, std::chrono::days(30));
   request.max_output_length = fields.count("max_output_length");

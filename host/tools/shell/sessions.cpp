@@ -5,6 +5,7 @@
 #include <span>
 
 #include <toolcell/call.hpp>
+#include <toolcell/error_codes.hpp>
 
 #include "base/concat.hpp"
 #include "base/random.hpp"
@@ -13,11 +14,14 @@
 namespace toolcell::shell {
 namespace {
 
-constexpr std::size_t most_sessions = 64;
+constexpr std::size_t max_sessions = 64;
 /// This many of the most recently used are never evicted.
 constexpr std::ptrdiff_t spared_sessions = 8;
-constexpr std::size_t most_queued_input = 1U << 20U;
+constexpr std::size_t max_queued_input = 1U << 20U;
 constexpr std::string_view ctrl_c = "\x03";
+/// See termios(3). Ctrl-D hands a line over without a newline, and Ctrl-C and Ctrl-U discard it.
+constexpr std::size_t max_terminal_line = 4095;
+constexpr std::string_view line_ends = "\n\r\x04\x03\x15";
 
 std::uint64_t random_id() {
   std::uint64_t bits = 0;
@@ -33,7 +37,8 @@ struct Sessions::Session {
   void type(std::string_view chars) {
     if (chars.empty()) return;
     if (terminal) {
-      if (process.queued_input() > most_queued_input) refuse_write("the command has not read its earlier input");
+      if (process.queued_input() > max_queued_input) refuse_write("the command has not read its earlier input");
+      check_line_lengths(chars);
       process.write(chars);
     } else if (chars == ctrl_c) {
       process.signal(SIGINT);
@@ -42,11 +47,25 @@ struct Sessions::Session {
     }
   }
 
+  /// A terminal that edits lines would drop the rest of a long one in silence.
+  void check_line_lengths(std::string_view chars) {
+    const bool edits_lines = process.terminal_edits_lines();
+    std::size_t length = unfinished_line;
+    for (const char typed : chars) {
+      length = edits_lines && line_ends.find(typed) == std::string_view::npos ? length + 1 : 0;
+      if (length <= max_terminal_line) continue;
+      refuse_write("nothing was typed, because the terminal takes lines of at most ", max_terminal_line,
+                   R"( bytes; put \x04 between shorter parts of the line, or pass the text in a file)");
+    }
+    unfinished_line = length;
+  }
+
   Awaitable<Chunk> observe(std::chrono::milliseconds wait, std::optional<std::size_t> budget, std::stop_token stop) {
     const auto began = Clock::now();
     Chunk chunk;
     chunk.exit_code = co_await process.wait(began + wait, stop);
-    const Output taken = output->take(chunk.exit_code.has_value());
+    Output taken = output->take(chunk.exit_code.has_value());
+    if (lacks_unix_sockets) explain_refused_socket(taken, chunk.exit_code);
     chunk.id = random_hex(6);
     chunk.wall_time = Clock::now() - began;
     chunk.session_id = id;
@@ -58,6 +77,9 @@ struct Sessions::Session {
   std::shared_ptr<OutputBuffer> output;
   process::Process process;
   bool terminal = false;
+  bool lacks_unix_sockets = false;
+  /// The bytes typed since the last end of a line.
+  std::size_t unfinished_line = 0;
   std::uint64_t id = 0;
   std::optional<std::string> escalated_script{};
   FifoLock calls{};
@@ -70,9 +92,10 @@ Awaitable<Chunk> Sessions::exec(Launcher& launcher, const ExecRequest& request, 
   std::shared_ptr<Session> session;
   try {
     process::Process process = co_await launcher.start(command, collect, caller);
-    session = std::make_shared<Session>(output, std::move(process), command.terminal);
+    session =
+        std::make_shared<Session>(output, std::move(process), command.terminal, launcher.lacks_unix_sockets(command));
   } catch (const ToolError& error) {
-    if (error.code() == "invalid_arguments") throw;
+    if (error.code() == call_error::invalid_arguments) throw;
     throw ToolError(concat("exec_command failed: Failed to create unified exec process: ", error.what()));
   }
   if (launcher.leaves_sandbox(command)) session->escalated_script = command.script;
@@ -116,7 +139,7 @@ void Sessions::admit(const std::shared_ptr<Session>& session) {
     session->id = random_id();
   } while (find(session->id));
 
-  if (by_last_use_.size() == most_sessions) {
+  if (by_last_use_.size() == max_sessions) {
     const auto spared = by_last_use_.end() - spared_sessions;
     auto evicted = std::find_if(by_last_use_.begin(), spared, [](const auto& old) { return old->process.exit_code(); });
     if (evicted == spared) evicted = by_last_use_.begin();

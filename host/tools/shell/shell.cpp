@@ -3,6 +3,8 @@
 #include <boost/asio/dispatch.hpp>
 
 #include "base/concat.hpp"
+#include "base/random.hpp"
+#include "base/text.hpp"
 #include "shell/launcher.hpp"
 #include "shell/requests.hpp"
 #include "shell/sessions.hpp"
@@ -43,6 +45,17 @@ void limit_budget(std::optional<std::size_t>& tokens, const CallContext& context
 
 Caller caller_of(const CallContext& context) { return {context.session_id, context.call_id, context.stop}; }
 
+std::string describe(const SandboxStatus& status) {
+  const bool is_landlock = status.backend == SandboxBackend::landlock;
+  std::string text = is_landlock ? "Landlock and seccomp, which cannot keep .git read-only"
+                                 : concat("bubblewrap at ", status.bubblewrap.native());
+  if (!status.passed_over.empty()) text += concat(" (", join(status.passed_over, "; "), ')');
+  // The first warning would repeat that.
+  const std::size_t first = is_landlock && !status.passed_over.empty() ? 1 : 0;
+  for (std::size_t at = first; at < status.warnings.size(); ++at) text += concat("; warning: ", status.warnings[at]);
+  return text;
+}
+
 }  // namespace
 
 struct Shell::State {
@@ -67,7 +80,8 @@ struct Shell::State {
     const ActionRequest request = parse_shell_action(arguments);
     const Caller caller = caller_of(context);
     const StartCommand start = std::bind_front(&Launcher::start, &self->launcher);
-    co_return co_await run_shell_action(start, request, caller);
+    const LacksUnixSockets lacks_unix_sockets = std::bind_front(&Launcher::lacks_unix_sockets, &self->launcher);
+    co_return co_await run_shell_action(start, request, caller, lacks_unix_sockets);
   }
 
   Intent exec_command_intent(const Json& arguments) {
@@ -133,15 +147,24 @@ Awaitable<> Shell::close() {
 }
 
 Awaitable<SandboxReport> check_sandbox(Options options) {
+  std::string sandbox = "none (danger-full-access)";
+  options.sandbox.on_status = [&](const SandboxStatus& status) { sandbox = describe(status); };
+  const bool writes = options.sandbox.mode != SandboxMode::read_only;
   Launcher launcher(std::move(options));
-  const Command command{.script = "exit 42", .login = false};
+  const std::string write = concat("f=.toolcell-", random_hex(16), "; echo >$f && rm $f && ");
+  const Command command{.script = concat(writes ? write : "", "exit 42"), .login = false};
   const Caller nobody;
+  OutputBuffer printed(1024);
+  const process::OutputHandler collect = [&](process::Stream, std::string_view bytes) { printed.append(bytes); };
   SandboxReport report;
   try {
-    process::Process process = co_await launcher.start(command, nullptr, nobody);
+    process::Process process = co_await launcher.start(command, collect, nobody);
     const auto exit_code = co_await process.wait(Clock::now() + std::chrono::seconds(30), nobody.stop);
-    report.works = exit_code == 42;
-    report.text = concat(launcher.describe_sandbox(), report.works ? "" : ", but the shell does not run a command");
+    report = {exit_code == 42, sandbox};
+    if (!report.works) {
+      report.text += concat(", but ", writes ? "a command cannot write in the workspace: " : "a command fails: ",
+                            trimmed(printed.take(true).text));
+    }
   } catch (const ToolError& error) {
     report.text = error.what();
   }

@@ -13,7 +13,7 @@
 
 namespace toolcell::shell {
 
-/// One session's commands. Nothing is looked for, tried out or started before the first of them.
+/// One session's commands. Nothing is tried out or started before the first of them.
 ///
 /// It may be made, asked for its tools and destroyed on any thread. All else, the tools' handlers and intents included,
 /// must run on `strand`, which it never blocks.
@@ -42,11 +42,12 @@ class Shell {
 
 struct SandboxReport {
   bool works = false;
-  /// The back end in use and why any better one is not, or why commands cannot run.
+  /// The back end in use, why any better one is not, and its warnings; or why commands cannot run.
   std::string text{};
 };
 
-/// Runs a real command as a session with these options would.
+/// Runs a real command as a session with these options would. Unless the mode is `read_only`, the command makes a file
+/// in the workspace and removes it again.
 boost::asio::awaitable<SandboxReport> check_sandbox(Options options);
 
 }  // namespace toolcell::shell

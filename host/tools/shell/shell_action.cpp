@@ -1,5 +1,7 @@
 #include "shell/shell_action.hpp"
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
 #include <toolcell/call.hpp>
@@ -10,6 +12,10 @@
 namespace toolcell::shell {
 namespace {
 
+/// What the commands of one call keep of their output together, but for `min_stream_bytes` of each stream.
+constexpr std::size_t max_kept_bytes = 8U << 20U;
+constexpr std::size_t min_stream_bytes = 1U << 10U;
+
 struct Result {
   Output output{};
   Output errors{};
@@ -18,9 +24,9 @@ struct Result {
 };
 
 Awaitable<Result> run_one(const StartCommand& start, const Command& command, std::chrono::milliseconds timeout,
-                          const Caller& caller) {
-  OutputBuffer output;
-  OutputBuffer errors;
+                          std::size_t stream_bytes, const Caller& caller) {
+  OutputBuffer output(stream_bytes);
+  OutputBuffer errors(stream_bytes);
   const process::OutputHandler collect = [&](process::Stream stream, std::string_view bytes) {
     (stream == process::Stream::output ? output : errors).append(bytes);
   };
@@ -53,14 +59,20 @@ Intent shell_action_intent(const Json& arguments) {
   return {.commands = request.commands, .answers_within = request.timeout * request.commands.size()};
 }
 
-Awaitable<Json> run_shell_action(const StartCommand& start, const ActionRequest& request, const Caller& caller) {
+Awaitable<Json> run_shell_action(const StartCommand& start, const ActionRequest& request, const Caller& caller,
+                                 const LacksUnixSockets& lacks_unix_sockets) {
+  std::size_t room = max_kept_bytes;
   Json entries = Json::array();
   Command command;
   command.separate_errors = true;
   try {
     for (const auto& script : request.commands) {
       command.script = script;
-      Result result = co_await run_one(start, command, request.timeout, caller);
+      // A command takes at most half of what is left, so that later ones have room too.
+      const std::size_t stream_bytes = std::clamp(room / 4, min_stream_bytes, max_stream_bytes);
+      Result result = co_await run_one(start, command, request.timeout, stream_bytes, caller);
+      room -= std::min(room, result.output.text.size() + result.errors.text.size());
+      if (lacks_unix_sockets(command)) explain_refused_socket(result.errors, result.exit_code);
       const bool timed_out = !result.exit_code;
       entries.push_back(as_entry(std::move(result), request.max_output_length));
       if (timed_out) break;

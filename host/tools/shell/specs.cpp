@@ -17,7 +17,7 @@ constexpr std::string_view exec_command_parameters = R"({
                       "description": "How long to wait for it to end: 250 to 30000, by default 10000."},
     "max_output_tokens": {"type": ["integer", "null"], "description": "Longer output loses its middle."},
     "sandbox_permissions": {"type": "string", "enum": ["use_default", "require_escalated"],
-                            "description": "require_escalated asks for leave to run outside the sandbox."},
+                            "description": "require_escalated asks for permission to run outside the sandbox."},
     "justification": {"type": "string", "description": "With require_escalated: the question to put to the user."},
     "prefix_rule": {"type": "array", "items": {"type": "string"},
                     "description": "With require_escalated: leading words of commands to allow from now on."}

@@ -1,5 +1,5 @@
 // toolcell-spawn: does what must happen between fork and exec, then stays to see that nothing outlives the harness.
-// process/plan.hpp describes how it is spoken to.
+// process/plan.hpp describes its protocol.
 
 #include <poll.h>
 #include <sys/prctl.h>
@@ -16,9 +16,11 @@
 
 #include "base/concat.hpp"
 #include "base/file.hpp"
+#include "base/spawn.hpp"
 #include "process/plan.hpp"
+#include "process/spawn/container_init.hpp"
 #include "process/spawn/descendants.hpp"
-#include "process/spawn/resident.hpp"
+#include "process/spawn/privileges.hpp"
 #include "process/spawn/start.hpp"
 
 namespace toolcell::process {
@@ -109,18 +111,26 @@ void remove_folder(const fs::path& folder) {
 }
 
 void supervise() {
-  constexpr long close_range = 436;
-  check(::syscall(close_range, first_wrapper_fd, ~0U, 0), "commands need Linux 5.9 or later");
-  check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
+  close_descriptors_from(first_wrapper_fd);
+  // Without this, as under gVisor, only the program's group and the descendants whose parents live can be found.
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  Plan plan = read_plan(control_fd);
+  if (plan.switches.confinement != Confinement::none) drop_privileges(plan);
   // Keeps the program, which has the same user, from tracing this process or taking its socket.
   check(::prctl(PR_SET_DUMPABLE, 0), "prctl");
-  Plan plan = read_plan(control_fd);
-  if (plan.switches.resident) {
-    if (serve_as_resident(plan) == Role::supervisor) supervise();
+  if (plan.switches.container_init) {
+    if (serve_as_container_init(plan) == Role::supervisor) supervise();
     return;
   }
   Supervisor(plan).run();
   if (!plan.owned_folder.empty()) remove_folder(plan.owned_folder);
+}
+
+[[noreturn]] void run_in_user_namespace(char** arguments) {
+  const auto id = [](const char* text) { return static_cast<uid_t>(std::stoul(text)); };
+  enter_user_namespace(id(arguments[0]), id(arguments[1]));
+  ::execv(arguments[2], &arguments[2]);
+  throw_errno(concat("cannot run ", arguments[2]));
 }
 
 void print_variables() {
@@ -137,6 +147,8 @@ int main(int argc, char** argv) {
   try {
     if (argc == 2 && argv[1] == print_variables_flag) {
       print_variables();
+    } else if (argc > 4 && argv[1] == map_user_flag) {
+      run_in_user_namespace(&argv[2]);
     } else {
       supervise();
     }

@@ -12,7 +12,8 @@
 
 #include "base/file.hpp"
 #include "base/spawn.hpp"
-#include "process/spawn/restrict.hpp"
+#include "process/spawn/landlock.hpp"
+#include "process/spawn/system_calls.hpp"
 
 namespace toolcell::process {
 namespace {
@@ -28,15 +29,26 @@ void reset_signals() {
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
 }
 
+void confine_self(const Plan& plan) {
+  // The input is the host's own /dev/null, whose mode root could change through the descriptor.
+  if (!plan.switches.terminal) {
+    const Descriptor null(check(::open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null"));
+    check(::dup2(null.get(), STDIN_FILENO), "dup2");
+  }
+  if (plan.switches.landlock_rules) apply_landlock_rules(plan);
+  restrict_system_calls(plan.switches);
+}
+
 void become_program(Plan& plan) {
   check(::setsid(), "setsid");
-  check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
+  // This matters only if toolcell-spawn is killed, so a platform that refuses it, as AWS Lambda does, is served.
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   check(::dup2(input_fd, STDIN_FILENO), "dup2");
   check(::dup2(error_fd, STDERR_FILENO), "dup2");
   ::close(input_fd);
   ::close(error_fd);
   if (plan.switches.terminal) check(::ioctl(STDIN_FILENO, TIOCSCTTY, 0), "cannot take the terminal");
-  restrict_self(plan);
+  if (plan.switches.confinement != Confinement::none) confine_self(plan);
   if (::chdir(plan.directory.c_str()) != 0) throw_errno("cannot enter " + plan.directory);
   reset_signals();
   if (plan.arguments.empty()) ::_exit(0);

@@ -6,13 +6,12 @@
 #include <filesystem>
 #include <map>
 
-#include "process/launch.hpp"
-#include "process/sandbox.hpp"
+#include "process/bubblewrap.hpp"
 
 namespace toolcell::process {
 
-struct Layout {
-  std::filesystem::path bubblewrap{};
+struct ContainerLayout {
+  Bubblewrap bubblewrap{};
   std::filesystem::path toolcell_spawn{};
   /// Empty folders to write in, each of `folder_bytes`, beside /tmp and /dev/shm. Programs start in the first.
   Paths scratch{};
@@ -23,19 +22,19 @@ struct Layout {
   Paths hidden{};
 };
 
-class Enclosure {
+class ContainerSandbox {
  public:
-  /// What starts the resident. The enclosure lasts for as long as that runs. Throws std::system_error.
-  Launch plan(const Layout& layout);
+  /// What starts the init process. The sandbox lasts for as long as that runs. Throws std::system_error.
+  Launch plan(const ContainerLayout& layout);
 
-  /// The first scratch folder, for the *at calls. Can be had once, after the resident has started.
+  /// The first scratch folder, for the *at calls. Can be had once, after the init process has started.
   Descriptor take_folder();
 
   /// Changes a launch so that its program runs inside, and whatever that leaves running goes on.
-  void admit(Launch& launch) const;
+  void confine(Launch& launch) const;
 
  private:
-  Descriptor entrance_;
+  Descriptor socket_;
   std::filesystem::path directory_;
 };
 

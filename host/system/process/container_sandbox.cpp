@@ -1,4 +1,4 @@
-#include "process/enclosure.hpp"
+#include "process/container_sandbox.hpp"
 
 #include <sys/socket.h>
 
@@ -6,7 +6,9 @@
 #include <set>
 #include <stdexcept>
 
+#include "base/paths.hpp"
 #include "base/spawn.hpp"
+#include "files/state_folder.hpp"
 
 namespace toolcell::process {
 namespace {
@@ -30,18 +32,19 @@ void add_private_configuration(std::set<fs::path>& hidden) {
 /// Where the hidden paths would be seen, without those that another covers. /lib is often /usr/lib once more.
 Paths paths_to_cover(const Paths& named) {
   std::set<fs::path> hidden(named.begin(), named.end());
+  hidden.insert(existing_path(files::state_folder()));
   add_private_configuration(hidden);
   Paths systems;
-  for (const char* folder : system_folders) systems.push_back(resolved(folder));
+  for (const char* folder : system_folders) systems.push_back(existing_path(folder));
 
   Paths covered;
   for (const auto& path : hidden) {
     // Some accounts have /usr/sbin for a home, and nothing would run without it.
     if (std::ranges::find(systems, path) != systems.end()) continue;
     for (std::size_t index = 0; index < systems.size(); ++index) {
-      if (!is_within(path, {systems[index]})) continue;
+      if (!is_within(path, systems[index])) continue;
       const fs::path inside = system_folders.at(index) / path.lexically_relative(systems[index]);
-      if (!is_within(inside, covered)) covered.push_back(inside);
+      if (!is_within_any(inside, covered)) covered.push_back(inside);
     }
   }
   return covered;
@@ -49,50 +52,54 @@ Paths paths_to_cover(const Paths& named) {
 
 }  // namespace
 
-Launch Enclosure::plan(const Layout& layout) {
+Launch ContainerSandbox::plan(const ContainerLayout& layout) {
   Launch launch;
   directory_ = layout.scratch.front();
   launch.plan.directory = directory_;
-  launch.plan.switches.resident = true;
-  std::tie(entrance_, launch.input) = socket_pair(SOCK_SEQPACKET);
-  const auto add = [&](std::initializer_list<std::string> words) {
-    launch.wrapper.insert(launch.wrapper.end(), words);
-  };
+  launch.plan.switches.container_init = true;
+  std::tie(socket_, launch.input) = socket_pair(SOCK_SEQPACKET);
 
-  add({layout.bubblewrap, "--unshare-all", "--unshare-user", "--as-pid-1", "--hostname", "localhost", "--chdir", "/"});
+  BubblewrapCommand command(layout.bubblewrap, layout.toolcell_spawn, launch);
+  command.add({"--unshare-all", "--hostname", "localhost", "--uid", nobody, "--gid", nobody});
   // A further user namespace would come with every capability.
-  add({"--uid", nobody, "--gid", nobody, "--cap-drop", "ALL", "--disable-userns"});
-  for (const char* folder : system_folders) add({"--ro-bind-try", folder, folder});
+  command.add({"--disable-userns"});
+  command.mount_system_folders();
   Paths sealed{"/dev", "/"};
   for (const auto& path : paths_to_cover(layout.hidden)) {
     if (std::error_code gone; fs::is_directory(path, gone)) {
-      add({"--tmpfs", sealed.emplace_back(path)});
+      command.add({"--tmpfs", sealed.emplace_back(path)});
     } else if (!gone) {
-      add({"--ro-bind", "/dev/null", path});
+      command.add({"--ro-bind", "/dev/null", path});
     }
   }
-  add({"--dev", "/dev", "--proc", "/proc", "--ro-bind", layout.toolcell_spawn, toolcell_spawn_in_bubblewrap});
+  command.mount_dev_and_proc();
 
   Paths scratch = layout.scratch;
   scratch.insert(scratch.end(), {"/tmp", "/dev/shm"});
-  for (const auto& folder : scratch) add({"--size", std::to_string(layout.folder_bytes), "--tmpfs", folder});
-  for (const auto& [inside, outside] : layout.readable) add_mount(launch, inside, {outside, false});
-  for (const auto& folder : sealed) add({"--remount-ro", folder});
-  add({"--", toolcell_spawn_in_bubblewrap});
+  for (const auto& folder : scratch) command.add({"--size", std::to_string(layout.folder_bytes), "--tmpfs", folder});
+  const fs::path state_folder = existing_path(files::state_folder());
+  for (const auto& [inside, outside] : layout.readable) {
+    command.mount(outside, inside, false);
+    if (is_within(state_folder, outside)) command.hide(inside / state_folder.lexically_relative(outside));
+  }
+  for (const auto& folder : sealed) command.add({"--remount-ro", folder});
+  command.finish();
   return launch;
 }
 
-Descriptor Enclosure::take_folder() {
-  std::vector<Descriptor> received = receive_descriptors(entrance_.get());
+Descriptor ContainerSandbox::take_folder() {
+  std::vector<Descriptor> received = receive_descriptors(socket_.get());
   if (received.empty()) throw std::runtime_error("this process has no descriptor left for its folder");
   return std::move(received.front());
 }
 
-void Enclosure::admit(Launch& launch) const {
-  launch.entrance = entrance_.get();
+void ContainerSandbox::confine(Launch& launch) const {
+  launch.container_socket = socket_.get();
   launch.plan.directory = directory_;
   launch.plan.switches.keep_jobs = true;
-  launch.plan.switches.sockets = Sockets::contained;
+  launch.plan.switches.confinement = Confinement::bubblewrap;
+  // The container's file system shows none of the host's sockets.
+  launch.plan.switches.unix_sockets = true;
 }
 
 }  // namespace toolcell::process

@@ -1,4 +1,4 @@
-#include "process/spawn/resident.hpp"
+#include "process/spawn/container_init.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -35,7 +35,7 @@ void collect_children() {
 
 }  // namespace
 
-Role serve_as_resident(const Plan& plan) {
+Role serve_as_container_init(const Plan& plan) {
   const Descriptor signals = watch_children();
   const Descriptor directory(check(::open(plan.directory.c_str(), O_PATH | O_CLOEXEC), plan.directory.c_str()));
   send_descriptors(input_fd, std::array{directory.get()});
@@ -44,7 +44,7 @@ Role serve_as_resident(const Plan& plan) {
   while (true) {
     std::array<pollfd, 3> sources{{{control_fd, POLLIN, 0}, {signals.get(), POLLIN, 0}, {input_fd, POLLIN, 0}}};
     ::poll(sources.data(), sources.size(), -1);
-    if (sources[0].revents || (sources[2].revents & POLLHUP)) return Role::resident;
+    if (sources[0].revents || (sources[2].revents & POLLHUP)) return Role::init;
     if (signalfd_siginfo signal{}; sources[1].revents && ::read(signals.get(), &signal, sizeof signal) > 0) {
       collect_children();
     }
@@ -53,7 +53,7 @@ Role serve_as_resident(const Plan& plan) {
     const std::vector<Descriptor> descriptors = receive_descriptors(input_fd);
     if (descriptors.size() != first_wrapper_fd) continue;
     const pid_t child = ::fork();
-    if (child < 0) ::dprintf(descriptors[complaint_fd].get(), "the container cannot make another process\n");
+    if (child < 0) ::dprintf(descriptors[start_error_fd].get(), "the container cannot make another process\n");
     if (child != 0) continue;
     for (int target = 0; const Descriptor& descriptor : descriptors) check(::dup2(descriptor.get(), target++), "dup2");
     return Role::supervisor;

@@ -4,10 +4,10 @@
 
 namespace toolcell::process {
 
-enum class Role { resident, supervisor };
+enum class Role { init, supervisor };
 
-/// Serves a container's entrance as its process 1, whose exit makes the kernel kill all the others. Returns in this
+/// Serves a container's socket as its process 1, whose exit makes the kernel kill all the others. Returns in this
 /// process when it is to exit, and in each fork with the descriptors of a new toolcell-spawn in place.
-Role serve_as_resident(const Plan& plan);
+Role serve_as_container_init(const Plan& plan);
 
 }  // namespace toolcell::process
