@@ -166,3 +166,22 @@ test("warnings come as lines on request, and sessions have a cap", async (t) => 
   await client.ask({ type: "toolcell.close", session: "a" });
   assert.equal((await client.ask({ type: "toolcell.open", session: "b" })).type, "toolcell.opened");
 });
+
+test("a session can print a last expression, and refuse TypeScript", async (t) => {
+  const client = await open(t, { print_last_expression: true, typescript: "off", limits: { kept_mib: 1 } });
+  assert.equal(client.opened.warnings, undefined);
+  assert.equal(printed(await client.run("6 * 7")), "42");
+  assert.equal((await client.run("let n: number")).observation.cause, "syntax");
+});
+
+test("a file named .ts is TypeScript even if it parses as JavaScript", () => {
+  const file = join(scratchFolder(), "a.ts");
+  writeFileSync(file, "const same = (x) => x; text(same<number>(1))");
+  assert.equal(spawnSync(toolcell, ["run", file], { encoding: "utf8" }).stdout, "1\n");
+});
+
+test("a session whose tools cannot be declared is not opened", async (t) => {
+  const client = await open(t, { session: "s", tools: [tool("exec")], mixed: true });
+  assert.equal(client.opened.code, "bad_line");
+  assert.equal((await client.run("", { session: "s" })).code, "unknown_session");
+});

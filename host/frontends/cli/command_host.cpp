@@ -8,10 +8,8 @@
 
 namespace toolcell::cli {
 
-namespace asio = boost::asio;
-
 CommandHost::CommandHost(const SharedFlags& flags, Options options)
-    : flags_(&flags), options_(std::move(options)), host_(runtime_options()) {
+    : flags_(&flags), options_(std::move(options)), host_(start_host()) {
   net::raise_descriptor_limit();
   if (flags.trace.file.empty()) return;
   Trace& trace = trace_.emplace(executor(), flags.trace, options_.warn);
@@ -20,14 +18,15 @@ CommandHost::CommandHost(const SharedFlags& flags, Options options)
   });
 }
 
-RuntimeOptions CommandHost::runtime_options() {
+Host CommandHost::start_host() {
   RuntimeOptions runtime{.executor = executor(), .spares = options_.spares};
   if (options_.on_diagnostic) {
     runtime.on_diagnostic = [this](const Diagnostic& fault) {
-      asio::post(context_, [this, fault] { options_.on_diagnostic(fault); });
+      boost::asio::post(context_, [this, fault] { options_.on_diagnostic(fault); });
     };
   }
-  return runtime;
+  const DefaultSignals interruptible;
+  return Host(runtime);
 }
 
 const Declarations& CommandHost::load_tools(const ClientHandler& on_client_call, const McpOptions& handlers,
@@ -36,12 +35,12 @@ const Declarations& CommandHost::load_tools(const ClientHandler& on_client_call,
   McpOptions relayed;
   if (handlers.on_elicitation) {
     relayed.on_elicitation = [this, ask = handlers.on_elicitation](const McpElicitation& question, const auto& reply) {
-      asio::post(context_, [=] { ask(question, reply); });
+      boost::asio::post(context_, [=] { ask(question, reply); });
     };
   }
   if (handlers.on_progress) {
     relayed.on_progress = [this, show = handlers.on_progress](const McpProgress& report) {
-      asio::post(context_, [=] { show(report); });
+      boost::asio::post(context_, [=] { show(report); });
     };
   }
   declared_ = add_declared_tools(
@@ -49,13 +48,10 @@ const Declarations& CommandHost::load_tools(const ClientHandler& on_client_call,
   return declared_;
 }
 
-void CommandHost::wait_for_worker() { const DefaultSignals interruptible; }
-
 int CommandHost::run(std::function<void()> shut_down) {
   shut_down_ = std::move(shut_down);
-  wait_for_worker();
   signals_.on_first([this](int signal) { on_signal(signal); });
-  const auto work = asio::make_work_guard(context_);
+  const auto work = boost::asio::make_work_guard(context_);
   if (options_.spins) {
     run_spinning(context_);
   } else {
@@ -81,7 +77,7 @@ void CommandHost::finish(lines::LineOutput* output) {
   const auto end_loop = [this](bool) { context_.stop(); };
   if (signalled_) {
     // What the readers have room for is still written, in the turns that are already due.
-    asio::post(context_, [end_loop] { end_loop(false); });
+    boost::asio::post(context_, [end_loop] { end_loop(false); });
   } else if (output != nullptr) {
     output->when_written([this](bool) { finish(); });
   } else if (trace_) {

@@ -30,7 +30,7 @@ class CommandHost {
     std::function<Json(const std::string& session_id)> session_name{};
   };
 
-  /// Make it before any thread. It starts the worker, and does not wait for it.
+  /// Make it before any thread. Throws if the worker cannot run.
   CommandHost(const SharedFlags& flags, Options options);
 
   Host& host() { return host_; }
@@ -42,10 +42,8 @@ class CommandHost {
   const Declarations& load_tools(const ClientHandler& on_client_call, const McpOptions& handlers,
                                  Time deadline = Time::max());
 
-  /// Throws if the worker cannot run.
-  void wait_for_worker();
-  /// Waits for the worker, runs the loop until finish(), and returns the exit code. `shut_down` is called at most once,
-  /// by stop(): it must end the command's work, and lead to finish().
+  /// Runs the loop until finish(), and returns the exit code. `shut_down` is called at most once, by stop(): it must
+  /// end the command's work, and lead to finish().
   int run(std::function<void()> shut_down);
   /// The first exit code holds. A signal calls this too.
   void stop(int exit_code);
@@ -54,7 +52,7 @@ class CommandHost {
   void finish(lines::LineOutput* output = nullptr);
 
  private:
-  RuntimeOptions runtime_options();
+  Host start_host();
   void on_signal(int signal);
 
   const SharedFlags* flags_;

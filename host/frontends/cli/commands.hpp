@@ -81,7 +81,7 @@ struct McpFlags {
   std::size_t message_mib = 16;
 };
 
-int run(const SharedFlags& shared, const RunFlags& flags);
+int run(SharedFlags shared, const RunFlags& flags);
 int tools(const SharedFlags& shared, const ToolsFlags& flags);
 int items(const SharedFlags& shared, const ItemsFlags& flags);
 int serve_mcp(const SharedFlags& shared, const McpFlags& flags);

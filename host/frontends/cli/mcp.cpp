@@ -73,8 +73,6 @@ class McpCommand {
   }
 
   void serve_http(mcp_server::HttpOptions options) {
-    // Whoever reads the address takes the server to be working.
-    command_.wait_for_worker();
     std::cout << mcp_server::serve_http(command_.executor(), server_, std::move(options)) << '\n' << std::flush;
   }
 

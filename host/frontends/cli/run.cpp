@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include <boost/asio/co_spawn.hpp>
@@ -35,6 +36,10 @@ Script read_script(const RunFlags::Script& given, std::size_t source_bytes) {
     // The rest need not be read for the session to refuse it, in its turn and in the usual words.
     return {is_input ? "standard input" : given.argument, std::string(source_bytes + 1, ' ')};
   }
+}
+
+bool is_typescript_file(const RunFlags::Script& given) {
+  return !given.is_source && (given.argument.ends_with(".ts") || given.argument.ends_with(".mts"));
 }
 
 int exit_code_for(const Observation& last) {
@@ -167,7 +172,7 @@ class RunCommand {
 
 }  // namespace
 
-int run(const SharedFlags& shared, const RunFlags& flags) {
+int run(SharedFlags shared, const RunFlags& flags) {
   if (flags.scripts.empty())
     throw std::invalid_argument("run needs a script: a file, - for standard input, or -e SOURCE");
   // All are read first, so that a misspelt name is found before any script has had an effect.
@@ -175,6 +180,8 @@ int run(const SharedFlags& shared, const RunFlags& flags) {
   scripts.reserve(flags.scripts.size());
   for (const RunFlags::Script& given : flags.scripts)
     scripts.push_back(read_script(given, shared.session.options.cells.limits.source_bytes));
+  std::optional<TypeScript>& typescript = shared.session.options.cells.typescript;
+  if (!typescript && std::ranges::any_of(flags.scripts, is_typescript_file)) typescript = TypeScript::always;
   return RunCommand(shared, flags.json).run(std::move(scripts));
 }
 

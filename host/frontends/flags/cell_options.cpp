@@ -30,10 +30,16 @@ OptionTable cell_options(CellSettings& cells) {
        "Output held between two observations of a cell"},
       {"limits.output_items", "--output-items", count(limits.output_items, 1), yes,
        "Output items held between two observations of a cell"},
+      {"limits.kept_mib", "--kept-mib", mebibytes(limits.kept_bytes), yes,
+       "Results and cut output that later scripts of a session can load"},
       {"time_zone", "--time-zone", text(cells.time_zone, "NAME"), no, "IANA time zone of scripts"},
       {"locale", "--locale", text(cells.locale, "NAME"), no, "BCP 47 locale of scripts"},
       {"lenient", "--lenient", toggle(cells.lenient), no,
        "Add console, top-level return and other habits from Node and the web"},
+      {"typescript", "--typescript", choice_of<TypeScript>(cells.typescript, {"off", "fallback", "always"}), no,
+       "When to strip a script's types; fallback means if it is not JavaScript"},
+      {"print_last_expression", "--print-last-expression", toggle(cells.print_last_expression), no,
+       "Print the value of a script's last statement, if that is an expression"},
   };
 }
 

@@ -6,7 +6,7 @@
 
 namespace toolcell::settings {
 
-/// A row for each limit that the runtime enforces, and for the time zone, the locale and lenient mode.
+/// A row for each limit that the runtime enforces, and for each setting of the language that scripts see.
 OptionTable cell_options(CellSettings& cells);
 
 }  // namespace toolcell::settings

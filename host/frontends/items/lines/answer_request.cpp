@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "base/concat.hpp"
 #include "base/json_check.hpp"
 #include "base/json_fields.hpp"
 #include "lines/observation_json.hpp"
@@ -25,7 +26,11 @@ std::chrono::milliseconds read_yield_time(const Json& value) {
 }
 
 JsonText result_json(const ToolResult& result) {
-  if (result.error) return Json{{"error", {{"message", result.error->what()}, {"code", result.error->code()}}}};
+  if (const std::optional<ToolError>& failure = result.error) {
+    LineText error = Json{{"message", failure->what()}, {"code", failure->code()}};
+    if (!failure->details().empty()) error.add("details", failure->details());
+    return JsonText::adopt(concat(R"({"error":)", std::move(error).finish(), '}'));
+  }
   // A command that is a tool may have printed anything.
   const bool is_json = result.value.empty() || !json_fault(result.value.text(), JsonSyntax().max_depth);
   LineText fields = Json{{"mcp", result.mcp}};

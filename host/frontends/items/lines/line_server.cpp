@@ -103,7 +103,7 @@ void LineServer::route(const Name& name, const Json& request, InputLine& line) {
   if (type == "toolcell.hello") {
     output.reply(request, Json{{"type", type}, {"version", TOOLCELL_VERSION}, {"protocol", protocol_version}});
   } else if (type == "toolcell.open") {
-    open_as_asked(name, request, line.fields);
+    open_as_asked(name, request, line);
   } else if (type == "toolcell.close") {
     session(name);
     close_session(name, [output, request] { output.reply(request, Json{{"type", "toolcell.closed"}}); });
@@ -161,21 +161,29 @@ LineServer::SessionPointer LineServer::session(const Name& name) {
   return open(name, options_.defaults, [](LineSession&) {});
 }
 
-void LineServer::open_as_asked(const Name& name, const Json& request, const Json& fields) {
+void LineServer::open_as_asked(const Name& name, const Json& request, const InputLine& line) {
   if (sessions_.contains(name)) throw ToolError("the session is open already", line_error::session_exists);
   OpenRequest asked = options_.defaults;
-  std::vector<std::string> warnings = read_open_request(fields, asked);
+  std::vector<std::string> warnings = read_open_request(line.fields, asked);
   // The rules of the defaults come first, and may be meant for other sessions' tools.
   Policy own_policy = asked.session.options.policy;
   const auto shared_rules = std::ssize(options_.defaults.session.options.policy.rules);
   own_policy.rules.erase(own_policy.rules.begin(), own_policy.rules.begin() + shared_rules);
 
-  open(name, std::move(asked), [this, name, request, warnings, own_policy](LineSession& opened) mutable {
-    std::ranges::move(opened.warnings(own_policy), std::back_inserter(warnings));
-    opened.output().reply(request, opened.greeting(), warnings);
-    if (request.is_null()) std::ranges::for_each(warnings, options_.on_warning);
-    if (name.is_null()) default_session_refused_ = false;
-  });
+  const auto greet = [this, name, request, number = line.number, warnings, own_policy](LineSession& opened) {
+    std::vector<std::string> all = warnings;
+    std::ranges::move(opened.warnings(own_policy), std::back_inserter(all));
+    if (request.is_null()) std::ranges::for_each(all, options_.on_warning);
+    try {
+      opened.output().reply(request, opened.greeting(), all);
+      if (name.is_null()) default_session_refused_ = false;
+    } catch (const std::invalid_argument& error) {
+      // The tools cannot be declared to a model. A client of release 0.1, which has no ids, may still use the session.
+      if (!request.is_null()) close_session(name);
+      refuse(name, request, {.number = number, .fields = {{"type", "toolcell.open"}}}, error);
+    }
+  };
+  open(name, std::move(asked), greet);
 }
 
 LineServer::SessionPointer LineServer::open(const Name& name, OpenRequest request,

@@ -63,7 +63,7 @@ class LineServer {
   void refuse(const Name& name, const Json& request, const InputLine& line, const std::exception& error);
 
   SessionPointer session(const Name& name);
-  void open_as_asked(const Name& name, const Json& request, const Json& fields);
+  void open_as_asked(const Name& name, const Json& request, const InputLine& line);
   /// Calls `on_ready` when the session's own MCP servers have started.
   SessionPointer open(const Name& name, OpenRequest request, std::function<void(LineSession&)> on_ready);
   void release_held_lines(const Name& name);

@@ -35,9 +35,8 @@ std::vector<std::string> unwanted_builtins(const settings::SessionSettings& want
 
 }  // namespace
 
-LineSession::LineSession(const Host& host, ContainerLines& containers, LineOutput& output, Json name,
-                         OpenRequest request)
-    : host_(host),
+LineSession::LineSession(Host host, ContainerLines& containers, LineOutput& output, Json name, OpenRequest request)
+    : host_(std::move(host)),
       containers_(&containers),
       name_(std::move(name)),
       output_(output, name_),

@@ -24,7 +24,7 @@ namespace toolcell::lines {
 class LineSession : public std::enable_shared_from_this<LineSession> {
  public:
   /// Throws as Host::open_session does. The servers of `request` are left to start_servers().
-  LineSession(const Host& host, ContainerLines& containers, LineOutput& output, Json name, OpenRequest request);
+  LineSession(Host host, ContainerLines& containers, LineOutput& output, Json name, OpenRequest request);
 
   const Json& name() const { return name_; }
   const std::string& id() const { return session().id(); }
