@@ -18,7 +18,7 @@ test("a script's call goes out as a value, and its result comes back as one", as
 
   const reply = await client.send(resultFor(call, { value: { sum: '3,"}' } })).replyTo(7);
   assert.equal(printed(reply), '3,"}');
-  assert.partialDeepStrictEqual(reply.observation, { status: "completed", cause: "none", cell_id, usage: { calls: 1 } });
+  assert.partialDeepStrictEqual(reply.observation, { status: "completed", cell_id, usage: { calls: 1 } });
   assert.deepEqual(await client.finish(), []);
 });
 
@@ -62,7 +62,8 @@ test("a model's mistake is an answer, and the client's is an error", async (t) =
   for (const line of [answer(0, 5), answer(0, {}), answer(0, script(""), { stream: 1 }), { type: "toolcell.dance" }])
     assert.equal((await client.ask(line)).code, "bad_line");
   assert.equal((await client.run("", { session: "other" })).code, "unknown_session");
-  assert.equal((await client.send('{"type":"toolcell.answer","request":9,"call":{oops}}\n').replyTo(9)).code, "bad_line");
+  client.send('{"type":"toolcell.answer","request":9,"call":{oops}}\n');
+  assert.equal((await client.replyTo(9)).code, "bad_line");
 });
 
 test("requests run side by side, and an open request's id cannot be used again", async (t) => {
@@ -76,6 +77,17 @@ test("requests run side by side, and an open request's id cannot be used again",
     assert.equal(printed(await client.replyTo(call.request)), `for ${call.request}`);
   }
   assert.equal(printed(await client.send(answer(1, script("text(0)"))).replyTo(1)), "0");
+});
+
+test("a declaration limits its calls at once, and chooses its result check", async (t) => {
+  const ask = tool("ask", { max_running_calls: 1, result_check: "note", output_schema: { type: "string" } });
+  const client = await open(t, { tools: [ask, tool("last")] });
+  client.send(answer(1, script("text(await Promise.all([tools.ask(), tools.ask(), tools.last()]))")));
+  const calls = [await client.next("toolcell.call"), await client.next("toolcell.call")];
+  assert.equal(calls[1].name, "last");
+  const queued = await client.send(...calls.map((call) => resultFor(call, { value: 1 }))).next("toolcell.call");
+  const reply = await client.send(resultFor(queued, { value: "a" })).replyTo(1);
+  assert.deepEqual([printed(reply), reply.observation.notes.length], ['[1,"a",1]', 1]);
 });
 
 test("output streams before the script ends, and the context is on every event", async (t) => {
@@ -103,7 +115,8 @@ test("a cell that has yielded goes on under its request, until toolcell.ended", 
   assert.partialDeepStrictEqual((await client.ask({ type: "toolcell.cells" })).cells, [{ cell_id, pending_calls: 1 }]);
 
   const wait = (request) => answer(request, { name: "wait", arguments: { cell_id } }, { yield_time_ms: "forever" });
-  assert.equal((await client.send(wait(2), { type: "toolcell.yield", cell_id }).replyTo(2)).observation.status, "yielded");
+  client.send(wait(2), { type: "toolcell.yield", cell_id });
+  assert.equal((await client.replyTo(2)).observation.status, "yielded");
   const second = await client.send(wait(3), resultFor(first)).next("toolcell.call");
   assert.equal(second.request, 1);
   const rest = await client.send(resultFor(second, { value: "done" })).finish();
@@ -150,7 +163,8 @@ test("one approval can cover a script's calls, and says whether the policy asked
   client.send({ ...response, approve: true, scope: "script" });
   const lines = [...(await client.until("toolcell.call")), ...(await client.until("toolcell.call"))];
   assert.equal(ofType(lines, "toolcell.cancelled")[0].id, requests[1].id);
-  const last = await client.send(...ofType(lines, "toolcell.call").map((call) => resultFor(call))).next("toolcell.request");
+  client.send(...ofType(lines, "toolcell.call").map((call) => resultFor(call)));
+  const last = await client.next("toolcell.request");
   assert.deepEqual([last.tool, last.by_policy], ["ask", true]);
   const reply = await client.send({ type: "toolcell.response", id: last.id, error: "no way" }).replyTo(1);
   assert.match(reply.observation.error, /no way/);
@@ -184,7 +198,8 @@ test("a result that is refused rejects its call", async (t) => {
 
 test("a program's calls take toolcell.result too", async (t) => {
   const client = await open(t, { tools: [tool("ask", { allowed_callers: ["programmatic"] })] });
-  const call = await client.send({ type: "program", call_id: "p", code: "text((await tools.ask()).n)" }).next("function_call");
+  client.send({ type: "program", call_id: "p", code: "text((await tools.ask()).n)" });
+  const call = await client.next("function_call");
   assert.equal((await client.send(resultFor(call, { value: { n: 5 } })).next("program_output")).result, "5");
 });
 
@@ -198,4 +213,14 @@ test("every request has its reply before the session closes or the input ends", 
   const ended = await (await open(t, { tools })).send(...requests).finish();
   assert.equal(ofType(ended, "toolcell.answered").length, 2);
   for (const reply of ofType(ended, "toolcell.answered")) assert.match(JSON.stringify(reply.output), /input has ended/);
+});
+
+test("cancelling a namespace's own wait ends no script", async (t) => {
+  const client = await open(t, { tools: [{ type: "namespace", name: "jobs", tools: [tool("wait")] }] });
+  const { cell_id } = (await client.run(sleep, { yield_time_ms: 0 })).observation;
+  const call = { type: "function_call", namespace: "jobs", name: "wait", arguments: JSON.stringify({ cell_id }) };
+  await client.send(answer(1, call)).next("toolcell.call");
+  const reply = await client.send({ type: "toolcell.cancel", target: 1, terminate: true }).replyTo(1);
+  assert.equal(reply.result.error.code, "cancelled");
+  assert.equal((await client.ask({ type: "toolcell.cells" })).cells[0].running, true);
 });

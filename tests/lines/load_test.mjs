@@ -113,7 +113,8 @@ test("a result counts as its text, and any other line as its tree", async (t) =>
 test("streamed output is dropped while too much is unread, and the client is told", async (t) => {
   const client = await open(t, { tools: [mark] }, ["--unread-output-mib", "1"]);
   client.process.stdout.pause();
-  client.send(answer(1, script("for (let n = 0; n < 100; ++n) text('x'.repeat(1e5)); await tools.mark()"), { stream: true }));
+  const code = "for (let n = 0; n < 100; ++n) text('x'.repeat(1e5)); await tools.mark()";
+  client.send(answer(1, script(code), { stream: true }));
   await until(() => marked(client));
   client.process.stdout.resume();
   const lines = await client.finish();

@@ -11,7 +11,7 @@ const typed = tool("typed", { command: ["echo", "5"], output_schema: { type: "st
 const toolNames = "text(Object.keys(tools).sort().join(' '))";
 const readLines = (file) => readFileSync(file, "utf8").trim().split("\n").map((line) => JSON.parse(line));
 
-test("two sessions with their own policies, limits and formats run side by side, and a trace tells them apart", async (t) => {
+test("sessions with their own policies, limits and formats run at once, and a trace tells them apart", async (t) => {
   const ann = { format: "anthropic", policy: { default: "deny" }, metadata: { user: "ann" }, tools: [tool("ask")] };
   const bob = { format: "chat", limits: { calls: 1 }, metadata: { user: "bob" }, tools: [tool("ask")] };
   const client = await open(t, { session: "bob", ...bob }, ["--trace", "trace"]);
@@ -120,8 +120,12 @@ test("a session has its own built-in tools, sandbox and environment", async (t) 
   assert.equal(printed(await client.run(code, { session: "s" })), "exec_command shell update_plan\nann");
 
   await client.ask({ type: "toolcell.open", session: "r", sandbox: { mode: "read-only" } });
-  await client.run("await tools.apply_patch('*** Begin Patch\\n*** Add File: a\\n+a\\n*** End Patch')", { session: "r" });
+  const patch = "await tools.apply_patch('*** Begin Patch\\n*** Add File: a\\n+a\\n*** End Patch')";
+  await client.run(patch, { session: "r" });
   assert.equal(existsSync(join(client.folder, "a")), false);
+  await client.ask({ type: "toolcell.open", session: "w" });
+  await client.run(patch, { session: "w" });
+  assert.equal(existsSync(join(client.folder, "a")), true);
 });
 
 test("a result that does not fit is rejected, noted or let through", async (t) => {
@@ -150,7 +154,8 @@ test("tools can be added, listed in any format, and removed", async (t) => {
 
 test("a trace has output and results only if its own flags ask", async (t) => {
   for (const flags of [[], ["--trace-output", "--trace-results"]]) {
-    const client = await open(t, { tools: [echo], events: { output: true, results: true } }, ["--trace", "t", ...flags]);
+    const options = { tools: [echo], events: { output: true, results: true } };
+    const client = await open(t, options, ["--trace", "t", ...flags]);
     await client.run("text(await tools.echo({}))");
     const [, , call, cell] = readLines(join(client.folder, "t"));
     assert.deepEqual(["result" in call, "output" in cell], [flags.length > 0, flags.length > 0]);
@@ -184,4 +189,14 @@ test("a session whose tools cannot be declared is not opened", async (t) => {
   const client = await open(t, { session: "s", tools: [tool("exec")], mixed: true });
   assert.equal(client.opened.code, "bad_line");
   assert.equal((await client.run("", { session: "s" })).code, "unknown_session");
+});
+
+test("a request that has lost its session does not run in the default one", async (t) => {
+  const client = await open(t, { session: "s", policy: { default: "deny" } });
+  for (const name of ["sesion", "session_id", "Session"])
+    assert.match((await client.run("", { [name]: "s" })).message, /did you mean `session`/);
+  assert.equal((await client.run("")).code, "unknown_session");
+  await client.ask({ type: "toolcell.open" });
+  await client.ask({ type: "toolcell.close" });
+  assert.equal((await client.run("")).code, "unknown_session");
 });

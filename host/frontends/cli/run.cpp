@@ -62,11 +62,14 @@ class RunCommand {
         session_(open_session(shared)) {}
 
   int run(std::vector<Script> scripts) {
-    asio::co_spawn(command_.executor(), run_all(std::move(scripts)), [this](const std::exception_ptr& thrown) {
-      if (thrown) std::rethrow_exception(thrown);
+    std::exception_ptr failure;
+    asio::co_spawn(command_.executor(), run_all(std::move(scripts)), [&](const std::exception_ptr& thrown) {
+      failure = thrown;
       command_.finish();
     });
-    return command_.run([this] { session_.interrupt(); });
+    const int exit_code = command_.run([this] { session_.interrupt(); });
+    if (failure) std::rethrow_exception(failure);
+    return exit_code;
   }
 
  private:

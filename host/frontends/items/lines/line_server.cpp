@@ -1,6 +1,7 @@
 #include "lines/line_server.hpp"
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 
 #include <boost/asio/post.hpp>
@@ -9,6 +10,8 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
+#include "base/text.hpp"
+#include "catalog/spelling.hpp"
 #include "items/item_error.hpp"
 #include "lines/line_errors.hpp"
 
@@ -24,6 +27,15 @@ constexpr int protocol_version = 2;
 bool is_request(std::string_view type) {
   return type == "toolcell.cancel" ||
          (type.starts_with("toolcell.") && type != "toolcell.result" && !ItemSession::handles(type));
+}
+
+/// A request with such a field would go to the default session, which lacks the restrictions of the one that was meant.
+void refuse_misspelled_session(const Json& fields) {
+  constexpr std::array<std::string_view, 1> known = {"session"};
+  for (const auto& [name, value] : members_of(fields)) {
+    if (lower_case(name).starts_with(known.front()) || catalog::likely_meant(name, known))
+      throw std::invalid_argument(concat('`', abridged(name, 100), "` is not a field; did you mean `session`?"));
+  }
 }
 
 std::string code_of(const std::exception& error) {
@@ -79,6 +91,7 @@ void LineServer::take(InputLine line) {
     return;
   }
   const Name name = field(line.fields, "session");
+  has_seen_open_ = has_seen_open_ || text_field(line.fields, "type") == "toolcell.open";
   if (const auto held = held_.find(name); held != held_.end()) {
     held->second.push_back(std::move(line));
     return;
@@ -91,6 +104,7 @@ void LineServer::take(InputLine line) {
       throw std::invalid_argument("`request` must be a string or an integer");
     line.fields.erase("session");
     if (!request.is_null()) line.fields.erase("request");
+    if (name.is_null() && is_request(text_field(line.fields, "type"))) refuse_misspelled_session(line.fields);
     route(name, request, line);
   } catch (const std::exception& error) {
     refuse(name, request, line, error);
@@ -114,6 +128,9 @@ void LineServer::route(const Name& name, const Json& request, InputLine& line) {
   } else if (is_request(type)) {
     if (!LineSession::takes_request(type))
       throw std::invalid_argument(concat("there is no request of the type ", type));
+    // Items and toolcell.interrupt still open the default session, as they did in release 0.1.
+    if (has_seen_open_ && name.is_null() && !sessions_.contains(name) && type != "toolcell.interrupt")
+      throw ToolError("the request has no `session`, and the default session is not open", line_error::unknown_session);
     session(name)->take_request(request, line.fields);
   } else if (type != "toolcell.response" || !elicitations_.take(line.fields)) {
     const SessionPointer receiver = session(name);

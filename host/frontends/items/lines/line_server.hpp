@@ -91,6 +91,8 @@ class LineServer {
   bool stopping_ = false;
   /// A `toolcell.open` of the default session has failed. It must not open by itself, without that line's restrictions.
   bool default_session_refused_ = false;
+  /// The client opens its sessions itself, so a request that names none has probably lost its `session`.
+  bool has_seen_open_ = false;
 };
 
 }  // namespace toolcell::lines

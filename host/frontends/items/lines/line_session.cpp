@@ -59,7 +59,7 @@ void LineSession::open(OpenRequest request) {
   options.output_in_events = options.output_in_events || request.events.content.output;
   answers_ = std::make_shared<OpenAnswers>(host_, output_, options);
   options.on_event = event_handler(request.events);
-  options.on_client_call = [answers = answers_](const ToolCall& call) { answers->hand_out(call); };
+  options.on_client_call = [answers = answers_](const ToolCall& call) { answers->send_call(call); };
   *shell_ = containers_->open(field(settings::find_entry(entries, "shell"), "environment"), options);
 
   const std::vector<std::string> unwanted = unwanted_builtins(request.session, options);

@@ -26,7 +26,7 @@ ToolError input_has_ended() {
 
 /// Empty unless the call is a `wait` that can be read.
 std::string cell_awaited_by(const ModelCall& call) try {
-  if (call.name != "wait") return {};
+  if (call.name != "wait" || (!call.name_space.empty() && call.name_space != "functions")) return {};
   return read_wait_input(call.arguments.is_string() ? parse_json(text_of(call.arguments)) : call.arguments).cell_id;
 } catch (const std::invalid_argument&) {
   return {};
@@ -63,7 +63,7 @@ void OpenAnswers::start(const Json& id, AnswerRequest asked) {
   };
   if (asked.stream) {
     call.on_output = [self, request](const OutputItem& item) {
-      Json line = self->line_about("toolcell.output", request->origin, "");
+      Json line = self->line_about("toolcell.output", request->cell_or_call_id, "");
       line["item"] = item_json(item);
       self->output_.write_unless_full(line);
     };
@@ -81,16 +81,16 @@ void OpenAnswers::cancel(const Json& id, bool terminate) {
   if (found == requests_.end()) return;
   Request& request = *found->second;
   if (request.answered || (terminate && !request.awaited_cell.empty())) {
-    session_->async_terminate(request.answered ? request.origin : request.awaited_cell, {},
+    session_->async_terminate(request.answered ? request.cell_or_call_id : request.awaited_cell, {},
                               [](boost::system::error_code, const Observation&) {});
   } else {
     request.cancellation.emit(asio::cancellation_type::terminal);
   }
 }
 
-void OpenAnswers::started(const RequestPointer& request, const std::string& origin) {
-  request->origin = origin;
-  by_origin_.emplace(origin, request);
+void OpenAnswers::started(const RequestPointer& request, const std::string& cell_or_call_id) {
+  request->cell_or_call_id = cell_or_call_id;
+  by_cell_or_call_.emplace(cell_or_call_id, request);
 }
 
 void OpenAnswers::answered(const RequestPointer& request, Answer answer, const AnswerForm& form) {
@@ -102,18 +102,18 @@ void OpenAnswers::answered(const RequestPointer& request, Answer answer, const A
   for (const auto& callback : std::exchange(idle_waiters_, {})) callback();
 }
 
-void OpenAnswers::origin_ended(const std::string& origin, std::optional<Json> ended_line) {
-  const auto entry = by_origin_.extract(origin);
+void OpenAnswers::cell_or_call_ended(const std::string& cell_or_call_id, std::optional<Json> ended_line) {
+  const auto entry = by_cell_or_call_.extract(cell_or_call_id);
   if (entry.empty()) return;
   Request& request = *entry.mapped();
-  request.origin.clear();
+  request.cell_or_call_id.clear();
   request.ended_line = std::move(ended_line);
   forget_if_over(request);
 }
 
 void OpenAnswers::forget_if_over(const Request& request) {
   // A cell may end after it has yielded and before that answer is delivered, so either can come last.
-  if (!request.answered || !request.origin.empty()) return;
+  if (!request.answered || !request.cell_or_call_id.empty()) return;
   if (request.yielded && request.ended_line) output_.write(*request.ended_line);
   requests_.erase(request.id);
 }
@@ -128,8 +128,8 @@ void OpenAnswers::when_idle(std::function<void()> callback) {
 
 const Json& OpenAnswers::request_of(const std::string& cell_id, const std::string& call_id) const {
   static const Json none;
-  const auto found = by_origin_.find(cell_id.empty() ? call_id : cell_id);
-  return found == by_origin_.end() ? none : found->second->id;
+  const auto found = by_cell_or_call_.find(cell_id.empty() ? call_id : cell_id);
+  return found == by_cell_or_call_.end() ? none : found->second->id;
 }
 
 Json OpenAnswers::line_about(std::string_view type, const std::string& cell_id, const std::string& call_id) const {
@@ -155,15 +155,15 @@ void OpenAnswers::observe(const Event& event) {
     withdraw(event);
   } else if (std::holds_alternative<CallEnded>(body)) {
     withdraw(event);
-    if (event.cell_id.empty()) origin_ended(event.call_id, std::nullopt);
+    if (event.cell_id.empty()) cell_or_call_ended(event.call_id, std::nullopt);
   } else if (const auto* end = std::get_if<CellEnded>(&body)) {
     Json line = line_about("toolcell.ended", event.cell_id, "");
     line.update({{"status", to_string(end->status)}, {"cause", to_string(end->cause)}});
-    origin_ended(event.cell_id, std::move(line));
+    cell_or_call_ended(event.cell_id, std::move(line));
   }
 }
 
-void OpenAnswers::hand_out(const ToolCall& call) {
+void OpenAnswers::send_call(const ToolCall& call) {
   Json fields = line_about("toolcell.call", call.cell_id, call.call_id);
   add_declared_name(fields, session_->find_tool(call.name), call.name);
   LineText line(fields);

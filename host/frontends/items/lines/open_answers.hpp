@@ -44,7 +44,7 @@ class OpenAnswers : public std::enable_shared_from_this<OpenAnswers> {
   /// Takes every event of the session.
   void observe(const Event& event);
   /// Asks the client to run a call of one of our requests.
-  void hand_out(const ToolCall& call);
+  void send_call(const ToolCall& call);
 
   /// Returns whether the line answers something that was asked here. `value` is as in InputLine, and may be moved from.
   /// Throws if the answer is malformed, and the question then stays open.
@@ -61,7 +61,7 @@ class OpenAnswers : public std::enable_shared_from_this<OpenAnswers> {
     Json id{};
     boost::asio::cancellation_signal cancellation{};
     /// The id of its cell or direct call, from the start of that until its end.
-    std::string origin{};
+    std::string cell_or_call_id{};
     /// The cell that a `wait` names.
     std::string awaited_cell{};
     bool answered = false;
@@ -80,9 +80,9 @@ class OpenAnswers : public std::enable_shared_from_this<OpenAnswers> {
     std::string id{};
   };
 
-  void started(const RequestPointer& request, const std::string& origin);
+  void started(const RequestPointer& request, const std::string& cell_or_call_id);
   void answered(const RequestPointer& request, Answer answer, const AnswerForm& form);
-  void origin_ended(const std::string& origin, std::optional<Json> ended_line);
+  void cell_or_call_ended(const std::string& cell_or_call_id, std::optional<Json> ended_line);
   void forget_if_over(const Request& request);
 
   void ask_approval(const Event& event, const ApprovalRequested& request);
@@ -96,7 +96,7 @@ class OpenAnswers : public std::enable_shared_from_this<OpenAnswers> {
   bool asks_for_approval_;
   Policy policy_;
   std::map<Json, RequestPointer> requests_;
-  std::unordered_map<std::string, RequestPointer> by_origin_;
+  std::unordered_map<std::string, RequestPointer> by_cell_or_call_;
   std::size_t unanswered_ = 0;
   std::vector<std::function<void()>> idle_waiters_;
   /// By the ids of their calls. The limits on a cell's calls bound it.
