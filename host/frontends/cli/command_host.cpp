@@ -3,7 +3,7 @@
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
 
-#include "async/spin.hpp"
+#include "async/event_thread.hpp"
 #include "net/listener.hpp"
 
 namespace toolcell::cli {
@@ -52,11 +52,7 @@ int CommandHost::run(std::function<void()> shut_down) {
   shut_down_ = std::move(shut_down);
   signals_.on_first([this](int signal) { on_signal(signal); });
   const auto work = boost::asio::make_work_guard(context_);
-  if (options_.spins) {
-    run_spinning(context_);
-  } else {
-    context_.run();
-  }
+  run_reporting_exceptions(context_, host_.diagnostics());
   return exit_code_.value_or(exit_completed);
 }
 

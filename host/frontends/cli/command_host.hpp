@@ -21,8 +21,6 @@ class CommandHost {
  public:
   struct Options {
     std::size_t spares = RuntimeOptions().spares;
-    /// Polls for a moment before each sleep, which shortens a run of calls and answers.
-    bool spins = true;
     Warn warn = print_warning;
     /// Without it, the library's own faults go to standard error.
     DiagnosticHandler on_diagnostic{};

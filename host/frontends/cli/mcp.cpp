@@ -61,7 +61,7 @@ mcp_server::ScriptToolsOptions tools_options(const Declarations& declared, const
 class McpCommand {
  public:
   McpCommand(const SharedFlags& shared, const McpFlags& flags)
-      : command_(shared, {.spins = false}),
+      : command_(shared, {}),
         tools_(command_.host(), tools_options(load_tools(), shared, flags)),
         server_{.tools = &tools_,
                 .instructions = mcp_server::ScriptTools::instructions(),

@@ -7,6 +7,7 @@
 #include <CLI/CLI.hpp>
 #include <boost/asio/io_context.hpp>
 
+#include "async/event_thread.hpp"
 #include "base/concat.hpp"
 #include "codex/service.hpp"
 #include "codex/transport.hpp"
@@ -55,7 +56,7 @@ void serve(const std::optional<tcp::endpoint>& address, RuntimeOptions options, 
     // The connection owns the runtime, so when it ends the workers go and the loop runs out of work.
     serve_stdio(strand, load, std::move(service));
   }
-  context.run();
+  run_reporting_exceptions(context, print_diagnostic);
 }
 
 int run(int argc, char** argv) {
