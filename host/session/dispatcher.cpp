@@ -163,11 +163,11 @@ void Dispatcher::dispatch(ToolCall request, ToolPointer tool, Delivery deliver, 
       throw ToolError(concat("tool `", made.name, "` can only be called from a script"),
                       call_error::caller_not_allowed);
     }
-    examine(call);
+    check_arguments(call);
   });
 }
 
-void Dispatcher::examine(const CallPointer& call) {
+void Dispatcher::check_arguments(const CallPointer& call) {
   const RegisteredTool& tool = *call->tool;
   tool.contract.check_kind(call->request.arguments, call->direct());
   const bool check = tool.contract.checks_arguments(check_arguments_);
@@ -256,9 +256,9 @@ void Dispatcher::settle_approval(const CallPointer& call, const Approval& answer
 
 void Dispatcher::extend_approval(const Call& approved, const Approval& answer) {
   if (answer.scope == ApprovalScope::session) {
-    approved_tools_.insert(approved.tool->key);
-  } else if (const auto script = scripts_.find(approved.request.cell_id); script != scripts_.end()) {
-    script->second.approved_tools.insert(approved.tool->key);
+    approved_tools_.insert(approved.tool);
+  } else if (Script* script = script_of(approved)) {
+    script->approved_tools.insert(approved.tool);
   }
   std::vector<CallPointer> covered;
   for (const auto& [id, call] : calls_) {
@@ -270,11 +270,16 @@ void Dispatcher::extend_approval(const Call& approved, const Approval& answer) {
   for (const CallPointer& call : covered) attempt(call, [&] { settle_approval(call, {.approved = true}); });
 }
 
-bool Dispatcher::is_approved_already(const Call& call) const {
-  if (call.intent.leaves_sandbox) return false;
+Dispatcher::Script* Dispatcher::script_of(const Call& call) {
   const auto script = scripts_.find(call.request.cell_id);
-  return approved_tools_.contains(call.tool->key) ||
-         (script != scripts_.end() && script->second.approved_tools.contains(call.tool->key));
+  // A program that a provider runs may have the same id as one of our cells, but never the same context.
+  return script != scripts_.end() && script->second.context == call.request.context ? &script->second : nullptr;
+}
+
+bool Dispatcher::is_approved_already(const Call& call) {
+  if (call.intent.leaves_sandbox) return false;
+  const Script* script = script_of(call);
+  return approved_tools_.contains(call.tool) || (script != nullptr && script->approved_tools.contains(call.tool));
 }
 
 void Dispatcher::queue_for_tool(const CallPointer& call) {
@@ -344,8 +349,9 @@ void Dispatcher::start(const CallPointer& call) {
   std::visit([&](const auto& handler) { start(call, handler); }, call->tool->tool.handler);
   if (call->is_client_owned()) return;
   call->in_handler = true;
-  const auto host = call->intent.answers_within ? host_.lock() : nullptr;
-  if (host) host->runtime.set_deadline(call->request.call_id, *call->intent.answers_within);
+  const std::optional<std::chrono::milliseconds> deadline = call->intent.answers_within;
+  if (!deadline) return;
+  if (const auto host = host_.lock()) host->runtime.set_deadline(call->request.call_id, *deadline);
 }
 
 void Dispatcher::start(const CallPointer& call, const FunctionHandler& function) {
@@ -479,7 +485,7 @@ bool Dispatcher::publish(const Call& call, Event::Body body) const {
 void Dispatcher::publish_about(const std::string& call_id, Event::Body body) const {
   const auto call = calls_.find(call_id);
   if (call != calls_.end() && !publish(*call->second, std::move(body)))
-    throw ToolError("the harness failed to take it");
+    throw ToolError("an event handler of the harness threw");
 }
 
 }  // namespace toolcell::dispatch

@@ -67,15 +67,17 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   struct Script {
     Context context;
     /// The tools that an approval covers for the rest of it.
-    std::unordered_set<std::string> approved_tools{};
+    std::unordered_set<ToolPointer> approved_tools{};
   };
 
-  void examine(const CallPointer& call);
+  void check_arguments(const CallPointer& call);
   void authorize(const CallPointer& call);
   void ask(const CallPointer& call, const std::string& reason);
   void settle_approval(const CallPointer& call, const Approval& answer);
   void extend_approval(const Call& approved, const Approval& answer);
-  bool is_approved_already(const Call& call) const;
+  /// Null unless the call is a running script's.
+  Script* script_of(const Call& call);
+  bool is_approved_already(const Call& call);
   void queue_for_tool(const CallPointer& call);
   void leave_queues(Call& call);
   void admit(const CallPointer& call);
@@ -109,8 +111,8 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
 
   std::unordered_map<std::string, CallPointer> calls_;
   std::unordered_map<std::string, Script> scripts_;
-  /// The tools that an approval covers for the rest of the session.
-  std::unordered_set<std::string> approved_tools_;
+  /// The tools that an approval covers for the rest of the session. A new tool of the same name is not among them.
+  std::unordered_set<ToolPointer> approved_tools_;
   /// By tool, for ToolSpec::max_running_calls.
   CallQueues tool_queues_;
   /// By cell, for Limits::running_calls. Direct calls share the queue that has no cell id.

@@ -92,6 +92,9 @@ RoutedCall route(ModelCall& call, const ToolView& tools) {
   const ToolKind kind = kind_of(call, is_freeform);
   const Answer answer{
       .caller_id = call.context.caller_id, .kind = kind, .is_json = tool && tool->contract.has_result_schema()};
+  if (tool && !call.program_id.empty() && !tool->tool.spec.callers.program && !tool->tool.spec.callers.script)
+    return {ToolError(concat("tool `", key, "` cannot be called from a program"), call_error::caller_not_allowed),
+            answer};
   try {
     if (!tool && key == "exec") return {ScriptRequest{script_of(std::move(call.arguments), kind)}, answer};
     if (!tool && key == "wait") return {read_wait_input(parsed(std::move(call.arguments))), answer};

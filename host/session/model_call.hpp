@@ -24,7 +24,7 @@ struct DirectRequest {
 };
 
 struct RoutedCall {
-  /// The error is for a call whose arguments cannot be read.
+  /// The error is for a call whose arguments cannot be read, or that its caller may not make.
   std::variant<ScriptRequest, WaitInput, DirectRequest, ToolError> request;
   /// The answer, but for its observation or result.
   Answer answer{};

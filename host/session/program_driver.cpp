@@ -32,6 +32,25 @@ std::vector<Json> json_of(std::vector<Checkpoint> checkpoints) {
   return json;
 }
 
+/// Passes on the store's first word about a checkpoint. A store that lets go of it without a word has failed.
+class StoreOutcome {
+ public:
+  using Report = std::function<void(std::optional<std::string> failure)>;
+
+  explicit StoreOutcome(Report report) : report_(std::move(report)) {}
+  StoreOutcome(const StoreOutcome&) = delete;
+  StoreOutcome& operator=(const StoreOutcome&) = delete;
+  ~StoreOutcome() { report("the store dropped it without calling `stored`"); }
+
+  void report(std::optional<std::string> failure) {
+    if (!reported_.exchange(true)) report_(std::move(failure));
+  }
+
+ private:
+  Report report_;
+  std::atomic<bool> reported_ = false;
+};
+
 }  // namespace
 
 template <class Function>
@@ -45,15 +64,18 @@ auto ProgramDriver::callback(Function function) {
 }
 
 template <class Hook, class... Arguments>
-void ProgramDriver::tell(const Hook& hook, Arguments&&... arguments) const try {
+bool ProgramDriver::call_hook(const Hook& hook, Arguments&&... arguments) const try {
   if (hook) hook(std::forward<Arguments>(arguments)...);
+  return true;
 } catch (...) {
   session_->diagnose(concat("a hook of the program ", options_.id, " threw: ", message_of(std::current_exception())));
+  return false;
 }
 
 ProgramDriver::ProgramDriver(std::shared_ptr<SessionCore> session, ProgramOptions options)
     : session_(std::move(session)),
       options_(std::move(options)),
+      resumed_(!options_.checkpoints.empty()),
       machine_(options_.id, options_.mode, new_opening(options_.code, session_->settings()),
                json_of(std::move(options_.checkpoints))),
       alarm_(session_->cells().get_executor(), [this] { shared_from_this()->perform_actions(); }) {
@@ -97,7 +119,7 @@ CellRequest ProgramDriver::cell_request() {
     if (const auto self = weak.lock(); self && !self->ended_) {
       self->cell_id_ = cell_id;
       if (self->terminating_) self->terminate_cell();
-      self->tell(self->options_.on_cell_start, cell_id);
+      self->call_hook(self->options_.on_cell_start, cell_id);
     } else if (const auto core = session.lock()) {
       core->cells().async_terminate(cell_id, {}, [](auto, const Observation&) {});
     }
@@ -133,6 +155,9 @@ void ProgramDriver::observed(Observation seen) {
     return;
   }
   cell_id_.clear();
+  // There was no room for its cell, which says nothing about the program. It can be resumed later.
+  if (seen_.status == Status::refused && seen_.cause == Cause::limit && resumed_)
+    machine_.fail({program_error::limit, seen_.error});
   machine_.script_ended(seen_.status == Status::terminated, seen_.error);
 }
 
@@ -202,7 +227,7 @@ void ProgramDriver::call_event(std::uint64_t number, const Event& event) {
                  [](const auto&) {},
              },
              event.body);
-  if (!ended_) tell(options_.on_call_event, call_id_of(number), event);
+  if (!ended_) call_hook(options_.on_call_event, call_id_of(number), event);
 }
 
 void ProgramDriver::call_needs(std::uint64_t number, decltype(ProgramRequest::body) request) {
@@ -212,7 +237,8 @@ void ProgramDriver::call_needs(std::uint64_t number, decltype(ProgramRequest::bo
 }
 
 void ProgramDriver::cancel_request(std::uint64_t number) {
-  if (std::exchange(calls_.at(number).is_out, false)) tell(options_.on_request_cancelled, call_id_of(number));
+  if (std::exchange(calls_.at(number).awaits_reply, false))
+    call_hook(options_.on_request_cancelled, call_id_of(number));
 }
 
 void ProgramDriver::cancel_call(const std::string& call_id) {
@@ -224,14 +250,16 @@ void ProgramDriver::perform(const action::Start& start) { session_->dispatcher()
 
 void ProgramDriver::perform(const action::Ask& ask) {
   Call& call = calls_.at(ask.call);
-  call.is_out = true;
-  tell(options_.on_request,
-       ProgramRequest{call_id_of(ask.call), {call.tool, &call.tool->tool}, std::exchange(call.request, {})});
+  call.awaits_reply = true;
+  ProgramRequest request{call_id_of(ask.call), {call.tool, &call.tool->tool}, std::exchange(call.request, {})};
+  const std::string id = call.id;
+  // Nobody would answer a request that the harness failed to take.
+  if (!call_hook(options_.on_request, std::move(request))) session_->cancel_call(id);
 }
 
 void ProgramDriver::perform(action::Answer& answer) {
   Call& call = calls_.at(answer.call);
-  call.is_out = false;
+  call.awaits_reply = false;
   HostShared& host = session_->shared();
   const auto resume = [&](ToolResult result) {
     if (const auto go_on = host.awaiting_result.take(call.id)) (*go_on)(std::move(result));
@@ -270,7 +298,7 @@ void ProgramDriver::perform_actions() {
 
 void ProgramDriver::perform(action::Store& store) {
   const std::uint64_t sequence = store.checkpoint["sequence"];
-  const CheckpointStored stored([weak = weak_from_this(), sequence](std::optional<std::string> failure) {
+  const auto report = [weak = weak_from_this(), sequence](std::optional<std::string> failure) {
     const auto note = [sequence, failure = std::move(failure)](ProgramDriver& driver) {
       if (!failure) {
         driver.machine_.stored(sequence);
@@ -280,7 +308,8 @@ void ProgramDriver::perform(action::Store& store) {
                             concat("checkpoint ", sequence, " of the program could not be stored: ", *failure)});
     };
     if (const auto self = weak.lock()) self->apply(note);
-  });
+  };
+  const CheckpointStored stored(std::bind_front(&StoreOutcome::report, std::make_shared<StoreOutcome>(report)));
   try {
     if (options_.store_checkpoint) {
       options_.store_checkpoint(std::move(store.checkpoint), stored);
@@ -299,19 +328,19 @@ void ProgramDriver::perform(action::Deliver& deliver) {
 void ProgramDriver::perform(const action::Pause& pause) {
   ProgramPause told{.timer = pause.timer, .checksum = pause.checksum};
   for (const std::uint64_t call : pause.waiting_for) told.waiting_for.push_back(call_id_of(call));
-  tell(options_.on_pause, told);
+  call_hook(options_.on_pause, told);
 }
 
-void ProgramDriver::perform(const action::Reject& reject) { tell(options_.on_refusal, reject.id, reject.error); }
+void ProgramDriver::perform(const action::Reject& reject) { call_hook(options_.on_refusal, reject.id, reject.error); }
 
 void ProgramDriver::perform(const action::Finish&) {
   release();
-  tell(options_.on_end, ProgramEnd{.observation = std::move(seen_)});
+  call_hook(options_.on_end, ProgramEnd{.observation = std::move(seen_)});
 }
 
 void ProgramDriver::perform(const action::Fail& fail) {
   release();
-  tell(options_.on_end, ProgramEnd{.error = fail.error});
+  call_hook(options_.on_end, ProgramEnd{.error = fail.error});
 }
 
 }  // namespace toolcell::dispatch

@@ -51,7 +51,7 @@ class ProgramDriver : public std::enable_shared_from_this<ProgramDriver> {
     /// Until it goes to the client.
     decltype(ProgramRequest::body) request{};
     /// The client has its request, and has not replied.
-    bool is_out = false;
+    bool awaits_reply = false;
   };
 
   /// Makes a callback that calls `function` and then performs the machine's actions, unless the program has ended.
@@ -79,14 +79,15 @@ class ProgramDriver : public std::enable_shared_from_this<ProgramDriver> {
   void perform(const programs::action::Finish& finish);
   void perform(const programs::action::Fail& fail);
 
-  /// Calls one of the harness's hooks, if it is set.
+  /// Calls one of the harness's hooks, if it is set. Returns false if the hook throws.
   template <class Hook, class... Arguments>
-  void tell(const Hook& hook, Arguments&&... arguments) const;
+  bool call_hook(const Hook& hook, Arguments&&... arguments) const;
   std::string call_id_of(std::uint64_t number) const { return programs::call_id_of(run_id(), number); }
   ClockReading now() const;
 
   std::shared_ptr<SessionCore> session_;
   ProgramOptions options_;
+  bool resumed_;
   programs::Machine machine_;
   bool performing_ = false;
   bool terminating_ = false;

@@ -53,7 +53,7 @@ class Subscribers {
     auto shorter = std::make_shared<List>(*list_);
     const auto found = std::ranges::find(*shorter, subscription.id, &Subscriber::id);
     if (found == shorter->end()) return false;
-    const std::shared_ptr<Subscriber> subscriber = *found;
+    const std::shared_ptr<Subscriber> subscriber = std::move(*found);
     shorter->erase(found);
     list_ = std::move(shorter);
     lock.unlock();

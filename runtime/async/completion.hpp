@@ -1,19 +1,12 @@
 #pragma once
 
-// How the library's operations end: through a handler on its own executor, or by waking a blocked thread.
-
 #include <functional>
-#include <future>
-#include <tuple>
-#include <type_traits>
 #include <utility>
 
 #include <boost/asio/any_completion_executor.hpp>
 #include <boost/asio/dispatch.hpp>
 
 #include <toolcell/async.hpp>
-
-#include "async/spin.hpp"
 
 namespace toolcell {
 
@@ -45,22 +38,5 @@ class Completion {
   boost::asio::any_completion_executor executor_;
   detail::Handler<Signature> handler_;
 };
-
-/// Calls `start(handler)` and blocks until the handler is called, then returns its last argument.
-template <class Result, class Start>
-Result block_on(Start start) {
-  std::promise<Result> promise;
-  std::future<Result> future = promise.get_future();
-  if constexpr (std::is_void_v<Result>) {
-    start([promise = std::move(promise)]() mutable { promise.set_value(); });
-  } else {
-    start([promise = std::move(promise)]<class... Results>(Results&&... results) mutable {
-      promise.set_value(std::get<sizeof...(Results) - 1>(std::forward_as_tuple(std::forward<Results>(results)...)));
-    });
-  }
-  spin_until(std::chrono::microseconds(500),
-             [&] { return future.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
-  return future.get();
-}
 
 }  // namespace toolcell

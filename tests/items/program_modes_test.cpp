@@ -71,6 +71,13 @@ TEST(Stores, OneProgramsSlowStoreDelaysNoOtherAndItsToolWaits) {
   EXPECT_EQ(harness.notes().size(), 2U);
 }
 
+TEST(Stores, OneThatDropsACheckpointWithoutAWordHasFailed) {
+  const Harness harness;
+  ItemSession items = harness.open({}, {.store_checkpoint = [](const Json&, const CheckpointStored&) {}});
+  EXPECT_EQ(only(items.run({program_item("await tools.note()")}), "toolcell.error")["code"], "checkpoint_not_stored");
+  EXPECT_THAT(harness.notes(), IsEmpty());
+}
+
 TEST(Stores, AFailureEndsOnlyThatProgramAndStartsNoTool) {
   const Harness harness;
   const auto store = [](const Json&, const CheckpointStored&) { throw std::runtime_error("no space"); };
@@ -243,6 +250,26 @@ TEST(Program, RunsAndResumesWithoutItems) {
   resumed.reply({request.call_id, ToolResult(Json("yes"))});
   EXPECT_EQ(ended.get_future().get().observation.value_or(Observation()).text(), "yes");
   EXPECT_EQ(harness.notes().size(), 1U);
+}
+
+TEST(Program, ARequestThatTheHarnessFailsToTakeIsCancelled) {
+  const Harness harness;
+  Session session = harness.host.open_session();
+  std::promise<ProgramEnd> ended;
+  Program program(session, {.id = "p",
+                            .code = "await tools.ask({}).catch((error) => text(error.code))",
+                            .on_request = [](const ProgramRequest&) { throw std::runtime_error("the queue is down"); },
+                            .on_end = [&](ProgramEnd end) { ended.set_value(std::move(end)); }});
+  program.start();
+  EXPECT_EQ(ended.get_future().get().observation.value_or(Observation()).text(), "cancelled");
+}
+
+TEST(Program, ThatFindsNoRoomToResumeIsNotSaidToHaveDiverged) {
+  const Harness harness;
+  const Json program = program_item("await tools.ask({})");
+  const Items checkpoints = of_type(harness.open().run({program}), "toolcell_checkpoint");
+  ItemSession full = harness.open({.cells = {.limits = {.live_cells = 0}}});
+  EXPECT_EQ(only(full.run(checkpoints + Items{program}), "toolcell.error")["code"], "limit");
 }
 
 TEST(Program, WhatAHookThrowsIsReported) {

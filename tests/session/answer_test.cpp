@@ -157,6 +157,12 @@ TEST_F(Answers, OneCallOfAScriptCanBeCancelled) {
   EXPECT_EQ(finish(session).text(), "cancelled");
 }
 
+TEST_F(Answers, AProvidersProgramCannotCallAToolThatIsForTheModelAlone) {
+  session.add(function_tool({.name = "ask", .callers = {.script = false}}, echo));
+  EXPECT_EQ(code(session.answer({.name = "ask", .program_id = "p"})), "caller_not_allowed");
+  EXPECT_EQ(text(session.answer({.name = "echo", .program_id = "p"})), "{}");
+}
+
 TEST_F(Answers, ExecRunsAScriptEvenIfAToolHasThatName) {
   session.add(function_tool({.name = "exec"}, [](const Json&) { return "the tool"; }));
   const Json arguments = {{"code", "text('the script')"}};

@@ -87,6 +87,11 @@ TEST_F(ToolOptions, AnApprovalCanCoverTheRestOfTheScriptOrSession) {
   EXPECT_EQ(refund_three(session, ApprovalScope::session).text(), "1,2,3,4");
   EXPECT_EQ(run(session, "text((await tools.refund({ id: 5 })).id)").text(), "5");
   EXPECT_EQ(events_of<ApprovalRequested>().size(), 6U);
+
+  host.remove("refund");
+  host.add_function({.name = "refund", .require_approval = true}, echo);
+  run(session, "const call = tools.refund({ id: 6 }); yield_control(); await call");
+  EXPECT_EQ(events_of<ApprovalRequested>().size(), 7U) << "a new tool of the same name is asked about";
 }
 
 TEST_F(ToolOptions, NoApprovalCoversALaterRequestToLeaveTheSandbox) {

@@ -17,7 +17,7 @@ ItemRouter::ItemRouter(const Host& host, const SessionOptions& session, ItemOpti
     : strand_(host.get_executor()),
       parts_{.program_tools = {options.programmatic},
              .asks_for_approval = session.approvals == Approvals::ask,
-             .outbox = Outbox(options.on_item, host.diagnostics(), [this] { review_soon(); }),
+             .outbox = Outbox(options.on_item, host.diagnostics(), [this] { advance_soon(); }),
              .options = std::move(options)},
       requests_(parts_, session.on_client_call),
       calls_(parts_, requests_),
@@ -68,14 +68,14 @@ void ItemRouter::take(std::vector<Json> items) {
       parts_.outbox.send(error_item(error.code(), error.what(), call_id));
     }
   }
-  review_soon();
+  advance_soon();
 }
 
 void ItemRouter::take_one(Json item) {
   const std::string_view type = text_field(item, "type");
   if (is_call(type) && programs_.has_seen(std::string(text_field(field(item, "caller"), "caller_id")))) {
     // A program that runs here makes its own calls, whatever the provider's run of it has made.
-    calls_.note(text_field(item, "call_id"));
+    calls_.remember_id(text_field(item, "call_id"));
   } else if (is_call(type)) {
     calls_.take(std::move(item));
   } else if (is_reply(type)) {
@@ -95,14 +95,14 @@ void ItemRouter::take_one(Json item) {
   } else if (type == "tool_search_output" || type == "additional_tools") {
     load_declared(parts_.program_tools, field(item, "tools"));
   } else if (type == "mcp_approval_request") {
-    calls_.note(text_field(item, "id"));
+    calls_.remember_id(text_field(item, "id"));
   }
 }
 
 void ItemRouter::take_reply(Json item) {
   ClientReply reply = read_reply(std::move(item));
   if (requests_.take(reply) || programs_.take_reply(reply) || calls_.has_seen(reply.id)) return;
-  if (requests_.has_had(reply.id))
+  if (requests_.was_recent(reply.id))
     throw ItemError(item_error::call_ended, concat(reply.id, " has been answered already, or was cancelled"));
   throw ItemError(item_error::unknown_call, concat("nothing in this session has the id ", reply.id));
 }
@@ -113,7 +113,7 @@ void ItemRouter::cancel(const std::string& id) {
 }
 
 void ItemRouter::cancel_busy_work() {
-  if (collectors_.empty()) return;
+  if (pending_runs_.empty()) return;
   parts_.start_queue.cancel_waiting();
   calls_.cancel_all();
   programs_.terminate_unpaused();
@@ -134,7 +134,7 @@ void ItemRouter::close(std::function<void()> done) {
   programs_.release_all();
   parts_.start_queue.close();
   auto closed = [self = shared_from_this(), done = std::move(done)] {
-    self->review();
+    self->advance();
     done();
   };
   if (const auto handles = parts_.handles.lock()) {
@@ -144,22 +144,22 @@ void ItemRouter::close(std::function<void()> done) {
   }
 }
 
-void ItemRouter::collect(Collector collector) {
-  collectors_.push_back(std::move(collector));
-  review_soon();
+void ItemRouter::add_pending_run(PendingRun run) {
+  pending_runs_.push_back(std::move(run));
+  advance_soon();
 }
 
-void ItemRouter::review_soon() {
-  if (std::exchange(review_is_due_, true)) return;
-  boost::asio::post(strand_, [self = shared_from_this()] { self->review(); });
+void ItemRouter::advance_soon() {
+  if (std::exchange(advance_is_due_, true)) return;
+  boost::asio::post(strand_, [self = shared_from_this()] { self->advance(); });
 }
 
-void ItemRouter::review() {
-  review_is_due_ = false;
+void ItemRouter::advance() {
+  advance_is_due_ = false;
   Outbox& outbox = parts_.outbox;
   if (outbox.has_failed() && !parts_.start_queue.is_closed()) close([] {});
   parts_.start_queue.advance();
-  if (collectors_.empty()) {
+  if (pending_runs_.empty()) {
     // What on_item has taken is no reason for a later run() to return early.
     if (!outbox.has_items()) outbox.clear_request();
     return;
@@ -167,7 +167,7 @@ void ItemRouter::review() {
   const bool harness_is_needed = outbox.has_request() && !parts_.input_ended;
   outbox.clear_request();
   if (!harness_is_needed && (calls_.has_open_calls() || programs_.is_busy())) return;
-  for (const Collector& collector : std::exchange(collectors_, {})) collector(outbox.take_items());
+  for (const PendingRun& run : std::exchange(pending_runs_, {})) run(outbox.take_items());
 }
 
 }  // namespace toolcell::responses

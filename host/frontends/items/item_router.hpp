@@ -17,7 +17,7 @@ namespace toolcell::responses {
 /// host's strand, once its session is open.
 class ItemRouter : public std::enable_shared_from_this<ItemRouter> {
  public:
-  using Collector = std::function<void(std::vector<Json>)>;
+  using PendingRun = std::function<void(std::vector<Json>)>;
 
   ItemRouter(const Host& host, const SessionOptions& session, ItemOptions options);
 
@@ -27,8 +27,8 @@ class ItemRouter : public std::enable_shared_from_this<ItemRouter> {
 
   void take(std::vector<Json> items);
   /// Calls back with the items that were kept, as ItemSession::run returns.
-  void collect(Collector collector);
-  /// Ends all that a collector is waiting for.
+  void add_pending_run(PendingRun run);
+  /// Ends all that a run is waiting for.
   void cancel_busy_work();
   void interrupt();
   void end_input();
@@ -40,16 +40,16 @@ class ItemRouter : public std::enable_shared_from_this<ItemRouter> {
   void take_reply(Json item);
   void cancel(const std::string& id);
   /// Looks, once the strand has done what it is doing, at whether calls can start and collectors be called.
-  void review_soon();
-  void review();
+  void advance_soon();
+  void advance();
 
   boost::asio::any_io_executor strand_;
   SessionParts parts_;
   ScriptRequests requests_;
   ModelCalls calls_;
   ProgramItems programs_;
-  std::vector<Collector> collectors_;
-  bool review_is_due_ = false;
+  std::vector<PendingRun> pending_runs_;
+  bool advance_is_due_ = false;
 };
 
 }  // namespace toolcell::responses

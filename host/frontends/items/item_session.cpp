@@ -51,7 +51,7 @@ void ItemSession::start_run(detail::Handler<void(std::vector<Json>)> handler, co
   const auto done = std::make_shared<Completion<void(std::vector<Json>)>>(std::move(handler), router->strand());
   done->on_cancel([router] { post_to(router, &ItemRouter::cancel_busy_work); });
   post_to(router, [done, items = std::move(items)](ItemRouter& on_strand) mutable {
-    on_strand.collect([done](std::vector<Json> made) { std::move(*done).complete(std::move(made)); });
+    on_strand.add_pending_run([done](std::vector<Json> made) { std::move(*done).complete(std::move(made)); });
     on_strand.take(std::move(items));
   });
 }

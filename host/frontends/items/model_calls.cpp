@@ -107,7 +107,7 @@ void load_declared(ProgramToolAccess& access, const Json& declarations) {
   }
 }
 
-bool ModelCalls::is_ours(const Json& call) const {
+bool ModelCalls::runs_here(const Json& call) const {
   if (call["type"] == "tool_search_call" && (field(call, "execution") == "server" || field(call, "call_id").is_null()))
     return false;
   if (is_for_container(call)) return container_shell_for(call, parts_->options).has_value();
@@ -120,8 +120,8 @@ bool ModelCalls::is_ours(const Json& call) const {
 void ModelCalls::note_answered(const Json& call) { seen_.remember(text_field(call, "call_id")) = hash_of_call(call); }
 
 void ModelCalls::take(Json call) {
-  if (!is_ours(call)) {
-    note(text_field(call, "call_id"));
+  if (!runs_here(call)) {
+    remember_id(text_field(call, "call_id"));
     return;
   }
   // Some providers number their calls afresh in each response, so an id alone does not make a repeat.

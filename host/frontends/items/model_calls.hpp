@@ -32,7 +32,7 @@ class ModelCalls {
   /// Notes a call that is answered elsewhere, so that its output is no surprise and it is not run if it comes again.
   void note_answered(const Json& call);
   /// Notes the id of something that is not ours to answer.
-  void note(std::string_view id) { seen_.remember(id); }
+  void remember_id(std::string_view id) { seen_.remember(id); }
   bool has_seen(std::string_view id) const { return seen_.contains(id); }
 
   bool has_open_calls() const { return !open_.empty(); }
@@ -50,7 +50,7 @@ class ModelCalls {
     boost::asio::cancellation_signal cancellation{};
   };
 
-  bool is_ours(const Json& call) const;
+  bool runs_here(const Json& call) const;
   void start(const std::shared_ptr<OpenCall>& call, std::function<void()> done);
   /// Throws ToolError for a call that cannot be made.
   ModelCall read_call(const Json& item, const Session& session) const;

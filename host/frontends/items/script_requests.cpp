@@ -34,13 +34,13 @@ void ScriptRequests::on_event(const Event& event) {
 void ScriptRequests::call_started(const Event& event, const CallStarted& started) {
   recent_calls_.remember(event.call_id);
   const auto& handled_elsewhere = parts_->options.handled_elsewhere;
-  const bool is_models = calls_.contains(event.call_id);
-  if (!is_models && ignored_cells_.contains(event.cell_id)) return;
-  if (!is_models && handled_elsewhere && handled_elsewhere(event.cell_id, event.call_id)) return;
+  const bool is_direct_call = calls_.contains(event.call_id);
+  if (!is_direct_call && ignored_cells_.contains(event.cell_id)) return;
+  if (!is_direct_call && handled_elsewhere && handled_elsewhere(event.cell_id, event.call_id)) return;
 
   Call& call = calls_[event.call_id];
   if (const auto handles = parts_->handles.lock()) call.tool = handles->session.find_tool(started.tool);
-  if (const auto cell = cell_callers_.find(event.cell_id); !is_models && cell != cell_callers_.end())
+  if (const auto cell = cell_callers_.find(event.cell_id); !is_direct_call && cell != cell_callers_.end())
     call.caller = cell->second;
 }
 
@@ -80,7 +80,7 @@ bool ScriptRequests::take(ClientReply& reply) {
   return true;
 }
 
-bool ScriptRequests::has_had(const std::string& id) const {
+bool ScriptRequests::was_recent(const std::string& id) const {
   return id.find('_') != std::string::npos && recent_calls_.contains(sibling_id("call", id));
 }
 

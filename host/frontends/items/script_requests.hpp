@@ -30,7 +30,7 @@ class ScriptRequests {
   /// Returns false if no open request has the reply's id. Throws ItemError for a reply of the wrong kind.
   bool take(ClientReply& reply);
   /// Whether the id is that of one of the session's recent calls, or of a request about it.
-  bool has_had(const std::string& id) const;
+  bool was_recent(const std::string& id) const;
   /// Fails the open requests, as it does every request once the input has ended.
   void fail_open_requests();
 
