@@ -13,21 +13,33 @@ target_compile_options(toolcell_warnings INTERFACE
 # What the linter needs before it can read the sources.
 add_custom_target(generated_sources)
 
-# toolcell_layer(NAME SOURCES file... [USES target...] [PRIVATELY_USES target...])
+include(LayerOrder)
+
+# toolcell_layer(NAME [INTERNAL] SOURCES file... [USES target...] [PRIVATELY_USES target...])
 #
 # Makes the current folder the static library toolcell_NAME, whose headers are included as "NAME/file.hpp". The
 # folder is reached through a link of its own, so only targets that use the layer can include it.
+#
+# An INTERNAL layer is used through the public headers alone. Its own are reached by using toolcell_NAME_internals.
 function(toolcell_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES;PRIVATELY_USES")
+  cmake_parse_arguments(PARSE_ARGV 1 layer INTERNAL "" "SOURCES;USES;PRIVATELY_USES")
   set(include_root "${PROJECT_BINARY_DIR}/layers/${name}")
   file(MAKE_DIRECTORY "${include_root}")
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${include_root}/${name}" SYMBOLIC)
 
   add_library(toolcell_${name} STATIC ${layer_SOURCES})
-  target_include_directories(toolcell_${name} PUBLIC "$<BUILD_INTERFACE:${include_root}>")
+  if(layer_INTERNAL)
+    target_include_directories(toolcell_${name} PRIVATE "${include_root}")
+    add_library(toolcell_${name}_internals INTERFACE)
+    target_include_directories(toolcell_${name}_internals INTERFACE "${include_root}")
+    target_link_libraries(toolcell_${name}_internals INTERFACE toolcell_${name})
+  else()
+    target_include_directories(toolcell_${name} PUBLIC "$<BUILD_INTERFACE:${include_root}>")
+  endif()
   target_link_libraries(toolcell_${name}
     PUBLIC ${layer_USES}
     PRIVATE ${layer_PRIVATELY_USES} "$<BUILD_INTERFACE:toolcell_warnings>")
+  toolcell_check_layer(toolcell_${name} ${layer_USES} ${layer_PRIVATELY_USES})
 endfunction()
 
 # toolcell_program(NAME SOURCES file... [USES target...]) makes build/bin/NAME.
@@ -38,6 +50,7 @@ function(toolcell_program name)
   target_link_libraries(${name} PRIVATE ${program_USES} toolcell_no_helper_dir toolcell_warnings)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${TOOLCELL_HELPER_DIR}")
   add_dependencies(programs ${name})
+  toolcell_check_layer(${name} ${program_USES})
 endfunction()
 
 # toolcell_test(NAME SOURCES file... [USES target...]) makes build/tests/NAME_test and gives its tests to CTest.

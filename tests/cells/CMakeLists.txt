@@ -1,6 +1,6 @@
 toolcell_test(cells
   SOURCES faults_test.cpp lifecycle_test.cpp limits_test.cpp output_test.cpp runtime_test.cpp
-  USES toolcell::runtime)
+  USES toolcell_cells_internals)
 
 # Stands in for toolcell-worker, and sends what no honest cell would.
 add_executable(rogue_worker rogue_worker.cpp)
