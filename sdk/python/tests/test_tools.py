@@ -199,6 +199,21 @@ def test_a_tool_can_be_given_as_json_schema():
     assert printed(code_of("raw({})"), raw) == "invalid_arguments"
 
 
+@pytest.mark.parametrize("limit", [3, 64])
+def test_as_many_calls_run_at_once_as_the_limit_and_no_more(limit):
+    together, running, most = threading.Barrier(limit), set(), []
+
+    def work(n: int):
+        running.add(n)
+        most.append(len(running))
+        together.wait(60)
+        running.remove(n)
+
+    made = work if limit == 64 else toolcell.tool(work, max_running_calls=limit)
+    printed(f"await Promise.all(Array.from({{length: {3 * limit}}}, (_, n) => tools.work({{n}})))", made)
+    assert max(most) == limit
+
+
 def test_what_cannot_be_a_tool_is_refused_with_the_reason():
     def opaque(lock: threading.Thread): ...
 
