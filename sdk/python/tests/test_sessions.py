@@ -27,6 +27,7 @@ def refund(order: int) -> str:
 
 def test_the_defaults_suit_an_application(tmp_path):
     assert toolcell.run("console.log(Object.keys(tools).length)").text == "0"
+    assert toolcell.run("6 * 7").text == "42"
     assert toolcell.run(code_of("refund({order: 1})"), tools=[refund]).text == "rejected"
     patch = json.dumps("*** Begin Patch\n*** Add File: a.txt\n+hi\n*** End Patch")
     toolcell.run(f"await tools.apply_patch({patch})", workspace=tmp_path)

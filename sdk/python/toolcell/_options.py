@@ -48,6 +48,8 @@ class Settings(TypedDict, total=False):
     builtin_tools: bool | Sequence[str]
     tool_search: bool
     lenient: bool
+    print_last_expression: bool
+    typescript: Literal["off", "fallback", "always"]
     time_zone: str
     locale: str
     max_output_tokens: int | Literal["none"]
@@ -93,5 +95,11 @@ def open_fields(options: SessionOptions) -> JsonObject:
     builtin_tools = _WORKSPACE_TOOLS.copy() if options.get("workspace") else []
     if options.get("on_questions"):
         builtin_tools.append("request_user_input")
-    defaults = {"lenient": True, "result_check": "note", "builtin_tools": builtin_tools, "model_tools": False}
+    defaults = {
+        "lenient": True,
+        "print_last_expression": True,
+        "result_check": "note",
+        "builtin_tools": builtin_tools,
+        "model_tools": False,
+    }
     return defaults | given
