@@ -31,7 +31,11 @@ bool fits_in(std::string_view digits) {
 }  // namespace
 
 ScriptState::ScriptState(const Js& js, const Prelude& prelude, Port& port, const protocol::Start& start)
-    : isolate_(js.isolate()), prelude_(&prelude), port_(&port), limits_(start.limits) {
+    : isolate_(js.isolate()),
+      prelude_(&prelude),
+      port_(&port),
+      limits_(start.limits),
+      restores_integers_(start.exact_integers) {
   integers_.receive_source(start.source);
   isolate_->SetData(isolate_slot, this);
 }

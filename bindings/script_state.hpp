@@ -48,7 +48,7 @@ class ScriptState {
   void clear_timer(std::uint64_t timer);
   protocol::Symptoms& symptoms() { return symptoms_; }
   bool has_printed() const { return printed_; }
-  bool has_long_integers() const { return !integers_.empty(); }
+  bool has_long_integers() const { return restores_integers_ && !integers_.empty(); }
   void note_run_as_function() { ran_as_function_ = true; }
   void note_rejection(const v8::PromiseRejectMessage& rejection);
 
@@ -81,6 +81,7 @@ class ScriptState {
   const Prelude* prelude_;
   Port* port_;
   protocol::ScriptLimits limits_;
+  bool restores_integers_;
 
   std::unordered_map<std::uint64_t, PendingCall> calls_;
   std::uint64_t calls_made_ = 0;

@@ -39,8 +39,10 @@ ClockReading time_of(const Json& entry) {
 }
 
 Opening read_opening(const Json& entry) {
-  Opening opening{entry.at("code"), {}, time_of(entry), entry.at("time_zone"), entry.at("locale"), entry.at("lenient"),
-                  entry.at("tools")};
+  Opening opening{entry.at("code"),   {},
+                  time_of(entry),     entry.at("time_zone"),
+                  entry.at("locale"), entry.at("lenient"),
+                  entry.at("tools"),  entry.value("exact_integers", false)};
   for (std::size_t word = 0; word < opening.seed.size(); ++word)
     opening.seed.at(word) = number_of<std::uint32_t>(entry.at("seed").at(word));
   return opening;
@@ -134,7 +136,8 @@ void Journal::record(const Opening& opening) {
                       {"time_zone", opening.time_zone},
                       {"locale", opening.locale},
                       {"lenient", opening.lenient},
-                      {"tools", opening.tools}});
+                      {"tools", opening.tools},
+                      {"exact_integers", opening.exact_integers}});
 }
 
 void Journal::record(std::uint64_t number, const RecordedCall& call) {

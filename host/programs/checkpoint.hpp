@@ -32,6 +32,8 @@ struct Opening {
   std::string locale{};
   bool lenient = false;
   std::vector<std::string> tools{};
+  /// As in Steering. The checkpoints of release 0.1 lack it.
+  bool exact_integers = true;
 };
 
 /// How far a call has come.

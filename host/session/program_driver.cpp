@@ -140,7 +140,7 @@ CellRequest ProgramDriver::cell_request() {
           .tools = std::make_shared<ProgramTools>(opening.tools, tools_),
           .observe = to_the_end,
           .hooks = std::move(hooks),
-          .steering = Steering{opening.seed, opening.time, callback(on_idle)}};
+          .steering = Steering{opening.seed, opening.time, callback(on_idle), opening.exact_integers}};
 }
 
 void ProgramDriver::observed(Observation seen) {

@@ -32,6 +32,7 @@ protocol::Start start_message(std::string source, const CellSettings& settings,
                         .print_last_expression = settings.print_last_expression};
   if (steering) {
     start.random_seed = steering->random_seed;
+    start.exact_integers = steering->exact_integers;
     start.clock = steering->start_time.time_since_epoch().count();
   } else {
     fill_random(std::as_writable_bytes(std::span(start.random_seed)));

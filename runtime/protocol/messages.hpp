@@ -36,6 +36,7 @@ struct Start {
   std::optional<std::int64_t> clock{};
   TypeScript typescript = TypeScript::off;
   bool print_last_expression = false;
+  bool exact_integers = true;
 };
 
 struct Resolve {

@@ -233,5 +233,13 @@ TEST(Programs, AStoredVersionOneCheckpointStillResumes) {
   EXPECT_THAT(harness.notes(), IsEmpty());
 }
 
+TEST(Programs, OneThatPassedOnARoundedIntegerInRelease01StillResumes) {
+  const Json stored = parse_json(read_file(TOOLCELL_SOURCE_DIR "/tests/items/checkpoint_v1_rounded_id.json", 1 << 20));
+  const Harness harness;
+  const Tool lookup =
+      client_tool({.name = "lookup", .output_schema = Json::object(), .callers = {.program = true}}, {});
+  EXPECT_EQ(result_in(harness.open({.tools = {lookup}}).run(stored)), "found");
+}
+
 }  // namespace
 }  // namespace toolcell::testing

@@ -40,6 +40,9 @@ struct Steering {
   /// The script has taken so many deliveries, and waits for more. It is called as CellHooks are. Deliver nothing before
   /// the script has been idle or made a call.
   std::function<void(std::uint64_t taken, std::optional<PendingTimer> earliest)> on_idle{};
+  /// Whether an integer that JavaScript has rounded reaches a tool with its exact digits. To replay a run of release
+  /// 0.1, which passed such integers on rounded, turn this off.
+  bool exact_integers = true;
 };
 
 }  // namespace toolcell
