@@ -4,7 +4,7 @@ toolcell_test(shell
   USES toolcell_shell toolcell_process)
 add_dependencies(shell_test toolcell-spawn)
 
-toolcell_test(platforms SOURCES platforms_test.cpp USES toolcell_cells)
+toolcell_test(platforms SOURCES platforms_test.cpp USES toolcell_cells_internals)
 add_dependencies(platforms_test toolcell)
 
 add_executable(shell_test_probe probe.cpp)

@@ -85,7 +85,7 @@ Declarations add_declared_tools(Host& host, const SharedFlags& flags, const Load
   for (const std::filesystem::path& file : flags.tool_files)
     std::ranges::move(add_tool_file(host, file, flags, options, all), std::back_inserter(servers));
   for (const std::filesystem::path& file : flags.mcp_configs) {
-    McpConfig config = read_mcp_config(file, {.workspace = flags.session.options.workspace});
+    McpConfig config = read_mcp_config(file);
     std::ranges::for_each(config.warnings, options.warn);
     std::ranges::move(config.servers, std::back_inserter(servers));
   }

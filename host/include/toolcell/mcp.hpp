@@ -61,23 +61,15 @@ struct McpServer {
 
 struct McpConfig {
   std::vector<McpServer> servers{};
-  /// About servers that are left out, such as one that needs an unset variable, and fields that have no effect here.
+  /// One for each server that is left out because it cannot be used here, such as one that needs an unset variable.
   std::vector<std::string> warnings{};
-  /// The other files that the entries name. Like the file itself, scripts must not be able to edit them.
-  std::vector<std::filesystem::path> files{};
-};
-
-struct McpConfigOptions {
-  /// The session's workspace. `${workspaceFolder}` is the current folder, with a warning if this is another.
-  std::filesystem::path workspace{};
 };
 
 /// Reads an `mcpServers` file. Throws std::system_error or std::invalid_argument, both naming the file.
 McpConfig read_mcp_config(const std::filesystem::path& path);
-McpConfig read_mcp_config(const std::filesystem::path& path, const McpConfigOptions& options);
 
 /// Reads the contents of such a file, or only its object of servers. Throws std::invalid_argument.
-McpConfig read_mcp_servers(const Json& servers, const McpConfigOptions& options = {});
+McpConfig read_mcp_servers(const Json& servers);
 
 /// Reads a Responses API tool of the type `mcp`. Throws std::invalid_argument, naming the field, if it is malformed
 /// or has no `server_url`.

@@ -15,7 +15,6 @@
 #include "catalog/entry.hpp"
 #include "catalog/spelling.hpp"
 #include "http_client/secrets.hpp"
-#include "mcp/server_entry.hpp"
 
 namespace toolcell {
 namespace {
@@ -247,34 +246,25 @@ Json parse_file(const std::string& text, const std::filesystem::path& path) {
 
 }  // namespace
 
-std::optional<McpServer> mcp::read_server_entry(const std::string& name, Json fields, const McpConfigOptions&,
-                                                McpConfig& config) {
-  try {
-    return ServerReader(name, std::move(fields)).read();
-  } catch (const Unusable& reason) {
-    config.warnings.push_back(concat("MCP server `", name, "` is left out: ", reason.what()));
-    return std::nullopt;
-  }
-}
-
-McpConfig read_mcp_servers(const Json& servers, const McpConfigOptions& options) {
+McpConfig read_mcp_servers(const Json& servers) {
   McpConfig config;
   for (const Json entries = servers_in(servers); const auto& [name, fields] : members_of(entries)) {
     // People without comments in their JSON write them as members.
     if (fields.is_string() && (name.starts_with('_') || name.starts_with('$') || name.starts_with("//"))) continue;
-    if (auto server = mcp::read_server_entry(name, fields, options, config))
-      config.servers.push_back(std::move(*server));
+    try {
+      if (auto server = ServerReader(name, fields).read()) config.servers.push_back(std::move(*server));
+    } catch (const Unusable& reason) {
+      config.warnings.push_back(concat("MCP server `", name, "` is left out: ", reason.what()));
+    }
   }
   return config;
 }
 
-McpConfig read_mcp_config(const std::filesystem::path& path) { return read_mcp_config(path, {}); }
-
-McpConfig read_mcp_config(const std::filesystem::path& path, const McpConfigOptions& options) {
+McpConfig read_mcp_config(const std::filesystem::path& path) {
   trust_file(path);
   const std::string text = read_file(path, max_file_bytes);
   try {
-    McpConfig config = read_mcp_servers(parse_file(text, path), options);
+    McpConfig config = read_mcp_servers(parse_file(text, path));
     for (std::string& warning : config.warnings) warning = concat(path.native(), ": ", warning);
     return config;
   } catch (const std::invalid_argument& error) {
