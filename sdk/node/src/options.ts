@@ -17,6 +17,7 @@ type Limit =
   | "timers"
   | "notificationMib"
   | "storeMib"
+  | "keptMib"
   | "runningCalls"
   | "outputMib"
   | "outputItems";
@@ -59,6 +60,8 @@ export interface SessionOptions extends Handlers {
   mixed?: boolean;
   toolSearch?: boolean;
   lenient?: boolean;
+  printLastExpression?: boolean;
+  typescript?: "off" | "fallback" | "always";
   timeZone?: string;
   locale?: string;
   maxOutputTokens?: number | "none";
@@ -122,6 +125,7 @@ const verbatimOptions = new Set(["mcpServers", "policy", "metadata", "store"]);
 export function openFields(options: SessionOptions): JsonObject {
   const fields: JsonObject = {
     lenient: true,
+    printLastExpression: true,
     resultCheck: "note",
     builtinTools: [
       ...(options.workspace ? workspaceTools : []),

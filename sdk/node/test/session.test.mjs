@@ -16,6 +16,10 @@ test("a plain function is a tool", async () => {
   assert.equal((await run("text(await tools.add({ a: 1, b: 2 }))", { tools: { add } })).text, "3");
 });
 
+test("a script's last expression is printed", async () => {
+  assert.equal((await run("await tools.add({ a: 1, b: 2 })", { tools: { add } })).text, "3");
+});
+
 test("run goes on to the end of a script that yields, and cuts nothing", async () => {
   const { status, text } = await run('text("a"); yield_control(); await tools.add({}); text("b".repeat(1e5))', {
     tools: { add },
