@@ -11,18 +11,14 @@ const scriptGlobals = Object.fromEntries(
 );
 
 export default [
-  { ignores: ["build/", ".deps/", "**/dist/", "tests/scripts/workloads/"] },
+  { ignores: ["build/", ".deps/", "**/dist/", "**/*.d.ts", "tests/scripts/workloads/"] },
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "smart"], "prefer-const": "error", "no-var": "error" } },
   { files: ["bindings/**/*.js"], languageOptions: { globals: { host: "readonly" } } },
   { files: ["bindings/lenient/*.js"], languageOptions: { globals: { web: "readonly" } } },
   { files: ["samples/**/*.js", "tests/**/*.js"], languageOptions: { globals: scriptGlobals } },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
-  ...typescript.configs.recommendedTypeChecked.map((config) => ({
-    ...config,
-    files: ["**/*.ts"],
-    ignores: ["**/*.d.ts"],
-  })),
+  ...typescript.configs.recommendedTypeChecked.map((config) => ({ ...config, files: ["**/*.ts"] })),
   { files: ["**/src/**/*.ts"], languageOptions: { parserOptions: { projectService: true } } },
   { files: ["**/*.ts"], ignores: ["**/src/**"], ...typescript.configs.disableTypeChecked },
 ];
