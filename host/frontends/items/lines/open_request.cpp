@@ -54,8 +54,7 @@ std::vector<std::string> read_open_request(const Json& fields, OpenRequest& requ
   if (!store.is_null()) request.store = store;
   request.declared = settings::make_tools(std::move(tools), cells.limits, {});
   McpConfig servers;
-  if (!server_entries.is_null())
-    servers = read_mcp_servers({{"mcpServers", server_entries}});
+  if (!server_entries.is_null()) servers = read_mcp_servers({{"mcpServers", server_entries}});
   std::ranges::move(servers.servers, std::back_inserter(request.declared.servers));
   settings::check_server_names(request.declared.servers);
   std::ranges::move(request.declared.warnings, std::back_inserter(warnings));
