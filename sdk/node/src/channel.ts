@@ -4,6 +4,7 @@ import { messageOf, ToolcellError } from "./errors.js";
 import { openFields, type CallerOptions, type RequestOptions, type SessionOptions } from "./options.js";
 import {
   camelCased,
+  readMcpApproval,
   type CallLine,
   type CheckpointLine,
   type ErrorLine,
@@ -147,6 +148,8 @@ export class Channel {
         );
       case "toolcell.request":
         return this.#responder.request(line as RequestLine, this.#callerOf(line));
+      case "mcp_approval_request":
+        return this.#responder.request(readMcpApproval(line), this.#callerOf(line));
       case "toolcell.cancelled":
         return this.#responder.cancel(line.id as string);
       case "toolcell.started":

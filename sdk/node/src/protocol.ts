@@ -66,6 +66,24 @@ export function readObservation(fields: unknown): Observation {
   return observation;
 }
 
+/** A program asks about an MCP server's tool in the form of the Responses API. This gives the form of a script's. */
+export function readMcpApproval(line: Line): RequestLine {
+  const namespace = `mcp__${line.server_label as string}`;
+  const request: Line = {
+    ...line,
+    kind: "approval",
+    namespace,
+    tool: `${namespace}__${line.name as string}`.replace(/[^\w$]/g, "_"),
+    arguments: JSON.parse(line.arguments as string) as unknown,
+    reason: "",
+    commands: [],
+    paths: [],
+    leaves_sandbox: false,
+    justification: "",
+  };
+  return request as RequestLine;
+}
+
 export function readCellInfo(fields: JsonObject): CellInfo {
   return { ...camelCased<CellInfo>(fields), usage: camelCased<Usage>(fields.usage) };
 }

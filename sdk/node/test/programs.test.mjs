@@ -66,6 +66,21 @@ test("a program's calls have their predicates, handlers and context", async (t) 
   assert.deepEqual([result, onApproval.mock.callCount()], ["505", 1]);
 });
 
+test("a program's call of an MCP server is put to onApproval", async (t) => {
+  const inner = {
+    command: process.env.TOOLCELL_PROGRAM,
+    args: ["mcp"],
+    allowed_callers: ["programmatic"],
+    require_approval: "always",
+  };
+  const onApproval = t.mock.fn(() => true);
+  const session = await openSession(t, { mcpServers: { inner }, onApproval });
+  const source = 'text((await tools.mcp__inner__exec({ code: "text(6 * 7)" })).content.at(-1).text)';
+  assert.equal((await session.runProgram(source, { id: "p", store: memoryStore() })).result, "42");
+  const [request] = onApproval.mock.calls[0].arguments;
+  assert.deepEqual([request.tool, request.arguments], ["mcp__inner__exec", { code: "text(6 * 7)" }]);
+});
+
 const skip = Number.parseInt(process.versions.node) < 22 && "node:sqlite came with Node 22";
 
 test("the SQLite sample survives being killed at its question", { skip }, async (t) => {
