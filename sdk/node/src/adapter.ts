@@ -4,6 +4,7 @@ import { ToolcellError } from "./errors.js";
 import { defaultHost, type Host } from "./host.js";
 import type { RequestOptions, SessionOptions } from "./options.js";
 import type { Session } from "./session.js";
+import { toolsByName, type Tools } from "./tool.js";
 import type { JsonObject } from "./types.js";
 
 export interface AdapterOptions extends Omit<SessionOptions, "tools" | "format" | "mixed"> {
@@ -32,6 +33,19 @@ export function plainText({ content }: ModelResult): string | undefined {
 /** Rejects a script's call as toolcell does when a person refuses it. */
 export const refusal = (message: string): Error => new ToolcellError("rejected", message);
 
+/** A rule that allows a tool overrides its need of approval, which here is the framework's guard. */
+function checkPolicyKeepsApprovals(tools: Tools, rules: JsonObject[]): void {
+  for (const rule of rules) {
+    if (rule.decision !== "allow" || rule.command != null || rule.path != null) continue;
+    const glob = typeof rule.tool === "string" && rule.tool !== "" ? rule.tool : "*";
+    const pattern = new RegExp(`^${glob.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")}$`);
+    for (const [name, { needsApproval }] of toolsByName(tools)) {
+      if (needsApproval && pattern.test(name.replace(/[^\w$]/g, "_")))
+        throw new TypeError(`${name} needs approval, which the policy's rule ${JSON.stringify(rule)} would skip`);
+    }
+  }
+}
+
 /** A session that is opened anew if its process dies, since a framework's agent keeps its tools for good. */
 export class AdapterSession {
   readonly #open: () => Promise<Session>;
@@ -39,6 +53,7 @@ export class AdapterSession {
   #closed = false;
 
   constructor({ host = defaultHost(), ...options }: AdapterOptions & Pick<SessionOptions, "tools">) {
+    checkPolicyKeepsApprovals(options.tools ?? {}, options.policy?.rules ?? []);
     this.#open = () => host.session({ ...options, format: "mcp" });
     this.#session = this.#open();
   }

@@ -148,6 +148,9 @@ test("a script sees no more than toModelOutput shows", async (t) => {
 test("what a script could not call safely is refused at the start", async () => {
   await assert.rejects(codeMode({ tools: { confirm: tool({ inputSchema: cents }) } }), /confirm, which has no execute/);
   await assert.rejects(codeMode({ tools: { pay: payment() }, toolApproval: { pya: "denied" } }), /names pya/);
+  const policy = { rules: [{ decision: "allow", tool: "p*" }] };
+  await assert.rejects(codeMode({ tools: { pay: payment({ needsApproval: true }) }, policy }), /would skip/);
+  await assert.rejects(codeMode({ tools: { pay: payment() }, toolApproval: { pay: "user-approval" }, policy }), /skip/);
 });
 
 test("a failed script is an error for the model, and the tools outlive their process", async (t) => {

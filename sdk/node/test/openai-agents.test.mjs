@@ -177,6 +177,8 @@ test("a model's bad arguments do not end the run", async (t) => {
 });
 
 test("what a script could not call safely is refused at the start", async () => {
+  const policy = { rules: [{ decision: "allow", tool: "pay" }] };
+  await assert.rejects(codeMode({ tools: [payment("pay", { needsApproval: true })], policy }), /would skip/);
   await assert.rejects(codeMode({ tools: [webSearchTool()] }), /web_search, which is not a function tool/);
   await assert.rejects(
     codeMode({ tools: [payment("pay", { allowedCallers: ["direct"] })] }),
