@@ -113,6 +113,9 @@ async function nestedTool(sdkTool: FunctionTool, name: string): Promise<Tool<unk
     if (!(await sdkTool.isEnabled(runContext, agent))) throw refusal(`${name} is not enabled in this run`);
     if (runContext.isToolApproved({ toolName: name, callId }) === false)
       throw refusal(`${name} has been rejected for this run`);
+    const stopsAt = typeof agent.toolUseBehavior === "object" ? agent.toolUseBehavior.stopAtToolNames : [];
+    if (stopsAt.includes(name) || stopsAt.includes(sdkTool.name))
+      throw refusal(`${name} ends the run, so a script cannot call it`);
   }
 
   async function needsApproval(input: unknown, call: CallContext<Execution>): Promise<boolean> {

@@ -103,6 +103,13 @@ test("isEnabled and a standing rejection hold", async (t) => {
   assert.match(outputsSeenBy(agent.model)[0].text, /rejected: admin is not enabled.*\nrejected: pay has been rejected/);
 });
 
+test("a tool that ends the run cannot be called", async (t) => {
+  const agent = await agentWith(t, { tools: [payment("pay")] }, attempts("pay({ cents: 1 })"));
+  agent.toolUseBehavior = { stopAtToolNames: ["pay"] };
+  await run(agent, "go");
+  assert.match(outputsSeenBy(agent.model)[0].text, /rejected: pay ends the run/);
+});
+
 test("guardrails reject a call's input and withhold its output", async (t) => {
   const execute = t.mock.fn(() => "secret");
   const reject = ({ agent, toolCall }) => ({
