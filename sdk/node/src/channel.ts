@@ -129,8 +129,12 @@ export class Channel {
       context: this.#contextFor(options),
     });
     this.#stores.set(id, store);
-    this.#callers.set(id, new Caller(options, () => this.send({ type: "toolcell.cancel", call_id: id })));
-    const reply = await this.#replyTo(id).finally(() => this.#stores.delete(id));
+    const caller: Caller = new Caller(options, () => void this.#releaseProgram(id, caller));
+    this.#callers.set(id, caller);
+    const reply = await this.#replyTo(id).finally(() => {
+      this.#stores.delete(id);
+      this.#responder.cancelAll(options.signal?.reason, caller);
+    });
     options.signal?.throwIfAborted();
     return reply;
   }
@@ -180,6 +184,13 @@ export class Channel {
     this.#spans?.endAll(error.code);
     for (const reply of this.#replies.values()) reply.reject(error);
     this.#replies.clear();
+  }
+
+  /** A release has no reply. The program's last lines are waited for, so that none is taken for its next run's. */
+  async #releaseProgram(id: string, caller: Caller): Promise<void> {
+    this.send({ type: "toolcell.release", call_id: id });
+    await this.caughtUp();
+    if (this.#callers.get(id) === caller) this.#settle(id, { type: "toolcell.done" });
   }
 
   #replyTo(key: Key): Promise<Line> {

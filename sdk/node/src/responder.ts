@@ -13,12 +13,18 @@ class Call implements CallContext {
   readonly context: unknown;
   /** Is called when the answer has been sent, or is no longer wanted. */
   onEnd?: () => void;
+  readonly #caller: Caller;
   #controller?: AbortController;
 
   constructor(line: CallLine, caller: Caller) {
     this.callId = line.call_id;
     this.cellId = line.cell_id;
     this.context = caller.options.context;
+    this.#caller = caller;
+  }
+
+  isFor(caller: Caller): boolean {
+    return this.#caller === caller;
   }
 
   /** Made on demand: most tools never look, and a signal costs more than the rest of a call. */
@@ -93,8 +99,9 @@ export class Responder {
     call?.abort(reason);
   }
 
-  cancelAll(reason: unknown): void {
-    for (const id of this.#running.keys()) this.cancel(id, reason);
+  /** Cancels what is being done for one caller, or for all. */
+  cancelAll(reason: unknown, caller?: Caller): void {
+    for (const [id, call] of this.#running) if (!caller || call.isFor(caller)) this.cancel(id, reason);
   }
 
   async #approve(line: RequestLine, caller: Caller, call: Call): Promise<object> {

@@ -63,8 +63,8 @@ export class Session implements AsyncDisposable {
   }
 
   /**
-   * Runs a script that can outlive this process, or resumes it from what `store` has. Aborting ends it for good;
-   * closing the session leaves it to be resumed.
+   * Runs a script that can outlive this process, or resumes it from what `store` has. A program that is aborted, or
+   * whose session is closed, stops where it is and can be resumed.
    */
   async runProgram(code: string, { id, store, ...options }: ProgramOptions): Promise<ProgramResult> {
     const { status, result, media = [] } = await this.#open().runProgram(id, code, store, options);

@@ -47,7 +47,7 @@ test("no tool runs if its checkpoint could not be stored", async (t) => {
   assert.equal(pay.mock.callCount(), 0);
 });
 
-test("a signal ends a program and aborts its tool", async (t) => {
+test("a signal stops a program and aborts its tool", async (t) => {
   const [slow, controller] = [hanging(), new AbortController()];
   const session = await openSession(t, { tools: { pay: (_, { signal }) => slow.until(signal) } });
   const running = session.runProgram(code, { id: "p", store: memoryStore(), signal: controller.signal });
@@ -55,6 +55,14 @@ test("a signal ends a program and aborts its tool", async (t) => {
   await assert.rejects(session.runProgram(code, { id: "p", store: memoryStore() }), { code: "repeated_call" });
   controller.abort();
   await Promise.all([assert.rejects(running, { name: "AbortError" }), slow.aborted]);
+});
+
+test("a program that was aborted can be resumed", async (t) => {
+  const [store, slow, controller] = [memoryStore(), hanging(), new AbortController()];
+  const session = await openSession(t, { tools: { pay: () => 1, ship: (_, { signal }) => slow.until(signal) } });
+  slow.started.then(() => controller.abort());
+  await assert.rejects(session.runProgram(code, { id: "p", store, signal: controller.signal }), { name: "AbortError" });
+  assert.equal((await session.runProgram(code, { id: "p", store })).result, '[1,"outcome_unknown"]');
 });
 
 test("a program's calls have their predicates, handlers and context", async (t) => {
