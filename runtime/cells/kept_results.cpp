@@ -86,8 +86,11 @@ void KeptResults::keep_call(const std::string& cell_id, std::uint64_t number, Ke
     call.truncated = true;
     ++script.calls_lost;
   }
-  // A text that grew by doubling would take up to twice what it is charged.
-  if (call.value.capacity() > call.value.size() + call.value.size() / 2 + kept_entry_overhead)
+  // A text that grew by doubling would take up to twice what it is charged. In a large one, which has pages of its own,
+  // the spare room is untouched and costs less than a copy would.
+  constexpr std::size_t large_bytes = std::size_t{128} << 10;
+  if (call.value.size() < large_bytes &&
+      call.value.capacity() > call.value.size() + call.value.size() / 2 + kept_entry_overhead)
     call.value.shrink_to_fit();
   add(script, {Kind::call, number}, std::move(call));
 }

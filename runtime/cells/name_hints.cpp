@@ -137,7 +137,8 @@ class NameHints {
     } else if (const std::size_t first = token(at - 1).is("!") ? at - 1 : at;
                token(first - 1).opens_substitution() && !token(at + 1).is("(")) {
       add_substitution(first);
-    } else if (token(at - 1).is("<") && text_from(at).substr(0, 80).find(">(") != std::string_view::npos) {
+    } else if (at < tokens_->size() && token(at - 1).is("<") &&
+               text_from(at).substr(0, 80).find(">(") != std::string_view::npos) {
       hints_.push_back(concat("This script is valid JavaScript, so <", name,
                               "…>( was read as a comparison: remove the type argument."));
     }

@@ -35,7 +35,11 @@ void RunningCommands::call_ended(const KeptCall& call) {
 
 void RunningCommands::printed(std::string_view text) {
   text = text.substr(0, searched_output_bytes);
-  std::erase_if(session_ids_, [&](const std::string& id) { return source::has_word(text, id); });
+  // Ids are small numbers, so "step 1" does not show that the model has seen one.
+  const bool names_a_session = text.find("session") != std::string_view::npos;
+  std::erase_if(session_ids_, [&](const std::string& id) {
+    return trimmed(text) == id || (names_a_session && source::has_word(text, id));
+  });
 }
 
 std::string RunningCommands::note() const {

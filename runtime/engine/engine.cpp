@@ -60,7 +60,12 @@ void Engine::warm_up() {
 }
 
 void Engine::load_stripper() {
-  realm_->enter([&](const bindings::Js& js) { realm_->stripper().warm_up(js); });
+  realm_->enter([&](const bindings::Js& js) {
+    realm_->stripper().warm_up(js);
+    // Otherwise every fork would inherit the garbage, and have to collect it.
+    js.isolate()->LowMemoryNotification();
+  });
+  warm_up();
 }
 
 void Engine::start(const protocol::Start& start, bindings::Port& port) {

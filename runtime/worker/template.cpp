@@ -120,6 +120,7 @@ class Template {
 
   void load_stripper() {
     engine_.load_stripper();
+    ::malloc_trim(0);
     share_memory_with_forks();
     confinement_.count_from_here();
   }

@@ -181,6 +181,8 @@ TEST(Notes, NameACommandThatIsStillRunningUnlessItsIdWasPrinted) {
   EXPECT_EQ(run(start + "text(run.output)", setting).notes_text(),
             "[toolcell] A command is still running: read on with tools.write_stdin({session_id: 4821}).");
   EXPECT_THAT(run(start + "text(run)", setting).notes, IsEmpty());
+  EXPECT_THAT(run(start + "text(run.session_id)", setting).notes, IsEmpty());
+  EXPECT_EQ(run(start + "text('step 4821')", setting).notes.size(), 1U);
   EXPECT_THAT(run(start + "text((await tools.write_stdin({ session_id: run.session_id })).exit_code)", setting).notes,
               IsEmpty());
 }

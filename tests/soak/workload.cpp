@@ -109,7 +109,11 @@ void add_tools(Host& host, Ledger& ledger, const asio::any_io_executor& elsewher
 SessionOptions session_options(const std::filesystem::path& workspace) {
   const Limits limits{
       .memory_bytes = 16 * mebibyte, .cpu_time = 400ms, .value_bytes = 65'536, .calls = 16, .timers = 16};
-  return {.workspace = workspace, .cells = {.limits = limits}, .max_output_tokens = {}, .approvals = Approvals::ask};
+  // A template grows once, when it loads the type stripper. With templates being killed, that would look like a leak.
+  return {.workspace = workspace,
+          .cells = {.limits = limits, .typescript = TypeScript::off},
+          .max_output_tokens = {},
+          .approvals = Approvals::ask};
 }
 
 }  // namespace toolcell::soak

@@ -118,7 +118,9 @@ class RunCommand {
     Observation seen = co_await session_.async_exec(std::move(script.source), to_the_end);
     show_items(seen);
     while (seen.status == Status::yielded) {
+      const std::vector<std::string> earlier_notes = std::move(seen.notes);
       seen = co_await session_.async_wait(seen.cell_id, to_the_end);
+      seen.notes.insert(seen.notes.begin(), earlier_notes.begin(), earlier_notes.end());
       show_items(seen);
     }
     // When the reader has gone, as `head` does, there is nothing to tell.

@@ -75,14 +75,14 @@ void ToolCalls::send(Execution& execution, ToolCall call) {
 
 std::optional<ToolError> ToolCalls::try_to_send(Execution& execution, ToolCall& call) {
   if (pending_.size() >= max_pending_)
-    return ToolError("code-mode session has too many pending delegate calls", "limit");
+    return ToolError("code-mode session has too many pending delegate calls", call_error::limit);
   const wire::ToolDefinition& tool = execution.catalog->at(call.name);
   const auto subscription = next_subscription(tool.tool_name());
   if (subscription == subscriptions_.end())
     return ToolError("no code-mode tool subscription matches the requested tool");
   EventStream& stream = *subscription->stream;
   if (stream.rpc().is_congested())
-    return ToolError("the client has left too much unread to take another call", "limit");
+    return ToolError("the client has left too much unread to take another call", call_error::limit);
 
   const Uuid id = invocation_ids_.next();
   wire::ToolCall message;
@@ -95,7 +95,7 @@ std::optional<ToolError> ToolCalls::try_to_send(Execution& execution, ToolCall& 
   message.set_tool_kind(tool.kind());
   if (!call.arguments.empty()) message.set_input_json(std::move(call.arguments).release());
   message.set_sequence(execution.calls_sent + 1);
-  if (!stream.send(message)) return ToolError("the call is over the protocol's limit of 64 MiB", "limit");
+  if (!stream.send(message)) return ToolError("the call is over the protocol's limit of 64 MiB", call_error::limit);
 
   ++execution.calls_sent;
   ++subscription->unanswered;

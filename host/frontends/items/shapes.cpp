@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include <toolcell/catalog.hpp>
+#include <toolcell/mcp.hpp>
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
@@ -24,8 +25,8 @@ std::string mcp_text(const JsonText& value) {
 
 std::string server_label(const ToolSpec& spec) { return spec.name_space.substr(std::string_view("mcp__").size()); }
 
-Json mcp_error(const ToolError& error) {
-  return {{"type", error.code() == "mcp_http_error" ? "http_error" : "mcp_protocol_error"},
+Json mcp_call_error(const ToolError& error) {
+  return {{"type", error.code() == mcp_error::http_error ? "http_error" : "mcp_protocol_error"},
           {"code", error.number() != 0 ? error.number() : json_rpc_internal_error},
           {"message", error.what()}};
 }
@@ -193,7 +194,7 @@ Json mcp_call_item(const std::string& call_id, const ToolSpec& spec, const JsonT
                {"arguments", arguments.empty() ? "{}" : arguments.text()},
                {"status", "failed"}};
   if (result.error) {
-    item["error"] = mcp_error(*result.error);
+    item["error"] = mcp_call_error(*result.error);
   } else if (const Json value = result.value.parse(); field(value, "isError") == true) {
     item["error"] = {{"type", "mcp_tool_execution_error"}, {"content", field(value, "content")}};
   } else {

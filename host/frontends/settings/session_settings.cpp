@@ -130,7 +130,8 @@ OptionTable session_option_table(SessionSettings& settings) {
 
       {"pacing.min_wait_seconds", "", seconds(pacing.min_wait, 0)},
       {"pacing.max_backoff_seconds", "", seconds(pacing.max_backoff, 0)},
-      {"pacing.max_yield_seconds", "", seconds(pacing.max_yield_time), yes},
+      {"pacing.max_yield_seconds", "--max-yield-seconds", seconds(pacing.max_yield_time), yes,
+       "The longest that one exec or wait lasts; 55 for toolcell mcp"},
       {"pacing.max_output_tokens", "", token_cap_value(pacing.max_output_tokens), yes},
       {"pacing.hold_yield_for_deadline", "", toggle(pacing.hold_yield_for_deadline)},
   };

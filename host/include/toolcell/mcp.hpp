@@ -18,6 +18,15 @@
 
 namespace toolcell {
 
+/// The values of ToolError::code for a call to an MCP server.
+namespace mcp_error {
+inline constexpr const char* unavailable = "mcp_unavailable";
+inline constexpr const char* timeout = "mcp_timeout";
+inline constexpr const char* bad_response = "mcp_bad_response";
+inline constexpr const char* protocol_error = "mcp_protocol_error";
+inline constexpr const char* http_error = "mcp_http_error";
+}  // namespace mcp_error
+
 /// A server that is run as a child program, without a shell or sandbox.
 struct McpProgram {
   /// The program and its arguments.

@@ -10,6 +10,7 @@
 namespace toolcell::image_error {
 inline constexpr const char* invalid = "image_invalid";
 inline constexpr const char* too_large = "image_too_large";
+inline constexpr const char* unreadable = "image_unreadable";
 }  // namespace toolcell::image_error
 
 namespace toolcell::image {

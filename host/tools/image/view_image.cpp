@@ -13,6 +13,7 @@
 #include "base/json_fields.hpp"
 #include "base/paths.hpp"
 #include "files/state_folder.hpp"
+#include "image/bitmap.hpp"
 
 namespace toolcell {
 namespace {
@@ -46,7 +47,7 @@ constexpr std::string_view output_schema = R"({
 std::string path_argument(const Json& arguments) {
   const Json& path = field(arguments, "path");
   if (!path.is_string() || text_of(path).find('\0') != std::string_view::npos)
-    throw ToolError("view_image.path must be a string without NUL", "invalid_arguments");
+    throw ToolError("view_image.path must be a string without NUL", call_error::invalid_arguments);
   return path;
 }
 
@@ -54,7 +55,8 @@ ImageDetail detail_argument(const Json& arguments) {
   const Json& detail = field(arguments, "detail");
   if (detail.is_null() || detail == "high") return ImageDetail::high;
   if (detail == "original") return ImageDetail::original;
-  throw ToolError("view_image.detail only supports `high` or `original`; leave it out for `high`", "invalid_arguments");
+  throw ToolError("view_image.detail only supports `high` or `original`; leave it out for `high`",
+                  call_error::invalid_arguments);
 }
 
 std::string data_url(const PreparedImage& image) {
@@ -89,24 +91,24 @@ class ImageViewer {
       const Descriptor pinned(check(::open(path.c_str(), O_PATH | O_CLOEXEC), "open"));
       const fs::path handle = concat("/proc/self/fd/", pinned.get());
       check_readable(fs::read_symlink(handle), path);
-      if (!fs::is_regular_file(handle)) fail(path, "is not a file", "image_unreadable");
+      if (!fs::is_regular_file(handle)) fail(path, "is not a file", image_error::unreadable);
       if (fs::file_size(handle) > max_image_bytes) {
-        fail(path, concat("is over the limit of ", max_image_bytes, " bytes"), "image_too_large");
+        fail(path, concat("is over the limit of ", max_image_bytes, " bytes"), image_error::too_large);
       }
       // A few of the kernel's own files look regular and yet wait for data.
       const Descriptor file(check(::open(handle.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), "open"));
       return read_all(file.get(), path, max_image_bytes);
     } catch (const std::system_error& error) {
       throw ToolError(concat("unable to locate image at `", path.native(), "`: ", error.code().message()),
-                      "image_unreadable");
+                      image_error::unreadable);
     }
   }
 
   void check_readable(const fs::path& real, const fs::path& path) const {
-    if (files::is_in_state_folder(real)) fail(path, "is among toolcell's credentials", "image_unreadable");
+    if (files::is_in_state_folder(real)) fail(path, "is among toolcell's credentials", image_error::unreadable);
     const auto holds_it = [&](const fs::path& root) { return is_within(real, root); };
     if (holds_it(hidden_) && std::ranges::none_of(roots_, holds_it))
-      fail(path, "is outside the readable folders; save it in the workspace", "image_unreadable");
+      fail(path, "is outside the readable folders; save it in the workspace", image_error::unreadable);
   }
 
   [[noreturn]] static void fail(const fs::path& path, std::string_view fault, const char* code) {

@@ -3,18 +3,9 @@
 #include <stdexcept>
 #include <string>
 
-#include <toolcell/call.hpp>
+#include <toolcell/mcp.hpp>
 
 #include "http_client/secrets.hpp"
-
-/// The values of ToolError::code for a call to an MCP server.
-namespace toolcell::mcp_error {
-inline constexpr const char* unavailable = "mcp_unavailable";
-inline constexpr const char* timeout = "mcp_timeout";
-inline constexpr const char* bad_response = "mcp_bad_response";
-inline constexpr const char* protocol_error = "mcp_protocol_error";
-inline constexpr const char* http_error = "mcp_http_error";
-}  // namespace toolcell::mcp_error
 
 namespace toolcell::mcp {
 
