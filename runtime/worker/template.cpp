@@ -62,7 +62,7 @@ void fit_v8_to_the_stack() {
 void name_memory_limits() {
   const std::string ulimits = ulimits_below(RLIM_INFINITY, RLIM_INFINITY);
   if (ulimits.empty()) return;
-  write_all(STDERR_FILENO, concat("it runs under ", ulimits, ", which may be too little for V8\n"));
+  write_all(STDERR_FILENO, concat("it runs under ", ulimits, ", which may be too little memory for V8\n"));
   v8::V8::SetFatalMemoryErrorCallback([](const char*, const v8::OOMDetails&) { ::_exit(1); });
 }
 

@@ -112,8 +112,9 @@ int doctor(const SharedFlags& shared, bool json) {
       return check_limit(*host, {.memory_bytes = 16 * mebibyte},
                          "for (const kept = []; ; ) kept.push(new Uint8Array(1e6));", Cause::memory);
     });
-    findings.examine("sandbox", [&] { return check_commands(*host, shared); });
+    // In this order, since the sandbox warns of the files that have been loaded and that it cannot protect.
     findings.examine("configuration", [&] { return check_files(*host, shared); });
+    findings.examine("sandbox", [&] { return check_commands(*host, shared); });
   }
   findings.examine("descriptors", descriptor_room);
   findings.print(json);

@@ -40,8 +40,11 @@ class ItemsCommand {
                                  .session_name = [this](const std::string& id) { return server_.name_of(id); }};
     if (diagnostics_as_lines_) {
       options.on_diagnostic = [this](const Diagnostic& fault) {
+        constexpr std::string_view prefix = "warning: ";
+        const bool warns = fault.message.starts_with(prefix);
         lines::SessionOutput(output_, server_.name_of(fault.session_id))
-            .write(lines::diagnostic_line("error", fault.message));
+            .write(
+                lines::diagnostic_line(warns ? "warning" : "error", fault.message.substr(warns ? prefix.size() : 0)));
       };
     }
     return options;

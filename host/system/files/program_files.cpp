@@ -32,6 +32,10 @@ constexpr std::string_view script_extensions =
 constexpr std::string_view preload_options =
     " --env-file --experimental-loader --import --loader --preload --require -r ";
 constexpr std::string_view inline_code_options = " --eval --print -c -e ";
+/// Such a file among an interpreter's arguments is an option's value, and the script is still to come.
+constexpr std::string_view settings_extensions = " .ini .json .jsonc .toml .yaml ";
+/// The word after one of these is a name, even if a program has it too, as in `uv run --group test`.
+constexpr std::string_view launcher_options_with_names = " --environment --extra --group --name --with -n ";
 constexpr std::string_view folder_options = " --cwd --directory -C ";
 /// How deep `#!` lines and `sh -c` may nest.
 constexpr int max_depth = 4;
@@ -155,7 +159,7 @@ class CommandReader {
       }
       if (word.starts_with('-')) {
         read_option(words, at);
-      } else if (add_if_script(word)) {
+      } else if (add_if_script(word) && !is_in(settings_extensions, fs::path(word).extension().native())) {
         return;
       }
     }
@@ -166,6 +170,7 @@ class CommandReader {
     for (std::size_t at = 0; at < words.size(); ++at) {
       const std::string& word = words[at];
       const std::string family = family_of(word);
+      if (at > 0 && is_in(launcher_options_with_names, words[at - 1])) continue;
       if (word.starts_with('-')) {
         read_option(words, at);
       } else if (is_in(shells, family) || is_in(interpreters, family) || is_in(launchers, family) ||

@@ -84,6 +84,7 @@ export interface SessionOptions extends Handlers {
         readableRoots?: string[];
         readOnlyNames?: string[];
         privateTmp?: boolean;
+        protectTrustedFiles?: boolean;
       };
   environment?: { allow?: string[]; pass?: string[]; set?: Record<string, string> };
   shell?: { program?: string; login?: boolean };
