@@ -4,8 +4,6 @@
 
 #include <boost/asio/post.hpp>
 
-#include "base/helper_program.hpp"
-
 namespace toolcell::cells {
 
 namespace asio = boost::asio;
@@ -18,8 +16,7 @@ Service::Service(const RuntimeOptions& options, const DiagnosticHandler& on_diag
       own_thread_(options.executor ? nullptr : std::make_shared<EventThread>(on_diagnostic)),
       strand_(options.executor ? *options.executor : own_thread_->get_executor()),
       shared_(new RuntimeShared{strand_, on_diagnostic, options.max_live_cells}) {
-  shared_->workers = std::make_unique<WorkerPool>(strand_, find_helper_program("toolcell-worker", options.helper_dir),
-                                                  options.spares, on_diagnostic);
+  shared_->workers = std::make_unique<WorkerPool>(strand_, options, on_diagnostic);
 }
 
 Service::~Service() {

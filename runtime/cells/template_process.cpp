@@ -10,6 +10,8 @@
 #include <csignal>
 #include <ctime>
 
+#include <boost/asio/post.hpp>
+
 #include "base/concat.hpp"
 #include "base/overloaded.hpp"
 #include "base/spawn.hpp"
@@ -61,7 +63,10 @@ void Worker::record(ProcessEnd end) {
 TemplateProcess::TemplateProcess(const boost::asio::any_io_executor& executor, std::filesystem::path program)
     : program_(std::move(program)),
       control_(executor),
-      error_output_(check(::memfd_create("toolcell-worker", MFD_CLOEXEC), "making a file for the worker's errors")) {
+      error_output_(check(::memfd_create("toolcell-worker", MFD_CLOEXEC), "making a file for the worker's errors")),
+      start_deadline_(executor, [this] {
+        if (!ready_ && !lost_) shared_from_this()->lose("did not answer");
+      }) {
   auto [ours, theirs] = socket_pair(SOCK_SEQPACKET);
   control_.assign(ours.release());
   control_.native_non_blocking(true);
@@ -102,9 +107,20 @@ void TemplateProcess::wait_until_ready() {
   if (lost_) throw std::runtime_error(lost_->reason);
 }
 
+void TemplateProcess::on_start_failure(std::function<void(const std::string&)> callback) {
+  on_start_failure_ = std::move(callback);
+  boost::asio::post(control_.get_executor(), [weak = weak_from_this()] {
+    const auto self = weak.lock();
+    if (!self) return;
+    self->start_deadline_.set(Clock::now() + std::chrono::milliseconds(start_timeout_ms));
+    self->listen();
+  });
+}
+
 std::unique_ptr<Worker> TemplateProcess::fork(const protocol::CellProfile& profile) {
   auto [ours, theirs] = socket_pair(SOCK_STREAM);
-  if (++forks_ == 1) listen();
+  ++forks_;
+  listen();
   auto worker = std::make_unique<Worker>(shared_from_this(), forks_, profile, std::move(ours));
   workers_.emplace(forks_, worker.get());
   send(protocol::Fork{forks_, profile}, std::move(theirs));
@@ -143,9 +159,11 @@ void TemplateProcess::flush() {
 }
 
 void TemplateProcess::listen() {
+  if (std::exchange(listening_, true)) return;
   control_.async_wait(boost::asio::posix::descriptor_base::wait_read, [weak = weak_from_this()](const auto&) {
     const auto self = weak.lock();
     if (!self) return;
+    self->listening_ = false;
     self->receive();
     if (!self->lost_) self->listen();
   });
@@ -194,6 +212,7 @@ void TemplateProcess::lose(const std::string& why) {
   printed.erase(printed.find_last_not_of('\n') + 1);
   lost_ = TemplateLost{repair_utf8(concat(program_.native(), ' ', why, printed.empty() ? "" : ": ", printed))};
   unsent_.clear();
+  if (!ready_ && on_start_failure_) on_start_failure_(lost_->reason);
   while (!workers_.empty()) workers_.extract(workers_.begin()).mapped()->record(*lost_);
 }
 

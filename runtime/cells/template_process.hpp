@@ -12,6 +12,7 @@
 
 #include <boost/asio/posix/stream_descriptor.hpp>
 
+#include "async/alarm.hpp"
 #include "cells/death_report.hpp"
 #include "protocol/packet.hpp"
 
@@ -63,6 +64,8 @@ class TemplateProcess : public std::enable_shared_from_this<TemplateProcess> {
 
   /// Blocks until the template has passed its self-test. Throws std::runtime_error if it does not.
   void wait_until_ready();
+  /// Instead of waiting: calls back, on the strand, if the template does not pass its self-test.
+  void on_start_failure(std::function<void(const std::string& why)> callback);
 
   /// Throws std::system_error if this process has no descriptors left.
   std::unique_ptr<Worker> fork(const protocol::CellProfile& profile);
@@ -93,6 +96,9 @@ class TemplateProcess : public std::enable_shared_from_this<TemplateProcess> {
   pid_t pid_ = 0;
   bool ready_ = false;
   bool has_stripper_ = false;
+  bool listening_ = false;
+  std::function<void(const std::string&)> on_start_failure_;
+  Alarm start_deadline_;
   std::optional<TemplateLost> lost_;
   std::deque<protocol::Packet> unsent_;
   std::uint64_t forks_ = 0;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/concat.hpp"
+#include "base/helper_program.hpp"
 
 namespace toolcell::cells {
 namespace {
@@ -23,15 +24,19 @@ auto having(const protocol::CellProfile& profile) {
 
 }  // namespace
 
-WorkerPool::WorkerPool(const boost::asio::any_io_executor& executor, std::filesystem::path program, std::size_t spares,
+WorkerPool::WorkerPool(const boost::asio::any_io_executor& executor, const RuntimeOptions& options,
                        DiagnosticHandler on_diagnostic)
     : executor_(executor),
-      program_(std::move(program)),
-      wanted_spares_(spares),
+      program_(find_helper_program("toolcell-worker", options.helper_dir)),
+      wanted_spares_(options.spares),
       on_diagnostic_(std::move(on_diagnostic)),
       template_(std::make_shared<TemplateProcess>(executor, program_)),
       refill_alarm_(executor, [this] { refill(); }) {
-  template_->wait_until_ready();
+  if (options.on_start_failure) {
+    template_->on_start_failure(options.on_start_failure);
+  } else {
+    template_->wait_until_ready();
+  }
 }
 
 std::unique_ptr<Worker> WorkerPool::take(const protocol::CellProfile& profile) {

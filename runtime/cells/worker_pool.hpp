@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include <toolcell/diagnostic.hpp>
+#include <toolcell/runtime.hpp>
 
 #include "async/alarm.hpp"
 #include "cells/template_process.hpp"
@@ -15,8 +15,9 @@ namespace toolcell::cells {
 /// Hands out processes for cells, keeps spares ready, and replaces the template. Used on one strand.
 class WorkerPool {
  public:
-  /// Blocks until the first template is ready. Throws std::runtime_error if it cannot run.
-  WorkerPool(const boost::asio::any_io_executor& executor, std::filesystem::path program, std::size_t spares,
+  /// Blocks until the first template is ready, and throws std::runtime_error if it cannot run, unless the options have
+  /// an `on_start_failure`.
+  WorkerPool(const boost::asio::any_io_executor& executor, const RuntimeOptions& options,
              DiagnosticHandler on_diagnostic);
 
   /// A spare with this profile, or else a new fork. Throws std::system_error if the system has no room for one.

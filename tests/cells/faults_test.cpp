@@ -1,8 +1,11 @@
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <csignal>
+#include <fstream>
+#include <future>
 #include <random>
 
 #include "base/concat.hpp"
@@ -188,8 +191,30 @@ TEST(Shutdown, KillingTheHarnessLeavesNoProcess) {
 void expect_start_up_error(const std::string& worker_script, const auto& message) {
   const ScratchFolder folder;
   fs::permissions(folder.write("toolcell-worker", "#!/bin/sh\n" + worker_script), fs::perms::owner_all);
-  EXPECT_THAT([&] { Runtime({.helper_dir = folder.path()}); },
-              ThrowsMessage<std::runtime_error>(AllOf(HasSubstr(folder.path().native()), message)));
+  const auto explanation = AllOf(HasSubstr(folder.path().native()), message);
+  EXPECT_THAT([&] { Runtime({.helper_dir = folder.path()}); }, ThrowsMessage<std::runtime_error>(explanation));
+
+  std::promise<std::string> told;
+  const Runtime not_waited_for(
+      {.helper_dir = folder.path(), .on_start_failure = [&](const std::string& why) { told.set_value(why); }});
+  EXPECT_THAT(told.get_future().get(), explanation);
+}
+
+TEST(StartUp, AScriptThatComesBeforeTheWorkerIsReadyWaitsForIt) {
+  const ScratchFolder folder;
+  const fs::path gate = folder.path() / "gate";
+  check(::mkfifo(gate.c_str(), 0600), "mkfifo");
+  const std::string script =
+      concat("#!/bin/sh\nread -r _ <'", gate.native(), "'\nexec '" TOOLCELL_BINARY_DIR "/bin/toolcell-worker'");
+  fs::permissions(folder.write("toolcell-worker", script), fs::perms::owner_all);
+  const auto fail = [](const std::string& why) { ADD_FAILURE() << why; };
+  RawSession session = Runtime({.helper_dir = folder.path(), .on_start_failure = fail}).open_session();
+
+  const Observation early =
+      session.exec({.source = "text(1)", .observe = {.yield_time = std::chrono::milliseconds(0)}});
+  ASSERT_EQ(early.status, Status::yielded);
+  std::ofstream(gate) << "go\n";
+  EXPECT_EQ(session.wait(early.cell_id, {.yield_time = forever}).status, Status::completed);
 }
 
 TEST(StartUp, AWorkerOfAnotherVersionIsNamedWithBothVersions) {

@@ -24,7 +24,7 @@ class Tools final : public ToolProvider {
     const auto finish = [weak = std::weak_ptr(call)](const Json&) {
       const std::shared_ptr<Call> open = weak.lock();
       const OutputItem image{ItemKind::image, "data:" + std::string(text_field(open->arguments(), "url"))};
-      open->finish(observation_result({.items = {image}}, open->version()));
+      open->finish(call_result({.observation = Observation{.items = {image}}}, open->version()));
     };
     if (call->arguments().contains("ask")) {
       call->ask({{"question", Json::object(), finish}});

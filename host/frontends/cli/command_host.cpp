@@ -20,6 +20,11 @@ CommandHost::CommandHost(const SharedFlags& flags, Options options)
 
 Host CommandHost::start_host() {
   RuntimeOptions runtime{.executor = executor(), .spares = options_.spares};
+  // The worker starts while the command loads its tools and greets its client.
+  runtime.on_start_failure = [this](const std::string& why) {
+    start_failure_ = why;
+    context_.stop();
+  };
   if (options_.on_diagnostic) {
     runtime.on_diagnostic = [this](const Diagnostic& fault) {
       boost::asio::post(context_, [this, fault] { options_.on_diagnostic(fault); });
@@ -53,6 +58,7 @@ int CommandHost::run(std::function<void()> shut_down) {
   signals_.on_first([this](int signal) { on_signal(signal); });
   const auto work = boost::asio::make_work_guard(context_);
   run_reporting_exceptions(context_, host_.diagnostics());
+  if (start_failure_) throw std::runtime_error(*start_failure_);
   return exit_code_.value_or(exit_completed);
 }
 

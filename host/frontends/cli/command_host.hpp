@@ -28,7 +28,7 @@ class CommandHost {
     std::function<Json(const std::string& session_id)> session_name{};
   };
 
-  /// Make it before any thread. Throws if the worker cannot run.
+  /// Make it before any thread. Throws if the worker is missing.
   CommandHost(const SharedFlags& flags, Options options);
 
   Host& host() { return host_; }
@@ -41,7 +41,7 @@ class CommandHost {
                                  Time deadline = Time::max());
 
   /// Runs the loop until finish(), and returns the exit code. `shut_down` is called at most once, by stop(): it must
-  /// end the command's work, and lead to finish().
+  /// end the command's work, and lead to finish(). Throws if the worker cannot run.
   int run(std::function<void()> shut_down);
   /// The first exit code holds. A signal calls this too.
   void stop(int exit_code);
@@ -62,6 +62,7 @@ class CommandHost {
   Declarations declared_;
   std::function<void()> shut_down_;
   std::optional<int> exit_code_;
+  std::optional<std::string> start_failure_;
   bool signalled_ = false;
   bool finished_ = false;
 };

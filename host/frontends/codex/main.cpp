@@ -46,6 +46,12 @@ void serve(const std::optional<tcp::endpoint>& address, RuntimeOptions options, 
   Load load;
   asio::io_context context(1);
   options.executor = context.get_executor();
+  // The worker starts while the client connects.
+  std::optional<std::string> start_failure;
+  options.on_start_failure = [&](const std::string& why) {
+    start_failure = why;
+    context.stop();
+  };
   Runtime runtime(options);
   const asio::any_io_executor strand = runtime.get_executor();
   RequestHandler service = code_mode_service(std::move(runtime), settings);
@@ -57,6 +63,7 @@ void serve(const std::optional<tcp::endpoint>& address, RuntimeOptions options, 
     serve_stdio(strand, load, std::move(service));
   }
   run_reporting_exceptions(context, print_diagnostic);
+  if (start_failure) throw std::runtime_error(*start_failure);
 }
 
 int run(int argc, char** argv) {

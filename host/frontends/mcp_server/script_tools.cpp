@@ -124,7 +124,7 @@ ScriptTools::NamedSession ScriptTools::find_or_open(const std::string& handle, b
 void ScriptTools::answer_in_session(const std::shared_ptr<Call>& call, const Json& arguments) {
   const NamedSession named = find_or_open(std::string(text_field(arguments, "session")), call->name() == "exec");
   // The handler keeps the session in use until the call is answered.
-  named.session->answer(call, [call, named](const Answer& answer) {
+  const auto reply = [call, named](const Answer& answer) {
     Json result = call_result(answer, call->version());
     if (!named.handle.empty()) result["_meta"]["toolcell/session"] = named.handle;
     if (named.is_new) {
@@ -132,7 +132,8 @@ void ScriptTools::answer_in_session(const std::shared_ptr<Call>& call, const Jso
           text_block(concat(R"([toolcell] Pass "session": ")", named.handle, "\" to `exec` and `wait` from now on.")));
     }
     call->finish(std::move(result));
-  });
+  };
+  named.session->answer(call, reply);
 }
 
 void ScriptTools::search(const std::shared_ptr<Call>& call) {

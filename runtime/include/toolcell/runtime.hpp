@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -35,6 +36,9 @@ struct RuntimeOptions {
   std::size_t spares = 2;
   /// Is told of the library's own faults. Without it, they are written to standard error.
   DiagnosticHandler on_diagnostic{};
+  /// If set, the constructor does not wait for the worker to start, so the harness can prepare meanwhile. Should the
+  /// worker then prove mismatched or unable to run, this is told why on the runtime's executor, before any cell fails.
+  std::function<void(const std::string& why)> on_start_failure{};
 };
 
 /// A set of cells that share a store: what RawSession and Session have in common. Every member of either may be called
