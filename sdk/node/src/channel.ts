@@ -14,11 +14,17 @@ import {
 import { Responder } from "./responder.js";
 import { Spans, type EventFields } from "./telemetry.js";
 import { declarationOf, toolsByName, type Tool } from "./tool.js";
-import type { CheckpointStore, JsonObject, OutputItem, SessionEvent } from "./types.js";
+import type { Checkpoint, CheckpointStore, JsonObject, OutputItem, SessionEvent } from "./types.js";
 
 interface PendingReply {
   resolve(line: Line): void;
   reject(error: Error): void;
+}
+
+interface OpenProgram {
+  store: CheckpointStore;
+  /** Its latest checkpoint's way into the store. */
+  saving?: Promise<void>;
 }
 
 /** A request has a number, and a program the id that its caller gave it. */
@@ -36,7 +42,7 @@ export class Channel {
   readonly #replies = new Map<Key | undefined, PendingReply>();
   /** The caller of a script that has yielded stays here after its reply, until the script ends. */
   readonly #callers = new Map<Key | undefined, Caller>();
-  readonly #stores = new Map<string, CheckpointStore>();
+  readonly #programs = new Map<string, OpenProgram>();
   /** Stands in for the caller of what belongs to no request. */
   readonly #opener = new Caller({}, () => {});
   #lastRequest = 0;
@@ -108,9 +114,20 @@ export class Channel {
   }
 
   async runProgram(id: string, code: string, store: CheckpointStore, options: CallerOptions): Promise<Line> {
-    const checkpoints = [...(await store.load(id))];
+    if (this.#programs.has(id)) throw new ToolcellError("repeated_call", `the program ${id} is running already`);
+    const program: OpenProgram = { store };
+    this.#programs.set(id, program);
+    try {
+      return await this.#resume(id, code, [...(await store.load(id))], options);
+    } finally {
+      // The next run must find every checkpoint of this one.
+      await program.saving;
+      this.#programs.delete(id);
+    }
+  }
+
+  async #resume(id: string, code: string, checkpoints: Checkpoint[], options: CallerOptions): Promise<Line> {
     options.signal?.throwIfAborted();
-    if (this.#stores.has(id)) throw new ToolcellError("repeated_call", `the program ${id} is running already`);
     for (const checkpoint of checkpoints) {
       if (checkpoint?.type !== "toolcell_checkpoint" || checkpoint.call_id !== id) {
         throw new ToolcellError(
@@ -128,13 +145,9 @@ export class Channel {
       acknowledge: true,
       context: this.#contextFor(options),
     });
-    this.#stores.set(id, store);
     const caller: Caller = new Caller(options, () => void this.#releaseProgram(id, caller));
     this.#callers.set(id, caller);
-    const reply = await this.#replyTo(id).finally(() => {
-      this.#stores.delete(id);
-      this.#responder.cancelAll(options.signal?.reason, caller);
-    });
+    const reply = await this.#replyTo(id).finally(() => this.#responder.cancelAll(options.signal?.reason, caller));
     options.signal?.throwIfAborted();
     return reply;
   }
@@ -167,8 +180,14 @@ export class Channel {
       }
       case "toolcell.event":
         return this.#report(line.event as EventFields, line.request);
-      case "toolcell_checkpoint":
-        return this.#callerOf(line).runInAsyncScope(() => void this.#save(line as CheckpointLine));
+      case "toolcell_checkpoint": {
+        const program = this.#programs.get(line.call_id as string);
+        if (program)
+          program.saving = this.#callerOf(line).runInAsyncScope(() =>
+            this.#save(program.store, line as CheckpointLine),
+          );
+        return;
+      }
       case "program_output":
         return this.#settle(line.call_id as string, line);
       case "toolcell.error":
@@ -225,7 +244,7 @@ export class Channel {
   #receiveError(line: ErrorLine): void {
     // An answer of ours has crossed with its cancellation.
     if (line.code === "call_ended") return;
-    if (line.call_id !== undefined && this.#stores.has(line.call_id)) this.#settle(line.call_id, line);
+    if (line.call_id !== undefined && this.#programs.has(line.call_id)) this.#settle(line.call_id, line);
     else this.#warn(line.message);
   }
 
@@ -236,12 +255,12 @@ export class Channel {
     if (onEvent) caller.notify(() => onEvent(camelCased<SessionEvent>(event)));
   }
 
-  async #save(checkpoint: CheckpointLine): Promise<void> {
+  async #save(store: CheckpointStore, checkpoint: CheckpointLine): Promise<void> {
     const { call_id, sequence } = checkpoint;
     delete checkpoint.session;
     let error;
     try {
-      await this.#stores.get(call_id)?.save(call_id, checkpoint);
+      await store.save(call_id, checkpoint);
     } catch (cause) {
       error = messageOf(cause);
     }

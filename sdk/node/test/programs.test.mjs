@@ -65,6 +65,19 @@ test("a program that was aborted can be resumed", async (t) => {
   assert.equal((await session.runProgram(code, { id: "p", store })).result, '[1,"outcome_unknown"]');
 });
 
+test("a program that is aborted while it saves ends only when the checkpoint is stored", async (t) => {
+  const [store, controller, pay] = [memoryStore(), new AbortController(), t.mock.fn(() => 1)];
+  const session = await openSession(t, { tools: { pay, ship: () => 2 } });
+  async function save(id, checkpoint) {
+    controller.abort();
+    for (let n = 0; n < 3; ++n) await session.cells();
+    store.save(id, checkpoint);
+  }
+  const running = session.runProgram(code, { id: "p", store: { ...store, save }, signal: controller.signal });
+  await assert.rejects(running, { name: "AbortError" });
+  assert.deepEqual([store.rows.length, pay.mock.callCount()], [1, 0]);
+});
+
 test("a program's calls have their predicates, handlers and context", async (t) => {
   const pay = { needsApproval: ({ cents }) => cents > 100, execute: ({ cents }) => cents };
   const onApproval = t.mock.fn((_, call) => call.context === "ann");

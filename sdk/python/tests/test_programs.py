@@ -52,6 +52,29 @@ async def test_a_cancelled_program_resumes_and_its_open_call_has_an_unknown_outc
     assert counted == ["ann"]
 
 
+async def test_a_program_that_is_cancelled_while_it_saves_is_resumed_from_that_checkpoint():
+    saving, paid = asyncio.Event(), []
+    pay = toolcell.tool(lambda: paid.append(1), name="pay")
+    code = "await tools.pay().catch((error) => text(error.code))"
+    async with toolcell.Host() as host, host.session(tools=[pay]) as session:
+
+        class Slow(InMemory):
+            async def save(self, program_id, checkpoint):
+                saving.set()
+                for _ in range(3):
+                    await session.cells()
+                self.saved.append(checkpoint)
+
+        store = Slow()
+        running = asyncio.create_task(session.run_program(code, id="p", store=store))
+        await saving.wait()
+        running.cancel()
+        await asyncio.sleep(0)
+        assert (await session.run_program(code, id="p", store=store)).result == "outcome_unknown"
+    sequences = [checkpoint["sequence"] for checkpoint in store.saved]
+    assert (running.cancelled(), paid, sorted(set(sequences))) == (True, [], sequences)
+
+
 async def test_no_tool_starts_until_its_checkpoint_is_stored():
     class Full(InMemory):
         def save(self, program_id, checkpoint):

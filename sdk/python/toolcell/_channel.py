@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import copy
 import itertools
 import json
 import logging
 import sys
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 from ._caller import Caller, call_function
 from ._errors import ToolcellError
 from ._options import RequestOptions, SessionOptions, open_fields
-from ._protocol import read_item
+from ._protocol import read_item, read_mcp_approval
 from ._responder import Responder, error_fields
 from ._tools import as_tools, declaration_of
 from ._types import CheckpointStore, JsonObject
@@ -39,6 +41,15 @@ def _spans_if_enabled(*, with_content: bool) -> Spans | None:
     return _telemetry.Spans(with_content=with_content) if _telemetry.is_enabled() else None
 
 
+@dataclass
+class _OpenProgram:
+    store: CheckpointStore
+    saving: asyncio.Task[None] | None = None
+    """Its latest checkpoint's way into the store."""
+    stopping: asyncio.Task[None] | None = None
+    """Set once its caller has stopped waiting for it."""
+
+
 class Channel:
     def __init__(self, name: str, connection: Connection, options: SessionOptions) -> None:
         self.name = name
@@ -55,8 +66,7 @@ class Channel:
         """The caller of a script that has yielded stays here after its reply, until the script ends."""
         self._opener = Caller()
         """Stands in for the caller of what belongs to no request."""
-        self._stores: dict[str, CheckpointStore] = {}
-        self._saves: set[asyncio.Task[None]] = set()
+        self._programs: dict[str, _OpenProgram] = {}
         self._ended_by: ToolcellError | None = None
         self._closing = False
 
@@ -107,7 +117,8 @@ class Channel:
     def send(self, line: JsonObject) -> None:
         """Once the session has ended, nobody waits for an answer or a cancellation, so they are dropped."""
         if self._ended_by is None:
-            self._connection.send(line | {"session": self.name})
+            # First, so that toolcell knows whose line it is even if it refuses the rest.
+            self._connection.send({"session": self.name} | line)
 
     def request(self, line: JsonObject) -> asyncio.Future[JsonObject]:
         """The future gives the reply, or raises toolcell's error."""
@@ -148,27 +159,38 @@ class Channel:
     async def run_program(
         self, code: str, program_id: str, store: CheckpointStore, caller: Caller, metadata: JsonObject | None
     ) -> JsonObject:
-        checkpoints: list[JsonObject] = list(await call_function(store.load, program_id))
-        if program_id in self._stores:
-            raise ToolcellError("repeated_call", f"the program {program_id} is running already")
-        # Any other line would be carried out as a request.
-        expected = {"type": "toolcell_checkpoint", "call_id": program_id}
-        if not all(isinstance(one, dict) and expected.items() <= one.items() for one in checkpoints):
-            raise ToolcellError("bad_checkpoint", f"the store has something that is no checkpoint of {program_id}")
-        program = {"type": "program", "call_id": program_id, "code": code, "mode": "continuous", "acknowledge": True}
-        reply = self._expect(program_id, [*checkpoints, program | {"context": self._context_of(metadata)}])
-        self._stores[program_id] = store
-        self._callers[program_id] = caller
+        while earlier := self._programs.get(program_id):
+            if earlier.stopping is None:
+                raise ToolcellError("repeated_call", f"the program {program_id} is running already")
+            await asyncio.shield(earlier.stopping)
+        program = self._programs[program_id] = _OpenProgram(store)
         try:
+            checkpoints: list[JsonObject] = list(await call_function(store.load, program_id))
+            # Any other line would be carried out as a request.
+            expected = {"type": "toolcell_checkpoint", "call_id": program_id}
+            if not all(isinstance(one, dict) and expected.items() <= one.items() for one in checkpoints):
+                raise ToolcellError("bad_checkpoint", f"the store has something that is no checkpoint of {program_id}")
+            line = {"type": "program", "call_id": program_id, "code": code, "mode": "continuous", "acknowledge": True}
+            reply = self._expect(program_id, [*checkpoints, line | {"context": self._context_of(metadata)}])
+            self._callers[program_id] = caller
             return await reply
-        except asyncio.CancelledError:
-            self.send({"type": "toolcell.release", "call_id": program_id})
-            raise
         finally:
             self._responder.cancel_all(caller)
-            del self._stores[program_id]
-            self._replies.pop(program_id, None)
             self._callers.pop(program_id, None)
+            if self._replies.pop(program_id, None):
+                self.send({"type": "toolcell.release", "call_id": program_id})
+            program.stopping = asyncio.create_task(self._forget_program(program_id))
+            await asyncio.wait([program.stopping], timeout=CANCEL_GRACE_SECONDS)
+
+    async def _forget_program(self, program_id: str) -> None:
+        """The next run must find every checkpoint of this one, and take none of this one's lines for its own."""
+        try:
+            if saving := self._programs[program_id].saving:
+                await asyncio.wait([saving])
+            with contextlib.suppress(ToolcellError):  # A session that has ended has no more lines.
+                await self.catch_up()
+        finally:
+            del self._programs[program_id]
 
     def receive(self, line: JsonObject) -> None:
         for warning in line.get("warnings", ()):
@@ -196,7 +218,7 @@ class Channel:
                 caller.notify(caller.on_output, read_item(line["item"]))
             case "toolcell.event":
                 self._report(line["event"], self._callers.get(line["event"].get("caller_id"), caller))
-            case "toolcell.error" if line.get("call_id") in self._stores:
+            case "toolcell.error" if line.get("call_id") in self._programs:
                 self._settle(line["call_id"], line)
             # With `call_ended`, an answer of ours has crossed with its cancellation.
             case "toolcell.error" if line["code"] != "call_ended":
@@ -211,14 +233,11 @@ class Channel:
             case "function_call":
                 self._responder.call(line | {"arguments": json.loads(line["arguments"])}, caller)
             case "mcp_approval_request":
-                tool, arguments = f"mcp__{line['server_label']}__{line['name']}", json.loads(line["arguments"])
-                request = {"kind": "approval", "id": line["id"], "tool": tool, "arguments": arguments}
-                self._responder.request(request, caller)
+                self._responder.request(read_mcp_approval(line), caller)
             case "toolcell_checkpoint":
                 del line["session"]
-                save = caller.start(self._save(self._stores[program_id], program_id, line))
-                self._saves.add(save)
-                save.add_done_callback(self._saves.discard)
+                program = self._programs[program_id]
+                program.saving = caller.start(self._save(program.store, program_id, line))
             case "program_output":
                 self._settle(program_id, line)
             case _:

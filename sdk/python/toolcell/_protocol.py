@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -57,3 +58,15 @@ def read_item(fields: JsonObject) -> OutputItem:
 def read_observation(fields: JsonObject) -> Observation:
     items = [read_item(item) for item in fields["items"]]
     return read(Observation, fields, items=items, usage=read(Usage, fields["usage"]))
+
+
+def read_mcp_approval(line: JsonObject) -> JsonObject:
+    """A program asks about an MCP server's tool in the form of the Responses API. This gives the form of a script's."""
+    namespace = f"mcp__{line['server_label']}"
+    tool = script_name(f"{namespace}__{line['name']}")
+    return line | {"kind": "approval", "namespace": namespace, "tool": tool, "arguments": json.loads(line["arguments"])}
+
+
+def script_name(name: str) -> str:
+    """A tool's name as scripts and policies spell it."""
+    return re.sub(r"[^\w$]", "_", name, flags=re.ASCII)
