@@ -30,8 +30,8 @@ export interface Handlers {
   onApproval?: (request: ApprovalRequest, call: CallContext) => MaybePromise<boolean | Approval>;
   /** Offers `request_user_input`. Gives the chosen labels, or the person's words, by the id of each question. */
   onQuestions?: (questions: Question[], call: CallContext) => MaybePromise<Record<string, string | string[]>>;
-  /** Without it, the questions of MCP servers are declined. */
-  onElicitation?: (request: Elicitation, call: CallContext) => MaybePromise<{ approve: boolean; content?: JsonObject }>;
+  /** Answers an MCP server with the values of its form, or with whether the user agrees. Without it, they decline. */
+  onElicitation?: (request: Elicitation, call: CallContext) => MaybePromise<boolean | JsonObject>;
 }
 
 /** Options that are not handled here go to `toolcell.open` in snake case; docs/line-protocol.md describes each. */

@@ -89,7 +89,7 @@ export class Responder {
       if (line.kind === "questions" && onQuestions) return { answers: await onQuestions(line.questions, call) };
       if (line.kind !== "elicitation") throw new Error("nobody can be asked");
       const answer = await onElicitation?.(camelCased<Elicitation>(line), call);
-      return { approve: answer?.approve === true, content: answer?.content };
+      return answer && typeof answer === "object" ? { approve: true, content: answer } : { approve: answer === true };
     });
   }
 

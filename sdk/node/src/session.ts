@@ -35,8 +35,10 @@ export class Session implements AsyncDisposable {
     format?: ToolFormat,
     options: { mixed?: boolean } = {},
   ): Promise<Declaration[]> {
+    format ??= this.#format;
+    const { tools } = await this.#request({ type: "toolcell.model_tools", format, mixed: options.mixed });
     this.#format = format;
-    return (await this.#request({ type: "toolcell.model_tools", format, mixed: options.mixed })).tools as Declaration[];
+    return tools as Declaration[];
   }
 
   /** Answers a call that a model made of `modelTools`, in any provider's form. A model's mistake is an answer too. */
@@ -71,7 +73,7 @@ export class Session implements AsyncDisposable {
     return { status, result, media } as ProgramResult;
   }
 
-  /** Adds all of the tools, or none. */
+  /** Gives the tools to the scripts that start from now on: all of them, or none. */
   async addTools(tools: Tools): Promise<void> {
     const added = toolsByName(tools);
     const declarations = Array.from(added, declarationOf);
@@ -88,11 +90,9 @@ export class Session implements AsyncDisposable {
     for (const [name, tool] of added) known.set(name, tool);
   }
 
-  /** Gives the names of those that were there. */
+  /** Takes tools from the scripts that start from now on. Gives the names of those that were there. */
   async removeTools(...names: string[]): Promise<string[]> {
-    const removed = (await this.#request({ type: "toolcell.tools.remove", names })).names as string[];
-    for (const name of removed) this.#channel.tools.delete(name);
-    return removed;
+    return (await this.#request({ type: "toolcell.tools.remove", names })).names as string[];
   }
 
   /** What scripts have stored, for `importStore` or a new session's `store`. */

@@ -79,3 +79,18 @@ test("onQuestions answers request_user_input", async () => {
   });
   assert.deepEqual(JSON.parse(text), { answers: { size: { answers: ["S"] } } });
 });
+
+test("onElicitation fills in an MCP server's form, or declines", async (t) => {
+  const mcpServers = { mail: { command: process.execPath, args: [`${import.meta.dirname}/mail-server.mjs`] } };
+  const script = "(await tools.mcp__mail__send({})).content[0].text";
+  const answers = [{ to: "ann" }, false, "no"];
+  const onElicitation = t.mock.fn(() => answers.shift());
+  const session = await openSession(t, { mcpServers, onElicitation });
+  const seenByServer = async () => JSON.parse((await session.exec(script)).text);
+
+  assert.deepEqual(await seenByServer(), { action: "accept", content: { to: "ann" } });
+  const [{ serverLabel, message, form }] = onElicitation.mock.calls[0].arguments;
+  assert.deepEqual([serverLabel, message, Object.keys(form.properties)], ["mail", "To whom?", ["to"]]);
+  assert.deepEqual([(await seenByServer()).action, (await seenByServer()).action], ["decline", "decline"]);
+  assert.equal(JSON.parse((await run(script, { mcpServers })).text).action, "decline");
+});

@@ -260,6 +260,15 @@ test("tools can be added and removed", async (t) => {
   assert.equal((await session.exec('text("add" in tools)')).text, "false");
 });
 
+test("a running script keeps a tool that is removed", async (t) => {
+  const gate = deferred();
+  const session = await openSession(t, { tools: { add, gate: () => gate.promise } });
+  const { cellId } = await session.exec("yield_control(); await tools.gate(); await tools.add({ a: 1, b: 2 })");
+  await session.removeTools("add");
+  gate.resolve();
+  assert.equal((await session.wait(cellId, { yieldTimeMs: "forever" })).text, "3");
+});
+
 test("only a workspace brings commands and patches", async (t) => {
   assert.equal((await run("text(ALL_TOOLS)")).text, "[]");
   const workspace = scratchFolder(t);

@@ -7,9 +7,10 @@ import { Host } from "toolcell";
 
 export const png = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
 
-/** Closes `resource` when the test ends. */
+/** Closes `resource` when the test ends. Node is kept from exiting until then, which a script that has yielded does not do. */
 export function during(t, resource) {
-  t.after(() => resource[Symbol.asyncDispose]());
+  const timer = setInterval(() => {}, 1e6);
+  t.after(() => resource[Symbol.asyncDispose]().finally(() => clearInterval(timer)));
   return resource;
 }
 

@@ -101,5 +101,6 @@ def open_fields(options: SessionOptions) -> JsonObject:
         "result_check": "note",
         "builtin_tools": builtin_tools,
         "model_tools": False,
+        "approvals": "ask",
     }
     return defaults | given
