@@ -1,6 +1,6 @@
 // A whole agent: the model writes scripts, and toolcell runs them in the current folder.
 //
-//   npm install /path/to/toolcell-0.1.0.tgz
+//   ../../dev package && npm install
 //   OPENAI_BASE_URL=… OPENAI_API_KEY=… OPENAI_MODEL=… node agent.mjs "What do orders A1 and B2 come to?"
 
 import OpenAI from "openai";
