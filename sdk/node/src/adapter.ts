@@ -1,21 +1,30 @@
 // What the adapters for frameworks have in common.
 
+import { Conversations } from "./conversations.js";
 import { ToolcellError } from "./errors.js";
 import { defaultHost, type Host } from "./host.js";
 import type { RequestOptions, SessionOptions } from "./options.js";
-import type { Session } from "./session.js";
 import { toolsByName, type Tools } from "./tool.js";
 import type { JsonObject } from "./types.js";
 
 export interface AdapterOptions extends Omit<SessionOptions, "tools" | "format" | "mixed"> {
   /** The default is one process that the whole application shares. */
   host?: Host;
+  /** How many conversations keep their sessions (256). Past it, the idle one that was used longest ago loses its own. */
+  maxConversations?: number;
 }
 
 export interface ModelTool {
   name: string;
   description: string;
   inputSchema: JsonObject;
+}
+
+export interface ModelCall {
+  callId: string;
+  name: string;
+  /** JSON text. */
+  arguments: string;
 }
 
 /** What the model is to see. It is an MCP result, the plainest form that has images. */
@@ -46,35 +55,30 @@ function checkPolicyKeepsApprovals(tools: Tools, rules: JsonObject[]): void {
   }
 }
 
-/** A session that is opened anew if its process dies, since a framework's agent keeps its tools for good. */
-export class AdapterSession {
-  readonly #open: () => Promise<Session>;
-  #session: Promise<Session>;
-  #closed = false;
+/** Answers a framework's calls of `exec` and `wait`, each in the session of its conversation. */
+export class Adapter {
+  readonly #conversations: Conversations;
 
-  constructor({ host = defaultHost(), ...options }: AdapterOptions & Pick<SessionOptions, "tools">) {
+  constructor(given: AdapterOptions & Pick<SessionOptions, "tools">) {
+    const { host = defaultHost(), maxConversations = 256, ...options } = given;
     checkPolicyKeepsApprovals(options.tools ?? {}, options.policy?.rules ?? []);
-    this.#open = () => host.session({ ...options, format: "mcp" });
-    this.#session = this.#open();
+    this.#conversations = new Conversations(() => host.session({ ...options, format: "mcp" }), maxConversations);
   }
 
   async modelTools(): Promise<ModelTool[]> {
-    return (await this.#session).modelTools<ModelTool>();
+    return (await this.#conversations.unclaimedSession()).modelTools<ModelTool>();
   }
 
-  async answer(id: string | undefined, name: string, input: unknown, options: RequestOptions): Promise<ModelResult> {
-    const reopen = (session?: Session) => (session && (this.#closed || !session.closed) ? session : this.#open());
-    const session = await (this.#session = this.#session.then(reopen, () => reopen()));
-    return (
-      await session.answer<ModelResult>({ type: "function_call", call_id: id ?? name, name, arguments: input }, options)
-    ).output;
-  }
-
-  readonly close = async (): Promise<void> => {
-    this.#closed = true;
-    await this.#session.then(
-      (session) => session.close(),
-      () => {},
+  async answer(conversationId: string, call: ModelCall, options: RequestOptions): Promise<ModelResult> {
+    // Otherwise all the users for whom `conversationOf` finds nothing would share a session.
+    if (typeof conversationId !== "string" || conversationId === "")
+      throw new TypeError("conversationOf must give a string that is not empty");
+    const item = { type: "function_call", call_id: call.callId, name: call.name, arguments: call.arguments };
+    const answer = await this.#conversations.use(conversationId, (session) =>
+      session.answer<ModelResult>(item, options),
     );
-  };
+    return answer.output;
+  }
+
+  readonly close = (): Promise<void> => this.#conversations.close();
 }

@@ -3,6 +3,7 @@
 import { asSchema, jsonSchema } from "ai";
 import type {
   FlexibleSchema,
+  ModelMessage,
   Tool as SdkTool,
   ToolApprovalConfiguration,
   ToolApprovalStatus,
@@ -10,7 +11,8 @@ import type {
   ToolSet,
 } from "ai";
 
-import { AdapterSession, plainText, refusal, type AdapterOptions, type ModelResult } from "./adapter.js";
+import { Adapter, plainText, refusal, type AdapterOptions, type ModelResult, type ModelTool } from "./adapter.js";
+import { idOf } from "./conversations.js";
 import type { StandardSchema } from "./schema.js";
 import { image, type Tool } from "./tool.js";
 import type { CallContext, JsonObject } from "./types.js";
@@ -24,11 +26,15 @@ export interface CodeModeOptions<Tools extends ToolSet = ToolSet, RuntimeContext
   runtimeContext?: RuntimeContext;
   /** The context of each tool. A tool that has none here gets the one that `generateText` has for `exec`. */
   toolsContext?: { [Name in keyof Tools]?: unknown };
+  /** Runs with the same id share a session. By default a run goes on in the session whose results its messages have. */
+  conversationOf?: (execution: Execution) => string;
 }
 
-type ScriptTool = SdkTool<JsonObject, ModelResult, JsonObject | undefined>;
+/** `conversation` names the session. It goes into the messages where no model reads it, and so comes back in later runs. */
+type ScriptResult = ModelResult & { conversation?: string };
+type ScriptTool = SdkTool<JsonObject, ScriptResult, JsonObject | undefined>;
 
-/** For the `tools` of `generateText`, `streamText` or an agent. Disposing of it closes the session. */
+/** For the `tools` of `generateText`, `streamText` or an agent. Disposing of it closes its sessions. */
 export type CodeModeTools = { exec: ScriptTool; wait: ScriptTool; [Symbol.asyncDispose](): Promise<void> };
 
 type NestedTool = SdkTool<unknown, unknown, unknown>;
@@ -162,19 +168,81 @@ async function nestedTool(name: string, tool: NestedTool, options: CodeModeOptio
   };
 }
 
-function toModelOutput({ output }: { output: ModelResult }): ModelOutput {
+function toModelOutput({ output }: { output: ScriptResult }): ModelOutput {
+  const { conversation } = output;
+  const marked = conversation === undefined ? {} : { providerOptions: { toolcell: { conversation } } };
   const text = plainText(output);
-  if (text !== undefined) return { type: output.isError ? "error-text" : "text", value: text };
+  if (text !== undefined) return { type: output.isError ? "error-text" : "text", value: text, ...marked };
   const value = output.content.map((part): ContentPart =>
-    part.type === "text" ? part : { type: "file", mediaType: part.mimeType, data: { type: "data", data: part.data } },
+    part.type === "text"
+      ? { ...part, ...marked }
+      : { type: "file", mediaType: part.mimeType, data: { type: "data", data: part.data } },
   );
   return { type: "content", value };
 }
 
-/** Opens a session in which scripts call `options.tools`, and gives its `exec` and `wait`. Make one for each conversation. */
+/** The SDK has no id for a conversation or a run, so the id is that of the last result in the messages. */
+function conversationIn(messages: ModelMessage[]): string {
+  const parts = messages.flatMap((message) => (message.role === "tool" ? message.content : []));
+  for (const part of parts.reverse()) {
+    if (part.type !== "tool-result") continue;
+    const { output, toolName } = part;
+    const [marked] = output.type === "content" ? output.value : [output];
+    // `convertToModelMessages` leaves a result as it is unless it is given the tools.
+    const raw = output.type === "json" && ["exec", "wait"].includes(toolName) ? output.value : undefined;
+    const id = own(marked?.providerOptions?.toolcell ?? (raw as object | undefined), "conversation");
+    if (typeof id === "string") return id;
+  }
+  // The calls of one step are given the same array.
+  return idOf(messages);
+}
+
+const unseenApproval =
+  "the run has a toolApproval, which does not see the calls that scripts make. Give it to codeMode too, " +
+  "or give codeMode `toolApproval: {}` if it guards none of their tools.";
+
+function modelTool(declaration: ModelTool, adapter: Adapter, options: CodeModeOptions): ScriptTool {
+  const { name, description, inputSchema } = declaration;
+  // The SDK shows a tool nothing of its run's `toolApproval`, which may be there to guard the tools of scripts. But it
+  // asks `needsApproval` about every call that this setting does not decide, so a call that was not asked about tells.
+  const asked = new WeakSet<object>();
+  const needsApproval = (input: JsonObject) => {
+    asked.add(input);
+    return false;
+  };
+  const validate = (value: unknown) =>
+    typeof value === "object" && value !== null
+      ? { success: true as const, value: value as JsonObject }
+      : { success: false as const, error: new TypeError("the input must be an object") };
+
+  async function execute(input: JsonObject, execution: Execution): Promise<ScriptResult> {
+    const isFromRun = execution.messages.length > 0;
+    if (isFromRun && options.toolApproval == null && !asked.has(input)) {
+      // The SDK gives the error to the model alone.
+      process.emitWarning(unseenApproval, "ToolcellWarning");
+      throw new TypeError(unseenApproval);
+    }
+    const { conversationOf } = options;
+    const conversation = conversationOf ? conversationOf(execution) : conversationIn(execution.messages);
+    const call = { callId: execution.toolCallId, name, arguments: JSON.stringify(input) };
+    const result = await adapter.answer(conversation, call, { signal: execution.abortSignal, context: execution });
+    return conversationOf ? result : { ...result, conversation };
+  }
+
+  return {
+    description,
+    inputSchema: jsonSchema(inputSchema, { validate }),
+    needsApproval,
+    execute,
+    toModelOutput,
+  };
+}
+
+/** Gives `exec` and `wait`, whose scripts call `options.tools`. Each conversation has a session of its own. */
 export async function codeMode<Tools extends ToolSet, RuntimeContext = unknown>(
   options: CodeModeOptions<Tools, RuntimeContext>,
 ): Promise<CodeModeTools> {
+  const untyped = options as unknown as CodeModeOptions;
   const { toolApproval } = options;
   const stranger = Object.keys(typeof toolApproval === "object" ? toolApproval : {}).find(
     (name) => !own(options.tools, name),
@@ -182,26 +250,18 @@ export async function codeMode<Tools extends ToolSet, RuntimeContext = unknown>(
   if (stranger) throw new TypeError(`toolApproval names ${stranger}, which is not among the tools`);
 
   const tools: Record<string, Tool> = {};
-  for (const [name, tool] of Object.entries(options.tools)) {
-    tools[name] = await nestedTool(name, tool as NestedTool, options as unknown as CodeModeOptions);
-  }
-  const sdkOptions = { toolApproval: undefined, runtimeContext: undefined, toolsContext: undefined };
-  const session = new AdapterSession({ ...options, ...sdkOptions, tools });
+  for (const [name, tool] of Object.entries(options.tools))
+    tools[name] = await nestedTool(name, tool as NestedTool, untyped);
+  const ownOptions = {
+    toolApproval: undefined,
+    runtimeContext: undefined,
+    toolsContext: undefined,
+    conversationOf: undefined,
+  };
+  const adapter = new Adapter({ ...options, ...ownOptions, tools });
 
-  const modelTools = (await session.modelTools()).map(({ name, description, inputSchema }): [string, ScriptTool] => [
-    name,
-    {
-      description,
-      inputSchema: jsonSchema<JsonObject>(inputSchema),
-      execute: (input, execution) =>
-        session.answer(execution.toolCallId, name, JSON.stringify(input), {
-          signal: execution.abortSignal,
-          context: execution,
-        }),
-      toModelOutput,
-    },
-  ]);
+  const modelTools = (await adapter.modelTools()).map((one) => [one.name, modelTool(one, adapter, untyped)]);
   return Object.assign(Object.fromEntries(modelTools) as Record<"exec" | "wait", ScriptTool>, {
-    [Symbol.asyncDispose]: session.close,
+    [Symbol.asyncDispose]: adapter.close,
   });
 }

@@ -4,10 +4,12 @@ import {
   Agent,
   Runner,
   Usage,
+  getCurrentTrace,
   invokeFunctionTool,
   runToolInputGuardrails,
   runToolOutputGuardrails,
   tool,
+  withFunctionSpan,
 } from "@openai/agents";
 import type {
   FunctionTool,
@@ -19,23 +21,19 @@ import type {
 } from "@openai/agents";
 import { getFunctionToolDisplayName } from "@openai/agents/utils";
 
-import {
-  AdapterSession,
-  plainText,
-  refusal,
-  type AdapterOptions,
-  type ModelResult,
-  type ModelTool,
-} from "./adapter.js";
+import { Adapter, plainText, refusal, type AdapterOptions, type ModelResult, type ModelTool } from "./adapter.js";
+import { idOf } from "./conversations.js";
 import { image, type Tool } from "./tool.js";
 import type { CallContext, JsonObject } from "./types.js";
 
 export interface CodeModeOptions<Context = unknown> extends AdapterOptions {
   /** The function tools that scripts may call. */
   tools: SdkTool<Context>[];
+  /** Runs with the same id share a session. By default each `RunContext`, and so each run, has its own. */
+  conversationOf?: (runContext: RunContext<Context>) => string;
 }
 
-/** For the `tools` of an agent. Disposing of it closes the session. */
+/** For the `tools` of an agent. Disposing of it closes its sessions. */
 export type CodeModeTools<Context = unknown> = FunctionTool<Context>[] & AsyncDisposable;
 
 type Details = Parameters<FunctionTool["invoke"]>[2];
@@ -107,6 +105,19 @@ function valueOf(output: unknown): unknown {
   return data && mediaType ? image(data, mediaType) : output;
 }
 
+/** Shows a call in the SDK's trace. A tool is not told whether that may hold values, so it gets none, nor an error's text. */
+function inFunctionSpan(name: string, work: () => Promise<unknown>): Promise<unknown> {
+  if (!getCurrentTrace()) return work();
+  return withFunctionSpan(
+    (span) =>
+      work().catch((error: unknown) => {
+        span.setError({ message: "Error running tool" });
+        throw error;
+      }),
+    { data: { name } },
+  );
+}
+
 /** Does for a script's call what the runner does for a model's. */
 async function nestedTool(sdkTool: FunctionTool, name: string): Promise<Tool<unknown, Execution>> {
   async function checkAllowed({ callId, context: { runContext, agent } }: CallContext<Execution>): Promise<void> {
@@ -171,7 +182,7 @@ async function nestedTool(sdkTool: FunctionTool, name: string): Promise<Tool<unk
     output: sdkTool.outputSchema,
     needsApproval: isConstant ? await (sdkTool.needsApproval as () => Promise<boolean>)() : needsApproval,
     deferLoading: sdkTool.deferLoading,
-    execute,
+    execute: (input, call) => inFunctionSpan(name, () => execute(input, call)),
   };
 }
 
@@ -186,7 +197,11 @@ function toModelOutput(result: ModelResult): string | object[] {
   );
 }
 
-function modelTool({ name, description, inputSchema }: ModelTool, session: AdapterSession): FunctionTool {
+function modelTool(
+  { name, description, inputSchema }: ModelTool,
+  adapter: Adapter,
+  conversationOf: (runContext: RunContext) => string,
+): FunctionTool {
   // The guardrails of nested tools need the agent, and a guardrail is the one place where a tool is told of it.
   const agents = new WeakMap<object, Agent>();
   const noteAgent: ToolInputGuardrailDefinition = {
@@ -200,12 +215,13 @@ function modelTool({ name, description, inputSchema }: ModelTool, session: Adapt
 
   async function invoke(runContext: RunContext, input: string, details: Details): Promise<unknown> {
     const agent = details?.toolCall && agents.get(details.toolCall);
-    if (!agent) throw new TypeError(`${name} must be called by an agent's runner`);
+    if (!agent || !details.toolCall) throw new TypeError(`${name} must be called by an agent's runner`);
     const tripped = tripwireOf(runContext).signal;
     const signal = details.signal ? AbortSignal.any([details.signal, tripped]) : tripped;
     const context: Execution = { runContext, agent, details };
+    const call = { callId: details.toolCall.callId, name, arguments: input };
     try {
-      return toModelOutput(await session.answer(details.toolCall?.callId, name, input, { signal, context }));
+      return toModelOutput(await adapter.answer(conversationOf(runContext), call, { signal, context }));
     } finally {
       // The error ends this run, and a later run may be given the same context.
       if (tripped.aborted) tripwires.delete(runContext);
@@ -225,10 +241,11 @@ function modelTool({ name, description, inputSchema }: ModelTool, session: Adapt
   };
 }
 
-/** Opens a session in which scripts call `options.tools`, and gives its `exec` and `wait`. Make one for each conversation. */
-export async function codeMode<Context = unknown>(options: CodeModeOptions<Context>): Promise<CodeModeTools<Context>> {
+/** Gives `exec` and `wait`, whose scripts call `options.tools`. Each conversation has a session of its own. */
+export async function codeMode<Context = unknown>(given: CodeModeOptions<Context>): Promise<CodeModeTools<Context>> {
+  const { conversationOf = idOf, ...options } = given as CodeModeOptions;
   const tools = new Map<string, Tool>();
-  for (const sdkTool of options.tools as SdkTool[]) {
+  for (const sdkTool of options.tools) {
     if (sdkTool.type !== "function" || sdkTool.allowedCallers?.includes("programmatic") === false) {
       const why =
         sdkTool.type === "function" ? "whose allowedCallers lack programmatic" : "which is not a function tool";
@@ -239,7 +256,7 @@ export async function codeMode<Context = unknown>(options: CodeModeOptions<Conte
     if (tools.has(declaredName)) throw new TypeError(`two tools are named ${name}`);
     tools.set(declaredName, await nestedTool(sdkTool, name));
   }
-  const session = new AdapterSession({ ...options, tools: Object.fromEntries(tools) });
-  const modelTools = (await session.modelTools()).map((declaration) => modelTool(declaration, session));
-  return Object.assign(modelTools as FunctionTool<Context>[], { [Symbol.asyncDispose]: session.close });
+  const adapter = new Adapter({ ...options, tools: Object.fromEntries(tools) });
+  const modelTools = (await adapter.modelTools()).map((declaration) => modelTool(declaration, adapter, conversationOf));
+  return Object.assign(modelTools as FunctionTool<Context>[], { [Symbol.asyncDispose]: adapter.close });
 }

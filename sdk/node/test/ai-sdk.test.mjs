@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { generateText, jsonSchema, stepCountIs, tool } from "ai";
+import { convertToModelMessages, generateText, jsonSchema, stepCountIs, streamText, tool } from "ai";
 import { Host } from "toolcell";
 import { codeMode } from "toolcell/ai-sdk";
 import { z } from "zod";
 
-import { aiSdkModel, attempts, printed, waitTurn } from "./mock-models.mjs";
+import { aiSdkModel, attempts, counting, printed, waitTurn } from "./mock-models.mjs";
 import { during, hanging, png } from "./support.mjs";
 
 const cents = z.object({ cents: z.number().default(9999) });
@@ -78,6 +78,82 @@ test("two users at once call tools, see an image, approve, and one cancels", asy
   for (const { outputs } of [ann, bob]) assert.deepEqual(outputs[0].value.at(-1).data, { type: "data", data: png });
   assert.deepEqual(printed(ann.outputs[2].value), ["5", '["ann-1"]']);
   assert.match(printed(bob.outputs[2].value).join(), /^rejected: .*not you.*,\["bob-1"\]$/);
+});
+
+const go = { role: "user", content: "go" };
+const runners = { generateText, streamText };
+
+/** Gives what the run's scripts printed, and the messages with which the conversation would go on. */
+async function turnOf(runner, tools, messages, ...turns) {
+  const result = await runner({ model: aiSdkModel(...turns), tools, messages, stopWhen: stepCountIs(9) });
+  const outputs = (await result.steps).flatMap(({ toolResults }) => toolResults.map(({ output }) => output));
+  const texts = outputs.map(({ content }) => content[1]?.text);
+  return { outputs, texts, next: JSON.parse(JSON.stringify([...messages, ...(await result.responseMessages), go])) };
+}
+
+for (const [name, runner] of Object.entries(runners)) {
+  test(`with ${name}, users of the same tools share no store, result or approval`, async (t) => {
+    const onApproval = t.mock.fn(() => ({ approve: true, scope: "session" }));
+    const tools = during(t, await codeMode({ tools: { pay: payment({ needsApproval: true }) }, onApproval }));
+    const opening = [go];
+    const script = `${counting}; await tools.pay({})`;
+    const ann = await turnOf(runner, tools, opening, script, `${script}; image("data:image/png;base64,${png}")`);
+    const bob = await turnOf(runner, tools, opening, 'text(load("@1.1"))', script);
+    const annAgain = await turnOf(runner, tools, ann.next.toSpliced(1, 2), script);
+    assert.deepEqual([ann.texts, bob.texts, annAgain.texts], [["1", "2"], ["undefined", "1"], ["3"]]);
+    assert.equal(onApproval.mock.callCount(), 2);
+  });
+
+  test(`with ${name}, the calls of a first step share their session`, async (t) => {
+    const tools = during(t, await codeMode({ tools: {} }));
+    const { texts } = await turnOf(runner, tools, [go], ['store("a", 1)', 'store("b", 2)'], 'load("a") + load("b")');
+    assert.equal(texts.at(-1), "3");
+  });
+
+  test(`with ${name}, no script runs under a toolApproval that codeMode was not given`, async (t) => {
+    const warn = t.mock.method(process, "emitWarning", () => {});
+    const pay = payment({ execute: t.mock.fn() });
+    const toolApproval = ({ toolCall }) => (toolCall.toolName === "pay" ? "denied" : undefined);
+    async function outcomeWith(options) {
+      const tools = during(t, await codeMode({ tools: { pay }, ...options }));
+      const result = await runner({ model: aiSdkModel(attempts("pay({})")), tools, prompt: "go", toolApproval });
+      const { error, output } = (await result.content).at(-1);
+      return error?.message ?? output.content[1].text;
+    }
+    assert.match(await outcomeWith({}), /Give it to codeMode too/);
+    assert.match(await outcomeWith({ toolApproval }), /^rejected: /);
+    assert.deepEqual([pay.execute.mock.callCount(), warn.mock.callCount()], [0, 1]);
+  });
+}
+
+test("a user's approval of exec does not stand in for the run's toolApproval", async (t) => {
+  t.mock.method(process, "emitWarning", () => {});
+  const pay = payment({ execute: t.mock.fn() });
+  const settings = { tools: during(t, await codeMode({ tools: { pay } })), toolApproval: () => "user-approval" };
+  const asked = await generateText({ ...settings, model: aiSdkModel("await tools.pay({})"), messages: [go] });
+  const response = { type: "tool-approval-response", approvalId: asked.content.at(-1).approvalId, approved: true };
+  const messages = structuredClone([go, ...asked.responseMessages, { role: "tool", content: [response] }]);
+  const { responseMessages } = await generateText({ ...settings, model: aiSdkModel(), messages });
+  assert.match(responseMessages[0].content[0].output.value, /Give it to codeMode too/);
+  assert.equal(pay.execute.mock.callCount(), 0);
+});
+
+test("a conversation goes on from the messages of a chat's page", async (t) => {
+  const tools = during(t, await codeMode({ tools: {} }));
+  const [output] = (await turnOf(generateText, tools, [go], counting)).outputs;
+  const parts = [{ type: "tool-exec", toolCallId: "c", state: "output-available", input: {}, output }];
+  const counts = [];
+  for (const options of [{ tools }, undefined]) {
+    const messages = await convertToModelMessages([{ role: "assistant", parts }], options);
+    counts.push(...(await turnOf(generateText, tools, [...messages, go], counting)).texts);
+  }
+  assert.deepEqual(counts, ["2", "3"]);
+});
+
+test("conversationOf names the session whatever the messages are", async (t) => {
+  const ids = ["a", "b", "a"];
+  const tools = during(t, await codeMode({ tools: {}, conversationOf: () => ids.shift() }));
+  assert.deepEqual((await turnOf(generateText, tools, [go], counting, counting, counting)).texts, ["1", "1", "2"]);
 });
 
 test("needsApproval holds as a flag, and as a predicate that sees the parsed input", async (t) => {

@@ -14,7 +14,7 @@ import {
 import { codeMode } from "toolcell/openai-agents";
 import { z } from "zod";
 
-import { agentsModel, attempts, printed, waitTurn } from "./mock-models.mjs";
+import { agentsModel, attempts, counting, printed, waitTurn } from "./mock-models.mjs";
 import { during, hanging, png } from "./support.mjs";
 
 setTracingDisabled(true);
@@ -71,6 +71,33 @@ test("two users at once call tools, see an image, approve, and one cancels", asy
   for (const { outputs } of [ann, bob]) assert.equal(outputs[0].at(-1).image, `data:image/png;base64,${png}`);
   assert.deepEqual(printed(ann.outputs[2].text), ["5", '["ann-1"]']);
   assert.match(printed(bob.outputs[2].text).join(), /^rejected: .*not you.*,\["bob-1"\]$/);
+});
+
+/** What the last of the turns prints, in a run with that context. */
+async function lastLine(tools, context, ...turns) {
+  const agent = new Agent({ name: "clerk", model: agentsModel(...turns), tools });
+  await run(agent, "go", { context });
+  return printed(outputsSeenBy(agent.model).at(-1).text).at(-1);
+}
+
+test("runs of the same tools share nothing", async (t) => {
+  const [tools, context] = [during(t, await codeMode({ tools: [] })), {}];
+  assert.equal(await lastLine(tools, context, counting, counting), "2");
+  assert.equal(await lastLine(tools, context, counting), "1");
+});
+
+test("the conversations that were used last are kept, and so is one whose script is running", async (t) => {
+  const options = { tools: [], conversationOf: ({ context }) => context.chat, maxConversations: 2 };
+  const tools = during(t, await codeMode(options));
+  async function visit(chats) {
+    let counts = "";
+    for (const chat of chats) counts += await lastLine(tools, { chat }, counting);
+    return counts;
+  }
+  assert.equal(await visit("abacab"), "112131");
+  await lastLine(tools, { chat: "a" }, "text(0); yield_control(); await new Promise((wake) => setTimeout(wake, 1e6))");
+  assert.equal(await visit("cdac"), "1141");
+  await assert.rejects(lastLine(tools, {}, counting), /conversationOf must give a string/);
 });
 
 test("a predicate for approval sees the run's context, and the input as the tool will", async (t) => {

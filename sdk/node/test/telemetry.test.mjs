@@ -2,15 +2,17 @@ import assert from "node:assert/strict";
 import { beforeEach, test } from "node:test";
 
 import { OpenTelemetry } from "@ai-sdk/otel";
+import * as agents from "@openai/agents";
 import { SpanStatusCode, context, trace } from "@opentelemetry/api";
 import { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-hooks";
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import { generateText, registerTelemetry, tool } from "ai";
 import { Host, run } from "toolcell";
 import { codeMode } from "toolcell/ai-sdk";
+import * as forAgents from "toolcell/openai-agents";
 import { z } from "zod";
 
-import { aiSdkModel } from "./mock-models.mjs";
+import { agentsModel, aiSdkModel } from "./mock-models.mjs";
 import { during, openSession } from "./support.mjs";
 
 const exporter = new InMemorySpanExporter();
@@ -31,7 +33,7 @@ function pathTo(span) {
   return [...(parent ? pathTo(parent) : []), `${span.instrumentationScope.name}: ${span.name}`];
 }
 
-test("the framework's span, the script's, the calls' and the tool's own are one tree for each user", async (t) => {
+test("the AI SDK's span, the script's, the calls' and the tool's own are one tree for each user", async (t) => {
   const lookup = tool({
     inputSchema: z.object({ user: z.string() }),
     execute: ({ user }) => inSpan(`query ${user}`, async () => user),
@@ -52,6 +54,52 @@ test("the framework's span, the script's, the calls' and the tool's own are one 
       "toolcell: execute_tool lookup",
     ]);
   }
+});
+
+test("with OpenAI Agents, each user has one tree in OpenTelemetry and one in the SDK's own trace", async (t) => {
+  const sdkSpans = [];
+  const ignore = async () => {};
+  const processor = {
+    onTraceStart: ignore,
+    onTraceEnd: ignore,
+    onSpanStart: ignore,
+    forceFlush: ignore,
+    shutdown: ignore,
+  };
+  // In place of the one that uploads.
+  agents.setTraceProcessors([{ ...processor, onSpanEnd: async (span) => void sdkSpans.push(span) }]);
+  const lookup = agents.tool({
+    name: "lookup",
+    description: "",
+    parameters: z.object({}),
+    execute: (_, { context: user }) => inSpan(`query ${user}`, async () => user),
+  });
+  const tools = during(t, await forAgents.codeMode({ tools: [lookup] }));
+  const converse = (user) =>
+    inSpan(user, () =>
+      agents.run(new agents.Agent({ name: user, model: agentsModel("await tools.lookup({})"), tools }), "go", {
+        context: user,
+      }),
+    );
+  await Promise.all(["ann", "bob"].map(converse));
+
+  for (const user of ["ann", "bob"]) {
+    assert.deepEqual(pathTo(spansNamed(`query ${user}`)[0]), [
+      `test: ${user}`,
+      "toolcell: execute_tool exec",
+      "toolcell: execute_tool lookup",
+      `test: query ${user}`,
+    ]);
+  }
+  const namesTo = (span) =>
+    span ? [...namesTo(sdkSpans.find(({ spanId }) => spanId === span.parentId)), span.spanData] : [];
+  const paths = sdkSpans
+    .filter(({ spanData }) => spanData.name === "lookup")
+    .map((span) => namesTo(span).flatMap(({ type, name }) => (["agent", "function"].includes(type) ? name : [])));
+  assert.deepEqual(paths.sort(), [
+    ["ann", "exec", "lookup"],
+    ["bob", "exec", "lookup"],
+  ]);
 });
 
 test("source and values are left out unless they are asked for", async () => {

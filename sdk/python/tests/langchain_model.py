@@ -7,7 +7,7 @@ from langchain_core.utils.function_calling import convert_to_openai_function
 
 
 class ScriptedModel(BaseChatModel):
-    """A turn is a script, or a tool's name and arguments. After the last, it says `done`."""
+    """A turn is a script, a tool's name and arguments, or a list of those. After the last, it says `done`."""
 
     turns: tuple
     tools: list
@@ -26,10 +26,14 @@ class ScriptedModel(BaseChatModel):
 
     def _generate(self, messages, *arguments, **keywords):
         self.outputs = [message for message in messages if isinstance(message, ToolMessage)]
-        turn, message = len(self.outputs), AIMessage("done")
-        if turn < len(self.turns):
-            name, given = (
-                ("exec", {"code": self.turns[turn]}) if isinstance(self.turns[turn], str) else self.turns[turn]
-            )
-            message = AIMessage("", tool_calls=[{"id": f"c{turn}", "name": name, "args": given}])
-        return ChatResult(generations=[ChatGeneration(message=message)])
+        turn = sum(1 for message in messages if getattr(message, "tool_calls", None))
+        moves = self.turns[turn] if turn < len(self.turns) else []
+        calls = [
+            _call(f"c{turn}{n or ''}", move) for n, move in enumerate(moves if isinstance(moves, list) else [moves])
+        ]
+        return ChatResult(generations=[ChatGeneration(message=AIMessage("" if calls else "done", tool_calls=calls))])
+
+
+def _call(id, move):
+    name, arguments = ("exec", {"code": move}) if isinstance(move, str) else move
+    return {"id": id, "name": name, "args": arguments}

@@ -7,6 +7,8 @@ from pathlib import Path
 
 PNG = base64.b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==")
 PNG_URL = "data:image/png;base64," + base64.b64encode(PNG).decode()
+COUNTING = "store('n', (load('n') ?? 0) + 1); text(load('n'))"
+"""A script that prints how many times it has run in its session."""
 
 
 def code_of(call):

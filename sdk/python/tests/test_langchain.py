@@ -11,12 +11,12 @@ from langchain.agents import create_agent
 from langchain.agents import middleware as guards
 from langchain.tools import ToolRuntime, tool
 from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import ToolMessage, messages_from_dict, messages_to_dict
 from langchain_core.tools import BaseTool, InjectedToolArg, ToolException
 from langchain_model import ScriptedModel
 from langgraph.types import Command, interrupt
 from opentelemetry import context, trace
-from support import PNG, Hanging, code_of, tree_of
+from support import COUNTING, PNG, Hanging, code_of, tree_of
 
 import toolcell
 from toolcell.langchain import code_mode
@@ -112,11 +112,23 @@ def test_a_script_yields_and_is_waited_for(printed):
 
 
 def test_one_agent_keeps_its_threads_apart():
-    model = ScriptedModel("store('n', (load('n') ?? 0) + 1); text(load('n'))")
+    model = ScriptedModel(COUNTING)
     with code_mode([], middleware=[]) as tools:
         agent = create_agent(model, tools)
         counts = [agent.invoke(HELLO, {"configurable": {"thread_id": id}})["messages"][-2].text[-1] for id in "aba"]
     assert counts == ["1", "1", "2"]
+
+
+def test_without_a_thread_a_conversation_is_known_by_its_messages():
+    with code_mode([], middleware=[]) as tools:
+        ann, bob = (create_agent(ScriptedModel(COUNTING), tools).invoke(HELLO)["messages"] for _ in range(2))
+        stored = messages_from_dict(messages_to_dict(ann))
+        again = create_agent(ScriptedModel(COUNTING, COUNTING), tools).invoke({"messages": [*stored, "more"]})
+    assert [messages[-2].text[-1] for messages in (ann, bob, again["messages"])] == ["1", "1", "2"]
+
+
+def test_the_calls_of_a_first_turn_share_their_session(printed):
+    assert printed([], ["store('a', 1)", "store('b', 2)"], "load('a') + load('b')") == ["3"]
 
 
 def test_a_models_mistake_is_an_error_message():

@@ -11,10 +11,9 @@ from agents import Agent, RunContextWrapper, Runner, ToolGuardrailFunctionOutput
 from guide import run_examples
 from openai_agents_model import ScriptedModel
 from opentelemetry import context, trace
-from support import PNG_URL, Hanging, code_of, tree_of, wait_until_gone
+from support import COUNTING, PNG_URL, Hanging, code_of, tree_of, wait_until_gone
 
 import toolcell
-from toolcell import _adapter
 from toolcell.openai_agents import code_mode
 
 
@@ -87,10 +86,9 @@ async def test_a_script_yields_and_is_waited_for():
     assert await printed([whoami], *turns, run_options={"context": "ann"}) == ["hello ann"]
 
 
-def test_one_agent_keeps_its_groups_apart_and_outlives_its_process(monkeypatch):
-    model = ScriptedModel("store('n', (load('n') ?? 0) + 1); text(load('n'))")
-    monkeypatch.setattr(_adapter, "MAX_CONVERSATIONS", 2)
-    with toolcell.blocking.Host() as host, code_mode([], host=host) as tools:
+def test_one_agent_keeps_its_groups_apart_and_outlives_its_process():
+    model = ScriptedModel(COUNTING)
+    with toolcell.blocking.Host() as host, code_mode([], host=host, max_conversations=2) as tools:
 
         def visit(group):
             asyncio.run(
@@ -104,6 +102,23 @@ def test_one_agent_keeps_its_groups_apart_and_outlives_its_process(monkeypatch):
             wait_until_gone([pid])
             witness.exec("")
         assert visit("a") == "1"
+
+
+async def last_line(tools, group, *turns):
+    model = ScriptedModel(*turns)
+    await Runner.run(Agent("a", model=model, tools=tools), "", run_config=agents.RunConfig(group_id=group))
+    return model.outputs[-1].splitlines()[-1]
+
+
+async def test_runs_without_a_group_share_nothing():
+    async with code_mode([]) as tools:
+        assert [await last_line(tools, None, COUNTING, COUNTING) for _ in range(2)] == ["2", "2"]
+
+
+async def test_a_conversation_whose_script_is_running_keeps_its_session():
+    async with code_mode([], max_conversations=2) as tools:
+        await last_line(tools, "a", COUNTING, "yield_control(); await new Promise((wake) => setTimeout(wake, 1e6))")
+        assert [await last_line(tools, group, COUNTING) for group in "bcab"] == ["1", "1", "2", "1"]
 
 
 async def test_a_predicate_for_approval_is_honoured():

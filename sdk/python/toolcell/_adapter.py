@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import dataclasses
 import fnmatch
 import functools
-import re
+import uuid
+import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, TypeVar
@@ -15,6 +17,7 @@ from . import blocking
 from ._caller import call_function
 from ._errors import ToolcellError
 from ._loop_thread import await_on_thread, block_on
+from ._protocol import script_name
 from ._types import CallContext, JsonObject
 
 if TYPE_CHECKING:
@@ -27,7 +30,19 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MAX_CONVERSATIONS = 256
-"""The sessions that one `code_mode` keeps. Past it, the idle one that was used longest ago is closed."""
+"""The default of `max_conversations`."""
+
+_ids: dict[int, str] = {}
+"""By the addresses of living objects, which may not be hashable."""
+
+
+def id_of(subject: object) -> str:
+    """An id that nobody can guess, and that is the same whenever it is asked for with the same object."""
+    fresh = str(uuid.uuid4())
+    found = _ids.setdefault(id(subject), fresh)
+    if found is fresh:
+        weakref.finalize(subject, _ids.pop, id(subject))
+    return found
 
 
 class FatalCallError(Exception):
@@ -52,7 +67,7 @@ def _check_policy_keeps_approvals(tools: Sequence[Tool], policy: JsonObject) -> 
         if rule.get("decision") != "allow" or "command" in rule or "path" in rule:
             continue
         for tool in tools:
-            if tool.needs_approval and fnmatch.fnmatchcase(re.sub(r"[^\w$]", "_", tool.name), rule.get("tool") or "*"):
+            if tool.needs_approval and fnmatch.fnmatchcase(script_name(tool.name), rule.get("tool") or "*"):
                 raise TypeError(f"{tool.name} needs approval, which the policy's rule {rule} would skip")
 
 
@@ -83,6 +98,12 @@ class _Conversation:
         output: JsonObject = answer.output
         return output
 
+    async def has_running_script(self) -> bool:
+        """A script that has yielded runs on with no request open."""
+        with contextlib.suppress(ToolcellError):  # Its process has died.
+            return self._session is not None and any(cell.running for cell in await self._session.cells())
+        return False
+
     async def close(self) -> None:
         if self._session:
             await self._session.close()
@@ -106,14 +127,19 @@ class _Conversation:
 
 
 class Conversations:
-    """The sessions of one `code_mode`, by the framework's id for a conversation. Runs on the package's own thread."""
+    """The sessions of one `code_mode`, one for each conversation. Runs on the package's own thread.
 
-    def __init__(self, host: blocking.Host | None, tools: Sequence[Tool], settings: Settings) -> None:
+    Past `capacity`, the idle ones that were used longest ago are closed.
+    """
+
+    def __init__(self, host: blocking.Host | None, tools: Sequence[Tool], settings: Settings, capacity: int) -> None:
         _check_policy_keeps_approvals(tools, settings.get("policy") or {})
         if "declarations" in settings:
             settings = {**settings, "declarations": list(settings["declarations"])}
         self._start = functools.partial(_Conversation, host or blocking.default_host, tools, settings)
         self._by_id: OrderedDict[Hashable, _Conversation] = OrderedDict()
+        """In the order of their last use. The one that has described the tools is under None until it is claimed."""
+        self._capacity = capacity
         self._closed = False
 
     async def model_tools(self) -> list[JsonObject]:
@@ -125,8 +151,7 @@ class Conversations:
         conversation = self._find(conversation_id)
         conversation.open_requests += 1
         try:
-            if len(self._by_id) > MAX_CONVERSATIONS:
-                await self._close_oldest_idle()
+            await self._make_room()
             return await conversation.answer(call, context)
         finally:
             conversation.open_requests -= 1
@@ -139,15 +164,20 @@ class Conversations:
         if self._closed:
             raise ToolcellError("session_closed", "code mode has been closed")
         if conversation_id not in self._by_id:
-            self._by_id[conversation_id] = self._start()
+            self._by_id[conversation_id] = self._by_id.pop(None) if None in self._by_id else self._start()
         self._by_id.move_to_end(conversation_id)
         return self._by_id[conversation_id]
 
-    async def _close_oldest_idle(self) -> None:
-        for conversation_id, conversation in self._by_id.items():
-            if conversation.open_requests == 0:
-                await self._by_id.pop(conversation_id).close()
+    async def _make_room(self) -> None:
+        for conversation_id, conversation in list(self._by_id.items()):
+            if len(self._by_id) <= self._capacity:
                 return
+            if conversation.open_requests or await conversation.has_running_script():
+                continue
+            # Other requests have gone on meanwhile.
+            is_idle = self._by_id.get(conversation_id) is conversation and not conversation.open_requests
+            if is_idle and len(self._by_id) > self._capacity:
+                await self._by_id.pop(conversation_id).close()
 
 
 class CodeModeTools(list[T]):

@@ -22,7 +22,7 @@ from langchain_core.utils.function_calling import convert_to_openai_function
 from langgraph.errors import GraphBubbleUp
 from langgraph.prebuilt import ToolNode, ToolRuntime
 
-from ._adapter import CodeModeTools, Conversations, plain_text, refusal, unusable
+from ._adapter import MAX_CONVERSATIONS, CodeModeTools, Conversations, id_of, plain_text, refusal, unusable
 from ._caller import application_loop, call_function
 from ._errors import ToolcellError
 from ._loop_thread import await_on_thread, block_on
@@ -53,6 +53,9 @@ _NO_GUARD_OF_TOOLS = (
     builtin.TodoListMiddleware,
 )
 
+_CONVERSATION = "toolcell_conversation"
+"""Names a result's session in its `response_metadata`, which no model reads."""
+
 _returned: contextvars.ContextVar[list[object]] = contextvars.ContextVar("toolcell_returned")
 """What the present call's tool has returned, before LangChain made a text of it."""
 
@@ -62,17 +65,20 @@ def code_mode(
     *,
     middleware: Sequence[Middleware],
     host: blocking.Host | None = None,
+    max_conversations: int = MAX_CONVERSATIONS,
     **options: Unpack[Settings],
 ) -> CodeModeTools[BaseTool]:
     """Returns `exec` and `wait`, whose scripts call `tools` under the same guards as a model's own calls.
 
-    Runs with the same `thread_id` share a session, and so do all runs that have none.
+    Runs with the same `thread_id` share a session. A run without one goes on in the session whose results its
+    messages have, or else has a new one.
 
     Args:
         tools: As for `create_agent`.
         middleware: The agent's own, or `[]`. The agent shows it only the call of `exec`, so it is applied to the
             script's calls here. The tools of a `HumanInTheLoopMiddleware` are put to `on_approval`.
         host: The default is one process that the whole application shares.
+        max_conversations: How many keep their sessions. Past it, the idle one that was used longest ago loses its own.
         options: As for a session. `CallContext.context` is the `ToolRuntime` of the model's call of `exec`.
 
     Raises:
@@ -84,7 +90,8 @@ def code_mode(
         wrap_tool_call=_chain(middleware, "wrap_tool_call"),
         awrap_tool_call=_chain(middleware, "awrap_tool_call"),
     )
-    conversations = Conversations(host, [_nested_tool(tool, node, middleware) for tool in given], options)
+    nested = [_nested_tool(tool, node, middleware) for tool in given]
+    conversations = Conversations(host, nested, options, max_conversations)
     return CodeModeTools(conversations, lambda declaration: _model_tool(declaration, conversations))
 
 
@@ -217,6 +224,18 @@ def _model_part(part: JsonObject) -> JsonObject:
     return {"type": part["type"], "base64": part["data"], "mime_type": part["mimeType"]}
 
 
+def _conversation_in(state: Any) -> str:
+    """The id that the last result in a state's messages was marked with, or a new one."""
+    messages = state.get("messages") if isinstance(state, dict) else getattr(state, "messages", state)
+    if not isinstance(messages, list) or not messages:
+        raise TypeError("a graph whose state has no `messages` must be given a thread_id for code mode")
+    for message in reversed(messages):
+        if isinstance(message, ToolMessage) and _CONVERSATION in message.response_metadata:
+            return str(message.response_metadata[_CONVERSATION])
+    # The calls of one turn come from the same message.
+    return id_of(messages[-1])
+
+
 def _model_tool(declaration: JsonObject, conversations: Conversations) -> BaseTool:
     name = declaration["name"]
 
@@ -224,12 +243,16 @@ def _model_tool(declaration: JsonObject, conversations: Conversations) -> BaseTo
         call = {"type": "function_call", "call_id": runtime.tool_call_id, "name": name, "arguments": arguments}
         # The config of this very call, so that callbacks see the script's calls as its children.
         context = dataclasses.replace(runtime, config=ensure_config())
-        result = await conversations.answer(runtime.config["configurable"].get("thread_id"), call, context)
+        thread_id = runtime.config["configurable"].get("thread_id")
+        # Messages may come from a client, which must not be able to name another user's thread.
+        marked = _conversation_in(runtime.state) if thread_id is None else None
+        result = await conversations.answer((thread_id, marked), call, context)
         return ToolMessage(
             plain_text(result) or [_model_part(part) for part in result["content"]],
             name=name,
             tool_call_id=runtime.tool_call_id,
             status="error" if result.get("isError") else "success",
+            response_metadata={_CONVERSATION: marked} if marked else {},
         )
 
     def run(runtime: ToolRuntime, **arguments: object) -> ToolMessage:

@@ -19,7 +19,16 @@ from agents.tool import (
 from agents.tool_context import ToolContext
 from openai.types.responses import ResponseFunctionToolCall
 
-from ._adapter import CodeModeTools, Conversations, FatalCallError, plain_text, refusal, unusable
+from ._adapter import (
+    MAX_CONVERSATIONS,
+    CodeModeTools,
+    Conversations,
+    FatalCallError,
+    id_of,
+    plain_text,
+    refusal,
+    unusable,
+)
 from ._caller import resolved
 from ._errors import ToolcellError
 from ._loop_thread import await_on_thread
@@ -55,23 +64,26 @@ def code_mode(
     *,
     hooks: agents.RunHooks[Any] | None = None,
     host: blocking.Host | None = None,
+    max_conversations: int = MAX_CONVERSATIONS,
     **options: Unpack[Settings],
 ) -> CodeModeTools[agents.Tool]:
     """Returns `exec` and `wait`, whose scripts call `tools` under the same guards as a model's own calls.
 
-    Runs with the same `RunConfig.group_id` share a session, and so do all runs that have none.
+    Runs with the same `RunConfig.group_id` share a session. A run without one has a session of its own.
 
     Args:
         tools: Function tools. A tool that needs approval is put to `on_approval`.
         hooks: The hooks that you give the runner, which tells tools nothing of them, if they are to see scripts' calls.
         host: The default is one process that the whole application shares.
+        max_conversations: How many keep their sessions. Past it, the idle one that was used longest ago loses its own.
         options: As for a session. `CallContext.context` is the `ToolContext` of the model's call of `exec`.
 
     Raises:
         TypeError: A script cannot call one of the tools, or not without evading a guard.
     """
     nested = [_NestedTool(_checked(tool), hooks) for tool in tools]
-    conversations = Conversations(host, [one.as_tool() for one in nested if one.tool.is_enabled is not False], options)
+    enabled = [one.as_tool() for one in nested if one.tool.is_enabled is not False]
+    conversations = Conversations(host, enabled, options, max_conversations)
     return CodeModeTools(conversations, lambda declaration: _model_tool(declaration, conversations))
 
 
@@ -236,7 +248,8 @@ def _model_tool(declaration: JsonObject, conversations: Conversations) -> agents
     async def invoke(context: ToolContext[Any], arguments: str) -> object:
         call = {"type": "function_call", "call_id": context.tool_call_id, "name": name, "arguments": arguments}
         group_id = context.run_config.group_id if context.run_config else None
-        result = await await_on_thread(conversations.answer(group_id, call, context))
+        # Each call has a context of its own, and those of one run share their `usage`.
+        result = await await_on_thread(conversations.answer(group_id or id_of(context.usage), call, context))
         return plain_text(result) or [_model_part(part) for part in result["content"]]
 
     return agents.FunctionTool(
