@@ -182,6 +182,8 @@ void ProgramItems::send_request(Run& run, const ProgramRequest& request) {
   Json item = request_item_for(request);
   item["caller"] = caller_named(run.call_id);
   run.calls.at(request.call_id).request_id = request_id_of(item);
+  // Not on an `mcp_approval_request`, which a client may pass on to the Responses API.
+  if (item["type"] == "toolcell.request") item["call_id"] = request.call_id;
   parts_->outbox.send_request(std::move(item));
 }
 
