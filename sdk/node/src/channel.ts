@@ -114,6 +114,7 @@ export class Channel {
   }
 
   async runProgram(id: string, code: string, store: CheckpointStore, options: CallerOptions): Promise<Line> {
+    if (typeof id !== "string" || id === "") throw new TypeError("a program needs an id, a string that is not empty");
     if (this.#programs.has(id)) throw new ToolcellError("repeated_call", `the program ${id} is running already`);
     const program: OpenProgram = { store };
     this.#programs.set(id, program);
@@ -237,8 +238,9 @@ export class Channel {
     if (!hasYielded || !this.#callers.get(key)?.startedScript) this.#release(key);
     const reply = this.#replies.get(key);
     this.#replies.delete(key);
-    if (line.type === "toolcell.error") reply?.reject(new ToolcellError(line.code as string, line.message as string));
-    else reply?.resolve(line);
+    if (line.type !== "toolcell.error") return reply?.resolve(line);
+    // The caller has written no lines, and would take the number for one of their own code.
+    reply?.reject(new ToolcellError(line.code as string, (line.message as string).replace(/^line \d+: /, "")));
   }
 
   #receiveError(line: ErrorLine): void {

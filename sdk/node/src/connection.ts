@@ -12,7 +12,7 @@ export interface ProcessOptions {
    */
   command?: readonly string[];
   /** The environment of the process. The default is this one's. */
-  env?: NodeJS.ProcessEnv;
+  env?: Record<string, string | undefined>;
 }
 
 const keptStderrLength = 4096;

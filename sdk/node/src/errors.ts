@@ -1,3 +1,5 @@
+import { inspect } from "node:util";
+
 /** toolcell refused a request. A script that fails is not an error, but an `Observation` that says so. */
 export class ToolcellError extends Error {
   override name = "ToolcellError";
@@ -30,4 +32,9 @@ export class ProcessError extends ToolcellError {
   }
 }
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+/** Anything can be thrown, and some clients throw plain objects. */
+export function messageOf(error: unknown): string {
+  const message = (error as { message?: unknown } | null | undefined)?.message;
+  if (typeof message === "string") return message;
+  return typeof error === "string" ? error : inspect(error);
+}

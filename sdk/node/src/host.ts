@@ -1,3 +1,5 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+
 import { Channel } from "./channel.js";
 import { Connection, type ProcessOptions } from "./connection.js";
 import { ToolcellError } from "./errors.js";

@@ -72,6 +72,7 @@ export function readMcpApproval(line: Line): RequestLine {
   const request: Line = {
     ...line,
     kind: "approval",
+    call_id: line.id, // The item does not name its call.
     namespace,
     tool: `${namespace}__${line.name as string}`.replace(/[^\w$]/g, "_"),
     arguments: JSON.parse(line.arguments as string) as unknown,

@@ -22,7 +22,11 @@ const converted = { input: new WeakMap<object, JsonObject>(), output: new WeakMa
 /** Converts a schema once, however many sessions declare it. */
 export function jsonSchemaOf(schema: Schema, side: "input" | "output"): JsonObject {
   const standard = schema["~standard"];
-  if (!standard) return schema;
+  if (!standard) {
+    if (Object.values(schema).some((field) => "~standard" in Object(field)))
+      throw new TypeError("it is an object of schemas: make it one schema, as with z.object()");
+    return schema;
+  }
   if (!standard.jsonSchema)
     throw new TypeError("its library gives no JSON Schema; use zod 4.2 or later, or JSON Schema itself");
   const json = converted[side].get(schema) ?? standard.jsonSchema[side]({ target: "draft-2020-12" });

@@ -46,7 +46,10 @@ export function image(
 }
 
 export function toolsByName(tools: Tools): Map<string, Tool> {
-  if (Array.isArray(tools)) throw new TypeError("tools must be an object that names each tool, as in { add, refund }");
+  // The entries of a Map, and the methods of a class, are not its own properties.
+  const isPlain = [Object.prototype, null].includes(Object.getPrototypeOf(tools) as object | null);
+  if (Array.isArray(tools) || (!isPlain && Object.keys(tools).length === 0))
+    throw new TypeError("tools must be an object that names each tool, as in { add, refund }");
   const named = new Map<string, Tool>();
   for (const [name, given] of Object.entries(tools)) {
     const one = typeof given === "function" ? { execute: given } : given;
@@ -56,6 +59,9 @@ export function toolsByName(tools: Tools): Map<string, Tool> {
     const foreign = ["inputSchema", "parameters"].find((field) => field in one);
     if (foreign)
       throw new TypeError(`the tool ${name} has ${foreign}: name its schema input, or use its framework's codeMode`);
+    const misspelled = Object.keys(one).find((field) => /approv/i.test(field) && field !== "needsApproval");
+    if (misspelled)
+      throw new TypeError(`the tool ${name} has ${misspelled}, which would not guard it: use needsApproval`);
     named.set(name, one);
   }
   return named;

@@ -36,8 +36,7 @@ test("the examples compile", () => {
     );
     return `${n}.ts`;
   });
-  const flags =
-    "--ignoreConfig --strict --skipLibCheck --module nodenext --target es2022 --lib es2022,esnext.disposable --types node";
+  const flags = "--ignoreConfig --strict --skipLibCheck --module nodenext --target es2022 --lib es2022,dom";
   outputOf("../../node_modules/.bin/tsc", ...flags.split(" "), ...files);
 });
 

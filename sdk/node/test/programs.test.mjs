@@ -34,6 +34,7 @@ test("a program is resumed by another process, and no call runs twice", async (t
   assert.deepEqual([tools.pay.mock.callCount(), tools.ship.mock.callCount()], [1, 1]);
   await assert.rejects(second.runProgram("text(1)", { id: "p", store }), { code: "changed_code" });
   await assert.rejects(second.runProgram(code, { id: "other", store }), { code: "bad_checkpoint" });
+  await assert.rejects(second.runProgram(code, { store }), /needs an id/);
 });
 
 test("no tool runs if its checkpoint could not be stored", async (t) => {
@@ -79,12 +80,13 @@ test("a program that is aborted while it saves ends only when the checkpoint is 
 });
 
 test("a program's calls have their predicates, handlers and context", async (t) => {
-  const pay = { needsApproval: ({ cents }) => cents > 100, execute: ({ cents }) => cents };
+  const pay = { needsApproval: ({ cents }) => cents > 100, execute: t.mock.fn(({ cents }) => cents) };
   const onApproval = t.mock.fn((_, call) => call.context === "ann");
   const session = await openSession(t, { tools: { pay }, onApproval });
   const source = "text(await tools.pay({ cents: 5 }) + await tools.pay({ cents: 500 }))";
   const { result } = await session.runProgram(source, { id: "p", store: memoryStore(), context: "ann" });
   assert.deepEqual([result, onApproval.mock.callCount()], ["505", 1]);
+  assert.equal(onApproval.mock.calls[0].arguments[1].callId, pay.execute.mock.calls[1].arguments[1].callId);
 });
 
 test("a program's call of an MCP server is put to onApproval", async (t) => {

@@ -54,6 +54,8 @@ test("a result that JSON or toolcell cannot take fails its call alone", async ()
 test("a tool's error rejects the call with its message and code", async () => {
   const fail = () => Promise.reject(Object.assign(new Error("slow down"), { code: "rate_limited" }));
   assert.equal((await run(caught("tools.fail()"), { tools: { fail } })).text, "rate_limited: slow down");
+  const plain = () => Promise.reject({ status: 404 });
+  assert.match((await run(caught("tools.plain()"), { tools: { plain } })).text, /status: 404/);
 });
 
 test("a Standard Schema is declared, and its defaults and refinements apply", async (t) => {
@@ -94,6 +96,10 @@ test("a mistake in the options is named", async (t) => {
     host.session({ tools: { when: { input: z.object({ at: z.date() }), execute() {} } } }),
     /tool when.*Date/,
   );
+  await assert.rejects(host.session({ tools: new Map([["add", add]]) }), /object that names each tool/);
+  await assert.rejects(host.session({ tools: { add: { requireApproval: true, execute: add } } }), /use needsApproval/);
+  await assert.rejects(host.session({ tools: { add: { input: { a: z.number() }, execute: add } } }), /z\.object/);
+  await assert.rejects(host.session({ workspace: "/no/such" }), { message: /^the workspace/ });
   await assert.rejects(host.session({ onAproval: () => true }), /no option onAproval/);
   await assert.rejects(host.run("", { limits: { cpuSecond: 1 } }), {
     name: "ToolcellError",

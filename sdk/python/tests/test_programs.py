@@ -114,6 +114,7 @@ def test_a_programs_calls_are_approved_as_a_scripts_are():
 
     def approve(request, call):
         asked.append((request.tool, request.arguments))
+        assert call.call_id
         return True
 
     pay = toolcell.tool(lambda cents: cents, name="pay", needs_approval=lambda arguments, call: arguments["cents"] > 9)

@@ -261,3 +261,20 @@ def test_only_a_sync_function_may_use_the_blocking_form():
 
     code = code_of("on_thread()") + ";" + code_of("on_loop()")
     assert toolcell.run(code, tools=[on_thread, on_loop]).text == "inner\ntool_failed"
+
+
+async def test_a_misuse_is_named_and_leaves_the_process_running():
+    async def listen(value): ...
+
+    async with toolcell.Host() as host, host.session() as session:
+        for misuse, message in [
+            (lambda: session.exec("text(1)", on_output=listen), "must not be async"),
+            (lambda: host.session(on_event=listen), "must not be async"),
+            (lambda: host.session(tools={"listen": listen}), "must be a list"),
+            (lambda: session.run_program("", id=7, store=None), "needs an id"),
+        ]:
+            with pytest.raises(TypeError, match=message):
+                await misuse()
+        with pytest.raises(toolcell.ToolcellError, match=r"^the workspace"):
+            await host.session(workspace="/no/such")
+        assert (await session.exec("text(1)")).text == "1"

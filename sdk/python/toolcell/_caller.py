@@ -60,6 +60,11 @@ async def call_function(function: Callable[..., MaybeAwaitable[T]], *arguments: 
     return cast("T", await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(resolved(result), home)))
 
 
+def check_listener(name: str, listener: object) -> None:
+    if inspect.iscoroutinefunction(listener):
+        raise TypeError(f"{name} is never awaited, so it must not be async: it can put its value on an asyncio.Queue")
+
+
 class Caller:
     """Whoever started a script or program.
 

@@ -8,11 +8,12 @@ import copy
 import itertools
 import json
 import logging
+import re
 import sys
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
-from ._caller import Caller, call_function
+from ._caller import Caller, call_function, check_listener
 from ._errors import ToolcellError
 from ._options import RequestOptions, SessionOptions, open_fields
 from ._protocol import read_item, read_mcp_approval
@@ -52,6 +53,7 @@ class _OpenProgram:
 
 class Channel:
     def __init__(self, name: str, connection: Connection, options: SessionOptions) -> None:
+        check_listener("on_event", options.get("on_event"))
         self.name = name
         self.ended: asyncio.Future[None] = connection.loop.create_future()
         self.spans = _spans_if_enabled(with_content=options.get("trace_content", False))
@@ -132,6 +134,7 @@ class Channel:
     async def answer(self, call: object, output_format: str | None, options: RequestOptions) -> JsonObject:
         if unknown := options.keys() - RequestOptions.__annotations__.keys():
             raise TypeError(f"a request has no option {min(unknown)!r}")
+        check_listener("on_output", options.get("on_output"))
         number = next(self._numbers)
         line = {
             "type": "toolcell.answer",
@@ -159,6 +162,8 @@ class Channel:
     async def run_program(
         self, code: str, program_id: str, store: CheckpointStore, caller: Caller, metadata: JsonObject | None
     ) -> JsonObject:
+        if not isinstance(program_id, str) or not program_id:
+            raise TypeError("a program needs an id, a string that is not empty")
         while earlier := self._programs.get(program_id):
             if earlier.stopping is None:
                 raise ToolcellError("repeated_call", f"the program {program_id} is running already")
@@ -259,7 +264,8 @@ class Channel:
         if reply is None or reply.done():
             return
         if line["type"] == "toolcell.error":
-            reply.set_exception(ToolcellError(line["code"], line["message"]))
+            # The caller has written no lines, and would take the number for one of their own code.
+            reply.set_exception(ToolcellError(line["code"], re.sub(r"^line \d+: ", "", line["message"])))
         else:
             reply.set_result(line)
 

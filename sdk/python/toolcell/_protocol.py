@@ -64,7 +64,9 @@ def read_mcp_approval(line: JsonObject) -> JsonObject:
     """A program asks about an MCP server's tool in the form of the Responses API. This gives the form of a script's."""
     namespace = f"mcp__{line['server_label']}"
     tool = script_name(f"{namespace}__{line['name']}")
-    return line | {"kind": "approval", "namespace": namespace, "tool": tool, "arguments": json.loads(line["arguments"])}
+    # The item does not name its call.
+    fields = {"kind": "approval", "call_id": line["id"], "namespace": namespace, "tool": tool}
+    return line | fields | {"arguments": json.loads(line["arguments"])}
 
 
 def script_name(name: str) -> str:

@@ -90,6 +90,8 @@ def image(data: bytes, media_type: str, detail: ImageDetail = "high") -> Image:
 
 
 def as_tools(given: Iterable[Tool | Callable[..., object]]) -> list[Tool]:
+    if isinstance(given, dict | Tool) or callable(given):
+        raise TypeError("tools must be a list, as in [add, tool(refund, name='pay_back')]")
     return [one if isinstance(one, Tool) else tool(one) for one in given]
 
 
