@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
-import { decode, frame, unframer } from '../interop/codex/client.mjs';
+import { decode, encode, frame, SERVICE, unframer } from '../interop/codex/client.mjs';
 import { hasStatus, hostFor, idleCell, MiB, patient, program, refusalOf, sessionFor, streamTo, texts, unreadStream }
   from './support.mjs';
 
@@ -111,4 +111,35 @@ test('notifications that are left unread give the script an error', async (t) =>
     { session_id, execution_id, tool_call_id: 'c', source, yield_time_ms: patient.yieldTimeMs })).outcome;
   assert.match((await execute('loud', 'for (;;) notify("x".repeat(1e5))')).completed.error_text, /notification_bytes/);
   assert.deepEqual((await execute('quiet', 'notify("x".repeat(1e5))')).completed, {});
+});
+
+const requestWith = (host, method, headers) => host.connection
+  .request({ ':method': 'POST', ':path': SERVICE + method, 'content-type': 'application/grpc', ...headers }).on('error', () => {});
+
+test('a request of another content type gets the status 415', async (t) => {
+  const host = await hostFor(t);
+  for (const [type, status] of [['text/plain', 415], [undefined, 415], ['application/grpc+proto', 200]]) {
+    const [headers] = await once(requestWith(host, 'GetProcessMetrics', { 'content-type': type }).end(prefix(0)), 'response');
+    assert.equal(headers[':status'], status, type);
+  }
+});
+
+test('a call ends at its grpc-timeout, as if it had been cancelled', async (t) => {
+  const { host, session } = await sessionFor(t);
+  const cell_id = await idleCell(session);
+  const wait = (wait_id, timeout, yield_time_ms) => requestWith(host, 'Wait', { 'grpc-timeout': timeout })
+    .end(frame(encode('WaitRequest', { session_id: session.opened.session_id, cell_id, wait_id, yield_time_ms })));
+  assert.equal(await refusalOf(wait('first', '20m', patient.yieldTimeMs)), 4);
+  const [trailers] = await once(wait('second', '99999999H', 30).resume(), 'trailers');
+  assert.equal(trailers['grpc-status'], '0');
+});
+
+test('on SIGTERM the host says GOAWAY, and ends its calls as unavailable', async (t) => {
+  const { host, session } = await sessionFor(t);
+  const told = once(host.connection, 'goaway');
+  const ended = hasStatus(14, session.lease);
+  host.child.kill('SIGTERM');
+  assert.equal((await told)[0], 0);
+  await ended;
+  assert.equal((await host.exited).signal, 'SIGTERM');
 });

@@ -18,7 +18,7 @@ target_link_libraries(toolcell_codex_messages PUBLIC protobuf::libprotobuf-lite)
 toolcell_layer(codex
   SOURCES catalog.cpp event_stream.cpp grpc_connection.cpp ids.cpp json_check.cpp metrics.cpp outcome.cpp rpc.cpp
           service.cpp session.cpp tool_calls.cpp transport.cpp
-  USES toolcell::runtime toolcell_net toolcell_codex_messages
+  USES toolcell::runtime toolcell_async toolcell_net toolcell_codex_messages
   PRIVATELY_USES "${NGHTTP2_LIBRARY}")
 target_include_directories(toolcell_codex SYSTEM PRIVATE "${NGHTTP2_INCLUDE_DIR}")
 

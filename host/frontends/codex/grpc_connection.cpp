@@ -1,6 +1,7 @@
 #include "codex/grpc_connection.hpp"
 
 #include <array>
+#include <charconv>
 #include <new>
 #include <utility>
 
@@ -39,7 +40,9 @@ nghttp2_nv header(std::string_view name, std::string_view value) {
 /// The headers that start a response, followed by those that end it, if it has a status.
 class Headers {
  public:
-  explicit Headers(const std::optional<Rpc::Status>& status) {
+  explicit Headers(const std::optional<Rpc::Status>& status, bool is_grpc = true) {
+    // A client that does not speak gRPC would take the usual 200 for success.
+    if (!is_grpc) fields_[0] = header(":status", "415");
     if (!status) return;
     code_ = std::to_string(static_cast<int>(status->code));
     fields_[size_++] = header("grpc-status", code_);
@@ -55,6 +58,18 @@ class Headers {
   std::array<nghttp2_nv, 4> fields_{header(":status", "200"), header("content-type", "application/grpc")};
   std::size_t size_ = 2;
 };
+
+/// The deadline that a `grpc-timeout` sets: up to eight digits, and a unit. A malformed one sets none.
+Time deadline_of(std::string_view timeout, Time now) {
+  constexpr std::string_view units = "HMSmun";
+  constexpr std::array<double, units.size()> seconds_in{3600, 60, 1, 1e-3, 1e-6, 1e-9};
+  std::uint32_t count = 0;
+  const auto [end, error] = std::from_chars(timeout.data(), timeout.data() + timeout.size(), count);
+  if (error != std::errc() || end + 1 != timeout.data() + timeout.size() || units.find(*end) == std::string_view::npos)
+    return never;
+  const std::chrono::duration<double> time(count * seconds_in.at(units.find(*end)));
+  return now + bounded(std::chrono::ceil<std::chrono::milliseconds>(time));
+}
 
 /// Makes one of nghttp2's objects, which can fail only for want of memory.
 template <class Object, class... Arguments>
@@ -77,10 +92,8 @@ struct GrpcConnection::Callbacks {
 
   static int field(nghttp2_session*, const nghttp2_frame* frame, const std::uint8_t* name, std::size_t name_size,
                    const std::uint8_t* value, std::size_t value_size, std::uint8_t, void* data) noexcept {
-    if (as_text(name, name_size) != ":path") return 0;
-    // No method has a path as long as this, so the rest need not be kept.
     if (Stream* stream = owner(data).find(frame->hd.stream_id))
-      stream->path = as_text(value, value_size).substr(0, 256);
+      owner(data).take_header(*stream, as_text(name, name_size), as_text(value, value_size));
     return 0;
   }
 
@@ -91,6 +104,8 @@ struct GrpcConnection::Callbacks {
   }
 
   static int frame_received(nghttp2_session*, const nghttp2_frame* frame, void* data) noexcept {
+    if (frame->hd.type == NGHTTP2_HEADERS && frame->headers.cat == NGHTTP2_HCAT_REQUEST)
+      owner(data).check_headers(frame->hd.stream_id);
     const bool of_request = frame->hd.type == NGHTTP2_DATA || frame->hd.type == NGHTTP2_HEADERS;
     if (of_request && (frame->hd.flags & NGHTTP2_FLAG_END_STREAM) != 0) owner(data).dispatch(frame->hd.stream_id);
     return 0;
@@ -138,7 +153,8 @@ GrpcConnection::GrpcConnection(Load& load, RequestHandler on_request, std::funct
 
 GrpcConnection::~GrpcConnection() = default;
 
-void GrpcConnection::consume(std::string_view bytes) {
+void GrpcConnection::consume(std::string_view bytes, Time now) {
+  now_ = now;
   const auto* const data = reinterpret_cast<const std::uint8_t*>(bytes.data());
   broken_ = broken_ || nghttp2_session_mem_recv2(session_.get(), data, bytes.size()) < 0 ||
             nghttp2_session_get_outbound_queue_size(session_.get()) > max_queued_frames;
@@ -165,6 +181,26 @@ void GrpcConnection::hang_up() {
   while (!streams_.empty()) close(streams_.begin()->first);
 }
 
+void GrpcConnection::go_away() {
+  const std::int32_t last_stream = nghttp2_session_get_last_proc_stream_id(session_.get());
+  broken_ = broken_ ||
+            nghttp2_submit_goaway(session_.get(), NGHTTP2_FLAG_NONE, last_stream, NGHTTP2_NO_ERROR, nullptr, 0) != 0;
+  for (const auto& [id, stream] : streams_) stream.rpc->abort(Code::unavailable, "the host is shutting down");
+  on_output_();
+}
+
+std::optional<Time> GrpcConnection::next_deadline() const {
+  if (deadlines_.empty()) return std::nullopt;
+  return deadlines_.begin()->first;
+}
+
+void GrpcConnection::expire(Time now) {
+  while (!deadlines_.empty() && deadlines_.begin()->first <= now) {
+    const std::int32_t id = deadlines_.extract(deadlines_.begin()).value().second;
+    streams_.at(id).rpc->abort(Code::deadline_exceeded, "the call's grpc-timeout has passed");
+  }
+}
+
 GrpcConnection::Stream* GrpcConnection::find(std::int32_t id) {
   const auto entry = streams_.find(id);
   return entry == streams_.end() ? nullptr : &entry->second;
@@ -176,9 +212,22 @@ void GrpcConnection::open(std::int32_t id) {
     on_output_();
   });
   streams_[id].rpc = rpc;
-  if (load_->requests > max_requests) {
-    rpc->finish(Code::resource_exhausted, concat("the host has ", max_requests, " open requests already"));
-  }
+}
+
+void GrpcConnection::take_header(Stream& stream, std::string_view name, std::string_view value) const {
+  // No method has a path as long as this, so the rest need not be kept.
+  if (name == ":path") stream.path = value.substr(0, 256);
+  if (name == "content-type") stream.is_grpc = value.starts_with("application/grpc");
+  if (name == "grpc-timeout") stream.deadline = std::min(stream.deadline, deadline_of(value, now_));
+}
+
+void GrpcConnection::check_headers(std::int32_t id) {
+  const Stream* const stream = find(id);
+  if (stream == nullptr) return;
+  if (!stream->is_grpc) stream->rpc->finish(Code::invalid_argument, "the content-type must be application/grpc");
+  if (load_->requests > max_requests)
+    stream->rpc->finish(Code::resource_exhausted, concat("the host has ", max_requests, " open requests already"));
+  if (stream->deadline != never) deadlines_.emplace(stream->deadline, id);
 }
 
 void GrpcConnection::dispatch(std::int32_t id) {
@@ -197,6 +246,7 @@ void GrpcConnection::close(std::int32_t id) {
   const auto entry = streams_.extract(id);
   if (entry.empty()) return;
   with_output_.erase(id);
+  deadlines_.erase({entry.mapped().deadline, id});
   if (const std::function<void()> on_reset = entry.mapped().rpc->detach()) on_reset();
 }
 
@@ -208,7 +258,7 @@ void GrpcConnection::respond(std::int32_t id) {
     return;
   }
   Rpc& rpc = *stream.rpc;
-  const Headers headers(rpc.status());
+  const Headers headers(rpc.status(), stream.is_grpc);
   const bool has_body = rpc.is_open() || rpc.queued() > 0;
   const std::span<const nghttp2_nv> fields = has_body ? headers.leading() : headers.all();
   const nghttp2_data_provider2 body{{.ptr = &rpc}, Callbacks::fill};

@@ -108,6 +108,12 @@ void Rpc::finish(Code code, std::string_view text) {
   on_reply_();
 }
 
+void Rpc::abort(Code code, std::string_view text) {
+  const std::function<void()> on_reset = std::exchange(on_reset_, nullptr);
+  finish(code, text);
+  if (on_reset) on_reset();
+}
+
 void Rpc::reply(const Message& message) {
   if (!send(message)) finish(Code::out_of_range, "the reply is over 64 MiB, and is lost");
   finish();

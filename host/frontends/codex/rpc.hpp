@@ -77,6 +77,8 @@ class Rpc {
 
   /// Adds to the request. Finishes the call if that is malformed or there is no room for it.
   void receive(std::string_view bytes);
+  /// Finishes the call, and has the service give it up as if the client had reset it.
+  void abort(Code code, std::string_view text);
   /// Moves queued replies into `buffer`, and says how much of it they fill.
   std::size_t take(std::span<std::uint8_t> buffer);
   const std::optional<Status>& status() const { return status_; }

@@ -10,6 +10,7 @@ enum class Code {
   ok = 0,
   cancelled = 1,
   invalid_argument = 3,
+  deadline_exceeded = 4,
   not_found = 5,
   already_exists = 6,
   resource_exhausted = 8,
@@ -17,6 +18,7 @@ enum class Code {
   out_of_range = 11,
   unimplemented = 12,
   internal = 13,
+  unavailable = 14,
 };
 
 /// Thrown while a request is being taken in, this ends it with that status.

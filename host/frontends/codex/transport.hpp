@@ -1,6 +1,7 @@
 #pragma once
 
-// Moves bytes between descriptors and a GrpcConnection.
+// Moves bytes between descriptors and a GrpcConnection. On SIGTERM, each connection says GOAWAY before the
+// process ends.
 
 #include <boost/asio/any_io_executor.hpp>
 #include <boost/asio/ip/tcp.hpp>
