@@ -28,21 +28,49 @@ TEST(Skills, AreReadHoweverTheFileWasSaved) {
   }
 }
 
+TEST(Skills, MayHaveFrontMatterThatIsNotQuiteYaml) {
+  const ScratchFolder folder;
+  for (const auto& [written, meant] : std::vector<std::pair<std::string, std::string>>{
+           {"Posts to the #releases channel.", "Posts to the #releases channel."},
+           {"#1 for sums", "#1 for sums"},
+           {"Tidies. Use when: asked\n  or: told", "Tidies. Use when: asked or: told"},
+           {"[beta] Sums.", "[beta] Sums."},
+           {R"("Sums" columns)", R"("Sums" columns)"},
+           {"**Sums** columns", "**Sums** columns"},
+           {"'Sums # all' # why", "Sums # all"},
+           {"|\n  Sums #all\nargument-hint: [topic] [quick]", "Sums #all"}}) {
+    folder.write("SKILL.md", manifest("a", written));
+    EXPECT_EQ(load_skill(folder.path()).description, meant);
+  }
+  EXPECT_EQ(load_skill(folder.write("csv/SKILL.md", "---\ndescription: Sums.\n---\n").parent_path()).name, "csv");
+}
+
+TEST(Skills, OneThatCannotBeReadCostsASessionOnlyItself) {
+  const ScratchFolder workspace;
+  workspace.write("good/SKILL.md", manifest("good", "Starts with # signs."));
+  workspace.write("bad/SKILL.md", "No front matter.");
+  SessionOptions session{.workspace = workspace.path()};
+  Containers containers;
+  const ShellEnvironment environment = open_shell_environment(
+      parse_json(R"({"type": "local", "skills": [{"path": "bad"}, {"path": "good"}]})"), containers, session, {});
+  EXPECT_EQ(environment.skills.at(0).name, "good");
+  EXPECT_THAT(environment.warnings, ElementsAre(HasSubstr("bad/SKILL.md: it must start with front matter"),
+                                                HasSubstr("good/SKILL.md: its description ends at ` # `")));
+}
+
 TEST(Skills, AFaultyFileIsNamedWithTheCause) {
   const ScratchFolder folder;
   EXPECT_THAT(error_of([&] { load_skill(folder.path()); }), StartsWith("there is no SKILL.md in"));
   for (const auto& fault : std::vector<std::pair<std::string, std::string>>{
            {"# Steps\n---\n", "it must start with front matter"},
            {"---\nname: a\n", "no `---` line ends"},
-           {"---\n---\n", "its front matter has no `name`"},
+           {"---\n---\n", "its front matter has no `description`"},
            {"---\nname: a\ndescription:\n---\n", "its front matter has no `description`"},
-           {manifest("a", "Use when: asked"), "line 3: illegal map value; put a text that has `: ` in it in quotes"},
-           {manifest("a", "[x]"), "line 3: `description` must be text"},
-           {manifest("a", std::string(100'000, '[')), "line "},
+           {manifest("a", std::string(100'000, '[')), "a skill's description must have 1 to 1024 characters"},
            {manifest("a", "caf\xE9"), "it is not UTF-8"},
            {std::string("\xFF\xFE-\0-\0-\0", 8), "it has NUL bytes"},
            {"---\rname: a\rdescription: b\r---\r", "its lines must end in LF or CRLF"},
-           {"---\nname:\u00A0a\ndescription: b\n---\n", "line 3: illegal map value; a colon has a no-break space"},
+           {"---\nname:\u00A0a\ndescription: b\n---\n", "the colon of `name` has a no-break space"},
            {manifest("../a"), "a skill's name must be one that a folder could have"},
            {manifest("a", std::string(1025, 'x')), "a skill's description must have 1 to 1024 characters"}}) {
     folder.write("SKILL.md", fault.first);

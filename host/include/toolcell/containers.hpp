@@ -170,6 +170,8 @@ struct ShellEnvironment {
   bool created = false;
   /// With their paths as the shell sees them, for describe_skills.
   std::vector<Skill> skills{};
+  /// About skills that are left out because they cannot be read, or that may not be read as their authors meant.
+  std::vector<std::string> warnings{};
 };
 
 /// Takes null, `local`, `container_auto` or `container_reference`, for a session that is yet to be opened. Only `local`

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 #include <stdexcept>
 
 #include <toolcell/containers.hpp>
@@ -54,14 +55,14 @@ fs::path referenced_folder(Entry& reference, const fs::path& library) {
   return skill / std::to_string(number);
 }
 
-Skill read_skill(Entry entry, const SkillFolders& folders) {
+Skill read_skill(Entry entry, const SkillFolders& folders, std::vector<std::string>& warnings) {
   const std::string type = entry.take_text("type");
-  if (type == "skill_reference") return load_skill(referenced_folder(entry, folders.library));
+  if (type == "skill_reference") return containers::load_skill(referenced_folder(entry, folders.library), warnings);
   if (!type.empty()) entry.fail("type", concat("is ", shown(type), ", but a skill must be a folder or a reference"));
 
   fs::path folder = folders.base / entry.take_required_text("path");
   if (std::error_code missing; fs::is_regular_file(folder, missing)) folder = folder.parent_path();
-  Skill skill = load_skill(folder);
+  Skill skill = containers::load_skill(folder, warnings);
   if (entry.has("name")) skill.name = entry.take_text("name");
   if (entry.has("description")) skill.description = entry.take_text("description");
   return skill;
@@ -84,19 +85,30 @@ std::size_t read_memory_limit(Entry& request) {
   return gib << 30U;
 }
 
-}  // namespace
-
-std::vector<Skill> read_skills(const Json& skills, const SkillFolders& folders) {
+/// Without `warnings`, a skill that cannot be read is an error. With them, it is left out.
+std::vector<Skill> read_skill_list(const Json& skills, const SkillFolders& folders,
+                                   std::vector<std::string>* warnings) {
   if (!skills.is_null() && !skills.is_array()) {
     throw std::invalid_argument(concat(R"("skills" must be an array, not )", shown(skills)));
   }
   std::vector<Skill> read;
-  for (const Json& skill : skills) read.push_back(read_skill({skill, concat("skill ", read.size() + 1)}, folders));
-  containers::check_skills(read);
+  std::vector<std::string> ignored;
+  std::set<std::string> names;
+  for (std::size_t number = 1; const Json& entry : skills) {
+    try {
+      Skill skill = read_skill({entry, concat("skill ", number++)}, folders, warnings != nullptr ? *warnings : ignored);
+      containers::check_skills({&skill, 1});
+      if (!names.insert(skill.name).second) throw std::invalid_argument("two skills have the name " + skill.name);
+      read.push_back(std::move(skill));
+    } catch (const std::invalid_argument& error) {
+      if (warnings == nullptr) throw;
+      warnings->push_back(concat("a skill is left out: ", error.what()));
+    }
+  }
   return read;
 }
 
-ContainerOptions read_container_options(const Json& request, const SkillFolders& folders) {
+ContainerOptions read_container(const Json& request, const SkillFolders& folders, std::vector<std::string>* warnings) {
   Entry fields(request, "the container");
   if (!fields.take("file_ids", JsonType::array).empty()) {
     fields.fail("file_ids", "name files that a service keeps; put the files into the container instead");
@@ -105,10 +117,21 @@ ContainerOptions read_container_options(const Json& request, const SkillFolders&
     Entry policy(fields.take("network_policy"), "network_policy");
     if (policy.take("type") != "disabled") policy.fail("type", R"(must be "disabled": containers have no network)");
   }
-  ContainerOptions options{.name = fields.take_text("name"), .skills = read_skills(fields.take("skills"), folders)};
+  ContainerOptions options{.name = fields.take_text("name"),
+                           .skills = read_skill_list(fields.take("skills"), folders, warnings)};
   if (fields.has("expires_after")) options.expires_after = read_expiry({fields.take("expires_after"), "expires_after"});
   if (fields.has("memory_limit")) options.folder_bytes = read_memory_limit(fields);
   return options;
+}
+
+}  // namespace
+
+std::vector<Skill> read_skills(const Json& skills, const SkillFolders& folders) {
+  return read_skill_list(skills, folders, nullptr);
+}
+
+ContainerOptions read_container_options(const Json& request, const SkillFolders& folders) {
+  return read_container(request, folders, nullptr);
 }
 
 ShellEnvironment open_shell_environment(const Json& environment, Containers& containers, SessionOptions& session,
@@ -118,14 +141,16 @@ ShellEnvironment open_shell_environment(const Json& environment, Containers& con
   const SkillFolders folders{skill_library, session.workspace.empty() ? "." : session.workspace};
   const std::string type = fields.take_required_text("type");
   if (type == "local") {
-    ShellEnvironment local{.skills = read_skills(fields.take("skills"), folders)};
+    ShellEnvironment local;
+    local.skills = read_skill_list(fields.take("skills"), folders, &local.warnings);
     add_skills(session, local.skills);
     return local;
   }
 
   ContainerInfo container;
+  std::vector<std::string> warnings;
   if (type == "container_auto") {
-    ContainerOptions options = read_container_options(environment, folders);
+    ContainerOptions options = read_container(environment, folders, &warnings);
     options.workspace = session.workspace;
     container = containers.create(options);
   } else if (type == "container_reference") {
@@ -133,7 +158,8 @@ ShellEnvironment open_shell_environment(const Json& environment, Containers& con
   } else {
     fields.fail("type", concat(R"(must be "local", "container_auto" or "container_reference", not )", shown(type)));
   }
-  return {containers.shell_tool(container.id), container.id, type == "container_auto", container.skills};
+  return {containers.shell_tool(container.id), container.id, type == "container_auto", container.skills,
+          std::move(warnings)};
 }
 
 }  // namespace toolcell

@@ -46,28 +46,66 @@ std::string front_matter(std::string_view text) {
   refuse(opened ? "no `---` line ends its front matter" : "it must start with front matter between `---` lines");
 }
 
-std::string text_of(const YAML::Node& fields, const char* name) {
-  const YAML::Node field = fields.IsMap() ? fields[name] : YAML::Node();
-  if (!field || field.IsNull()) refuse("its front matter has no `", name, "`");
-  if (!field.IsScalar()) refuse("line ", field.Mark().line + 1, ": `", name, "` must be text; put it in quotes");
-  return std::string(trimmed_end(field.Scalar()));
+/// The lines of one top-level field, from its key to the line before the next key. Empty if there is none.
+std::string lines_of_field(const std::string& yaml, const std::string& name) {
+  std::istringstream lines(yaml);
+  std::string found;
+  for (std::string line; std::getline(lines, line);) {
+    const bool continues = line.empty() || line.front() == ' ' || line.front() == '\t';
+    if (!found.empty() && !continues) break;
+    if (!found.empty() || line.starts_with(name + ':')) found += line + '\n';
+  }
+  return found;
 }
 
-/// What people most often need to change when YAML finds a colon where it expects none.
-const char* advice_on_colon(const std::string& yaml) {
-  return yaml.find(":\u00A0") == std::string::npos ? "; put a text that has `: ` in it in quotes"
-                                                   : "; a colon has a no-break space after it, and needs a plain one";
-}
-
-Skill parse(const fs::path& file) {
-  const std::string yaml = front_matter(read_file(file, max_file_bytes));
+/// Null if the YAML is malformed or has no such field.
+YAML::Node field_in(const std::string& yaml, const std::string& name) {
   try {
     const YAML::Node fields = YAML::Load(yaml);
-    return {text_of(fields, "name"), text_of(fields, "description"), file};
-  } catch (const YAML::Exception& error) {
-    refuse("line ", error.mark.line + 1, ": ", error.msg,
-           error.msg == YAML::ErrorMsg::MAP_VALUE ? advice_on_colon(yaml) : "");
+    return fields.IsMap() && fields[name] ? fields[name] : YAML::Node();
+  } catch (const YAML::Exception&) {
+    return {};
   }
+}
+
+/// A field's value as a person reads it: its lines joined, up to a `#` that stands alone.
+std::string as_written(std::string_view value) {
+  std::istringstream lines{std::string(value)};
+  std::string text;
+  for (std::string line; std::getline(lines, line);) {
+    const std::string padded = concat(' ', line, ' ');
+    const std::string_view words = trimmed(std::string_view(padded).substr(0, padded.find(" # ")));
+    if (!words.empty()) text += concat(text.empty() ? "" : " ", words);
+  }
+  return text;
+}
+
+/// People write front matter that is not quite YAML, such as `description: Use when: asked`, and other agents accept
+/// it. So a field is read by itself if the whole is malformed, and as it is written if that is too.
+std::string text_of(const std::string& yaml, const std::string& name, std::vector<std::string>& warnings) {
+  const std::string lines = lines_of_field(yaml, name);
+  const YAML::Node in_whole = field_in(yaml, name);
+  const YAML::Node field = in_whole.IsNull() ? field_in(lines, name) : in_whole;
+  // yaml-cpp gives this tag to a text without quotes, in which ` #releases` would start a comment.
+  const bool is_unquoted = field.IsScalar() && field.Tag() == "?";
+  const bool has_hash = name == "description" && lines.find(" #") != std::string::npos;
+  if (field.IsScalar() && !(is_unquoted && has_hash)) return std::string(trimmed_end(field.Scalar()));
+
+  if (lines.starts_with(name + ":\u00A0"))
+    refuse("the colon of `", name, "` has a no-break space after it, and needs a plain one");
+  std::string text = as_written(std::string_view(lines).substr(std::min(name.size() + 1, lines.size())));
+  if (text.empty()) refuse("its front matter has no `", name, "`");
+  if (has_hash && lines.find(" # ") != std::string::npos)
+    warnings.emplace_back("its description ends at ` # `, which starts a comment; to keep the rest, put it in quotes");
+  return text;
+}
+
+Skill parse(const fs::path& file, std::vector<std::string>& warnings) {
+  const std::string yaml = front_matter(read_file(file, max_file_bytes));
+  const bool has_name = !lines_of_field(yaml, "name").empty() || !field_in(yaml, "name").IsNull();
+  // Claude Code names such a skill after its folder.
+  return {has_name ? text_of(yaml, "name", warnings) : file.parent_path().filename().string(),
+          text_of(yaml, "description", warnings), file};
 }
 
 void check_length(const char* what, const std::string& text, std::size_t most) {
@@ -105,18 +143,25 @@ void containers::check_skills(std::span<const Skill> skills) {
   }
 }
 
-Skill load_skill(const fs::path& folder) {
-  const auto file = containers::find_skill_file(folder);
+Skill containers::load_skill(const fs::path& folder, std::vector<std::string>& warnings) {
+  const auto file = find_skill_file(folder);
   if (!file) refuse("there is no SKILL.md in ", folder.native());
   try {
-    Skill skill = parse(*file);
-    containers::check_skills({&skill, 1});
+    std::vector<std::string> about_file;
+    Skill skill = parse(*file, about_file);
+    check_skills({&skill, 1});
+    for (const std::string& warning : about_file) warnings.push_back(concat(file->native(), ": ", warning));
     return skill;
   } catch (const std::invalid_argument& error) {
     refuse(file->native(), ": ", error.what());
   } catch (const std::system_error& error) {
     refuse(error.what());
   }
+}
+
+Skill load_skill(const fs::path& folder) {
+  std::vector<std::string> ignored;
+  return containers::load_skill(folder, ignored);
 }
 
 }  // namespace toolcell
