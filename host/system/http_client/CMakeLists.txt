@@ -1,7 +1,6 @@
 toolcell_layer(http_client
   SOURCES client.cpp event_stream.cpp libcurl.cpp secrets.cpp transfer.cpp url.cpp
-  USES toolcell_async toolcell_http
-  PRIVATELY_USES ${CMAKE_DL_LIBS})
+  USES toolcell_async toolcell_http ${CMAKE_DL_LIBS})
 
 # libcurl is loaded when it is first needed, so only its headers are used here.
 find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)

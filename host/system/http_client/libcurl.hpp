@@ -2,6 +2,8 @@
 
 #include <curl/curl.h>
 
+#include "http_client/shared_library.hpp"
+
 namespace toolcell::http {
 
 /// The functions of libcurl. It is loaded when the first request needs it: with OpenSSL, Kerberos and ICU behind it,
@@ -14,19 +16,9 @@ class Libcurl {
  private:
   Libcurl();
 
-  /// Converts to any pointer to a function.
-  struct Symbol {
-    void* address;
+  SharedLibrary::Symbol find(const char* name) const { return library_.find(name); }
 
-    template <class Function>
-    operator Function*() const {
-      return reinterpret_cast<Function*>(address);
-    }
-  };
-
-  Symbol find(const char* name) const;
-
-  void* library_;
+  SharedLibrary library_{"libcurl.so.4"};
 
  public:
   decltype(&curl_easy_init) easy_init = find("curl_easy_init");
