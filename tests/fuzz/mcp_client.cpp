@@ -23,7 +23,7 @@ constexpr std::string_view secret = "hunter2hunter2";
 /// Checks what is sent. The messages of the server are handed to the connection directly.
 class Outlet final : public mcp::Transport {
  public:
-  Awaitable<> open(mcp::Receiver&, std::stop_token) override { co_return; }
+  Awaitable<> open(mcp::Receiver&, Time, std::stop_token) override { co_return; }
   void release(mcp::RequestId, bool) override {}
   Awaitable<> close() override { co_return; }
   std::string log() const override { return ""; }
@@ -50,7 +50,8 @@ Awaitable<> use_every_tool(mcp::Connection& connection, McpServer server, std::s
   mcp::RegisteredTools({add, {}}).update(server, {std::move(listed.entries), "", connection.has_routing_headers()});
   const Json arguments = {{"zone", " west\r\n"}};
   for (const mcp::RemoteTool& tool : tools) {
-    const Json result = co_await mcp::call_tool(connection, tool, arguments, operation);
+    Json params = mcp::call_params(tool, arguments);
+    const Json result = co_await mcp::call_tool(connection, tool, params, operation);
     require(field(result, "content").is_array(), "a result has content");
     require(JsonText(result).text().find(secret) == std::string::npos, "a credential does not reach a script");
   }
@@ -99,7 +100,7 @@ void mcp_calling(std::string_view input) {
   require(mcp::decode_header_value(mcp::encode_header_value(input)) == input, "a header carries any text");
   mcp::decode_header_value(input);
   Json messages;
-  accepts([&] { messages = mcp::parse_message(std::string(input)); });
+  accepts([&] { messages = mcp::parse_message(input); });
   if (messages.is_array()) try_conversation(messages);
 }
 

@@ -1,4 +1,4 @@
-// What holds in both eras and on both transports, then what is particular to each transport.
+// What holds in both eras and on every transport, then what is particular to each transport.
 
 #include <csignal>
 #include <cstdlib>
@@ -29,7 +29,8 @@ class AnyServer : public McpTest, public ::testing::WithParamInterface<FakeKind>
 
 INSTANTIATE_TEST_SUITE_P(Of, AnyServer,
                          ::testing::Values(FakeKind{"legacy", "stdio"}, FakeKind{"modern", "stdio"},
-                                           FakeKind{"legacy", "http"}, FakeKind{"modern", "http"}),
+                                           FakeKind{"legacy", "http"}, FakeKind{"modern", "http"},
+                                           FakeKind{"legacy", "sse"}),
                          [](const auto& kind) { return kind.param.era + '_' + kind.param.transport; });
 
 TEST_P(AnyServer, GivesScriptsTheToolsOfEveryPage) {
@@ -137,11 +138,21 @@ TEST_P(AnyServer, FailsItsOpenCallsAndLosesItsToolsWhenDisconnected) {
   EXPECT_FALSE(client->disconnect("fake"));
 }
 
+TEST_P(AnyServer, MayPrintAnythingBeforeItsResponse) {
+  connect(fake.config);
+  for (const std::string text :
+       {"ping", R"({"jsonrpc":"2.0","id)", R"({"level":"debug","id":ID,"sent":{"jsonrpc":"2.0"}})",
+        R"({"jsonrpc":"2.0","id":ID,"method":"tools/ca)"}) {
+    EXPECT_EQ(outcome("mcp__fake__noisy({text: '" + text + "'})"), "heard") << text;
+  }
+}
+
 TEST_P(AnyServer, FailsTheCallThatItAnswersWithNonsense) {
   connect(fake.config);
-  for (const std::string text : {R"({"jsonrpc":"2.0","id":ID,"result":7})", R"({"jsonrpc":"2.0","id":ID})",
-                                 R"({"jsonrpc":"2.0","id":ID,"result":{"resultType":"odd"}})",
-                                 R"({"jsonrpc":"2.0","id":ID,"result":{"content":"hi"}})", R"({"jsonrpc":"2.0","id)"}) {
+  for (const std::string text :
+       {R"({"jsonrpc":"2.0","id":ID,"result":7})", R"({"jsonrpc":"2.0","id":ID})",
+        R"({"jsonrpc":"2.0","id":ID,"result":{"resultType":"odd"}})",
+        R"({"jsonrpc":"2.0","id":ID,"result":{"content":"hi"}})", R"({"jsonrpc":"2.0","id":ID,"result":{"n":NaN}})"}) {
     EXPECT_THAT(outcome("mcp__fake__raw({text: '" + text + "'})"), StartsWith("mcp_bad_response: MCP server `fake`"));
     EXPECT_EQ(outcome("mcp__fake__read_only()"), "read");
   }
@@ -344,7 +355,6 @@ TEST_F(Http, ResumesALegacyStreamRenewsALostSessionAndEndsIt) {
   connect(fake.config);
   EXPECT_EQ(outcome("mcp__fake__interrupt_stream()"), "resumed");
   EXPECT_EQ(outcome("mcp__fake__forget_session()"), "forgotten");
-  EXPECT_EQ(outcome("mcp__fake__read_only()"), "mcp_unavailable: MCP server `fake` has ended the session");
   EXPECT_EQ(outcome("mcp__fake__read_only()"), "read");
   client.reset();
   fake.wait_to_hear("DELETE");
@@ -371,17 +381,24 @@ TEST_F(Http, RefusesAHeaderThatWouldBecomeTwo) {
 TEST_F(Http, FollowsARedirectionOnlyWithinItsOrigin) {
   FakeServer fake({"modern", "http"});
   fake.endpoint().url = fake.folder.read("url") + "/elsewhere";
-  EXPECT_THAT(client->connect({fake.config}).at(0).error, StartsWith("HTTP status 307"));
+  EXPECT_THAT(client->connect({fake.config}).at(0).error,
+              AllOf(StartsWith("HTTP status 307"), HasSubstr("/mcp; if that is the server")));
   EXPECT_EQ(fake.heard("method"), 0);
-  fake.endpoint().url = fake.folder.read("url") + "/moved";
-  connect(fake.config);
-  EXPECT_EQ(outcome("mcp__fake__read_only()"), "read");
+  for (const char* path : {"/moved", "/gone"}) {
+    fake.endpoint().url = fake.folder.read("url") + path;
+    connect(fake.config);
+    EXPECT_EQ(outcome("mcp__fake__read_only()"), "read");
+  }
 }
 
 TEST_F(Http, VerifiesCertificates) {
   const FakeServer fake({"modern", "https"});
   EXPECT_THAT(client->connect({fake.config}).at(0).error, HasSubstr("certificate"));
   EXPECT_EQ(fake.heard("method"), 0);
+  ::setenv("SSL_CERT_FILE", "", 1);
+  ::setenv("SSL_CERT_DIR", (fake.folder.path() / "authorities").c_str(), 1);
+  connect(fake.config);
+  ::unsetenv("SSL_CERT_DIR");
   ::setenv("SSL_CERT_FILE", (fake.folder.path() / "cert.pem").c_str(), 1);
   connect(fake.config);
   EXPECT_EQ(outcome("mcp__fake__read_only()"), "read");

@@ -41,7 +41,7 @@ TEST(Config, IsReadAsPeopleSaveItWithItsVariablesExpandedOnce) {
       R"({"mcpServers": {
     "_comment": "ours",
     "notes": {"command": "notes mcp", "args": ["--port", 80, "$HOME", "${"], "env": {"LOG": "${NOT_SET:-warn}", "ON": true},
-              "cwd": "/srv", "tool_timeout_sec": 1.5, "autoApprove": [],},
+              "cwd": "/srv", "tool_timeout_sec": "1.5", "autoApprove": [],},
     "off": {"command": "x", "disabled": true},
     "tickets": {"type": "streamable-http", "url": "https://t.example", "headers": {"X": "Bearer ${env:TICKETS_TOKEN}"}}}})");
   ASSERT_EQ(config.servers.size(), 2);
@@ -56,8 +56,11 @@ TEST(Config, IsReadAsPeopleSaveItWithItsVariablesExpandedOnce) {
 }
 
 TEST(Config, MayHaveTheShapesOfOtherClients) {
-  for (const char* text : {R"({"servers": {"a": {"command": "x"}}, "inputs": []})", R"({"a": {"command": "x"}})",
-                           R"({"mcp": {"a": {"type": "local", "command": ["x"]}}})"}) {
+  for (const char* text :
+       {R"({"servers": {"a": {"command": "x"}}, "inputs": []})", R"({"a": {"command": "x"}})",
+        R"({"context_servers": {"a": {"command": {"path": "x", "args": []}, "settings": {}}}})",
+        R"({"mcpServers": {"a": {"command": "y"}}, "projects": {".": {"mcpServers": {"a": {"command": "x"}}}}})",
+        R"({"mcp": {"a": {"type": "local", "command": ["x"]}}})"}) {
     EXPECT_THAT(std::get<McpProgram>(read(text).servers.at(0).transport).command, ElementsAre("x")) << text;
   }
   const McpConfig config = read(R"({"a": {"command": "x", "tools": ["*"], "disabledTools": ["send"]}})");
@@ -77,10 +80,108 @@ TEST(Config, HeedsAFieldInEachOfItsSpellings) {
 
 TEST(Config, LeavesOutOnlyTheServersThatCannotBeUsedHere) {
   const McpConfig config = read(R"({"mcpServers": {"a": {"command": "${NOT_SET}"},
-      "b": {"type": "sse", "url": "https://b.example"}, "c": {"command": "x"}}})");
+      "b": {"type": "ws", "url": "https://b.example"}, "d": {"url": ""}, "e": {"url": "${input:key}"},
+      "f": {"command": "x", "require_aproval": true}, "g": 7, "c": {"command": "x"}}})");
   EXPECT_EQ(config.servers.size(), 1);
   EXPECT_THAT(config.warnings, ElementsAre(HasSubstr("`a` is left out: the variable NOT_SET is not set"),
-                                           HasSubstr(R"(`b` is left out: its type is "sse")")));
+                                           HasSubstr(R"(`b` is left out: its type is "ws")"),
+                                           HasSubstr(R"(`d` is left out: its "url" is empty)"),
+                                           HasSubstr("`e` is left out: nobody can be asked for ${input:key}"),
+                                           HasSubstr(R"(did you mean "require_approval")"),
+                                           HasSubstr(R"(server "g" must be an object)")));
+}
+
+TEST(Config, PassesVariablesInEachClientsWay) {
+  ::setenv("CITY", "Oslo", 1);
+  const ScratchFolder folder;
+  folder.write("key.txt", "k-0123456789\n");
+  const std::string env_file = folder.write(
+      ".env", "\xEF\xBB\xBF# why\r\nexport A = one # why\r\nB=\"two\r\n\\\"2\\\"\"\r\nwhat\r\nC='#3'\r\nD=lost");
+  const McpConfig config =
+      read_mcp_config(folder.write("mcp.json", R"({"a": {"type": "local", "command": "x", "env_vars": ["CITY"],
+      "env": {"D": "{env:CITY}", "E": "{file:key.txt}", "F": "$CITY", "G": "pa$SWORD"}, "envFile": ")" +
+                                                   env_file + "\"}}"));
+  EXPECT_THAT(std::get<McpProgram>(config.servers.at(0).transport).variables,
+              ElementsAre(Pair("A", "one"), Pair("B", "two\n\"2\""), Pair("C", "#3"), Pair("CITY", "Oslo"),
+                          Pair("D", "Oslo"), Pair("E", "k-0123456789"), Pair("F", "$CITY"), Pair("G", "pa$SWORD")));
+  EXPECT_THAT(config.warnings, ElementsAre(HasSubstr("write ${CITY}"), HasSubstr("line 5 is not NAME=value")));
+}
+
+TEST(Config, LeavesOpencodesReferencesAloneInAnotherClientsEntry) {
+  const McpConfig config = read(R"({"a": {"command": "x", "args": ["{env:HOME}", "{file:x}"]}})");
+  EXPECT_THAT(std::get<McpProgram>(config.servers.at(0).transport).command, ElementsAre("x", "{env:HOME}", "{file:x}"));
+  EXPECT_THAT(config.warnings, ElementsAre(HasSubstr("write ${HOME}"), HasSubstr("{file:x} is passed as it is")));
+}
+
+TEST(Config, PassesCredentialsInEachClientsWay) {
+  ::setenv("CITY", "Oslo", 1);
+  const McpConfig config = read(R"({
+      "a": {"baseUrl": "u", "bearer_token_env_var": "CITY", "http_headers": {"X": "1"}, "env_http_headers": {"Y": "CITY"}},
+      "b": {"type": "sse", "url": "u", "scopes": ["one"], "oauth": {"clientId": "id", "scope": "two three", "callbackPort": 81}},
+      "c": {"url": "u", "auth": {"CLIENT_ID": "id", "CLIENT_SECRET": "${env:CITY}"}},
+      "d": {"url": "u", "oauth": false}})");
+  const auto endpoint = [&](std::size_t position) {
+    return std::get<McpEndpoint>(config.servers.at(position).transport);
+  };
+  EXPECT_THAT(endpoint(0).headers,
+              ElementsAre(Pair("Authorization", "Bearer Oslo"), Pair("X", "1"), Pair("Y", "Oslo")));
+  const McpOAuth oauth = endpoint(1).oauth.value_or(McpOAuth());
+  EXPECT_EQ(std::tie(oauth.client_id, oauth.redirect_uri), std::tuple("id", "http://localhost:81/callback"));
+  EXPECT_THAT(oauth.scopes, ElementsAre("one", "two", "three"));
+  EXPECT_TRUE(endpoint(1).sse);
+  EXPECT_EQ(endpoint(2).oauth.value_or(McpOAuth()).client_secret, "Oslo");
+  EXPECT_FALSE(endpoint(3).oauth);
+  EXPECT_THAT(config.warnings, ElementsAre());
+}
+
+TEST(Config, OfASessionUsesTheUsersLoginsOnlyIfItSaysSo) {
+  const McpConfig config = read_mcp_servers(parse_json(R"({"a": {"url": "u"}, "b": {"url": "u", "oauth": true}})"));
+  EXPECT_FALSE(std::get<McpEndpoint>(config.servers.at(0).transport).oauth);
+  EXPECT_TRUE(std::get<McpEndpoint>(config.servers.at(1).transport).oauth);
+}
+
+TEST(Config, AsksAsCodexsModesSay) {
+  for (const auto& [fields, asking] : std::map<std::string, std::string>{
+           {R"("default_tools_approval_mode": "prompt")", "sendread"},
+           {R"("default_tools_approval_mode": "writes")", "send"},
+           {R"("default_tools_approval_mode": "auto")", "send"},
+           {R"("default_tools_approval_mode": "prompt", "tools": {"send": {"approval_mode": "approve"}})", "read"},
+           {R"("tools": {"read": {"approval_mode": "prompt"}})", "read"}}) {
+    EXPECT_EQ(picked_by(read(R"({"a": {"command": "x", )" + fields + "}}").servers.at(0).require_approval), asking)
+        << fields;
+  }
+}
+
+TEST(Config, HeedsTheListsOfServersToUseAndToSkip) {
+  const std::string servers = R"("mcpServers": {"a": {"command": "x"}, "b": {"command": "x"}}})";
+  for (const std::string list : {R"({"mcp": {"allowed": ["b"]},)", R"({"mcp": {"excluded": ["a"]},)",
+                                 R"({"projects": {".": {"disabledMcpServers": ["a"]}},)"}) {
+    EXPECT_THAT(read(list + servers).servers, ElementsAre(::testing::Field(&McpServer::name, "b"))) << list;
+  }
+}
+
+TEST(Config, WarnsOfEachRestrictionOrCredentialThatItDoesNotHonour) {
+  for (const auto& [field, name] :
+       std::map<std::string, std::string>{{R"("headersHelper": "get-token")", "headersHelper"},
+                                          {R"("sandboxEnabled": true)", "sandboxEnabled"},
+                                          {R"("trust": false)", "trust"},
+                                          {R"("oauth": {"tokenUrl": "u"})", "tokenUrl"},
+                                          {R"("env": {"KEY": "1"})", R"("env")"},
+                                          {R"("bearer_token_env_var": "NOT_SET")", "NOT_SET"},
+                                          {R"("yet_unheard_of": 1)", "yet_unheard_of"}}) {
+    EXPECT_THAT(read(R"({"a": {"url": "u", )" + field + "}}").warnings, ElementsAre(HasSubstr(name)));
+  }
+  for (const auto& [setting, name] : std::map<std::string, std::string>{
+           {R"("permissions": {"deny": ["mcp__a"]})", "permissions.deny"},
+           {R"("agent": {"plan": {"tools": {"a_*": false}}})", "agent.*.tools"},
+           {R"("servers": {"b": {"command": "x"}})", R"("servers" are left out)"},
+           {R"("projects": {"/no/such": {"mcpServers": {"b": {}}}})", R"("projects" are left out)"}}) {
+    EXPECT_THAT(read(R"({"mcpServers": {}, )" + setting + '}').warnings, ElementsAre(HasSubstr(name)));
+  }
+  const Json servers =
+      parse_json(R"({"a": {"command": "${workspaceFolder}/x", "timeout": 5, "autoApprove": ["send"]}})");
+  EXPECT_THAT(read_mcp_servers(servers, ".").warnings, ElementsAre());
+  EXPECT_THAT(read_mcp_servers(servers, "/usr").warnings, ElementsAre(HasSubstr("not the workspace, /usr")));
 }
 
 TEST(Config, NamesAMistakeWithoutShowingACredential) {

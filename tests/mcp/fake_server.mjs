@@ -1,6 +1,6 @@
 // An MCP server of either era that misbehaves on request. It is strict about what the client sends.
 //
-// usage: node fake_server.mjs (legacy | modern) (stdio | http | https) FOLDER [QUIRK]
+// usage: node fake_server.mjs (legacy | modern) (stdio | http | https | sse) FOLDER [QUIRK]
 // It appends each message to FOLDER/heard, writes its URL, if it has one, to FOLDER/url, and ends with its input.
 
 import fs from "node:fs";
@@ -46,6 +46,7 @@ const tools = {
   surroundings: (_, { headers }) => ({ content: [], structuredContent: headers ?? { ...process.env } }),
   routed: (_, { headers }) => say(JSON.stringify([headers["mcp-param-zone"], headers["mcp-param-size"]])),
   bad_route: () => say("ran"),
+  noisy: ({ text }, { id, write }) => (write(text.replace("ID", id)), say("heard")),
   raw: ({ text }, { id, write }) => (write(text.replace("ID", id)), never),
   progress(_, { params, send }) {
     for (const progress of [1, 2]) {
@@ -94,7 +95,14 @@ const tools = {
     response.writeHead(400).end(JSON.stringify({ jsonrpc: "2.0", id, error }));
     return never;
   },
-  forget_session: () => (setImmediate(() => (session = "another")), say("forgotten")),
+  forget_session: () => ((session += "+"), say("forgotten")),
+  rename_session: (_, { response }) => (response.setHeader("mcp-session-id", (session += "*")), say("renamed")),
+  answer_elsewhere(_, { id, response }) {
+    response.writeHead(202).end();
+    const answer = () => (announce ? announce({ id, result: say("elsewhere") }) : setTimeout(answer, 5));
+    return (answer(), never);
+  },
+  page: (_, { response }) => (response.writeHead(200, { "content-type": "text/html" }).end("<h1>Sign in</h1>"), never),
   interrupt_stream(_, { id, response }) {
     resumed = { id, result: say("resumed") };
     response.writeHead(200, { "content-type": "text/event-stream" }).end("id: e1\nretry: 10\ndata:\n\n");
@@ -118,6 +126,9 @@ const details = {
 /** Three pages, the second of which has the empty cursor. */
 function listTools(cursor) {
   const all = Object.keys(tools).map((name) => ({ name, inputSchema: { type: "object" }, ...details[name] }));
+  if (quirk === "ignores-cursor") return { tools: all, nextCursor: "" };
+  if (quirk === "refuses-empty-cursor") return cursor === "" ? Promise.reject({ code: -32602 }) : { tools: all, nextCursor: "" };
+  if (quirk === "has-no-tools") throw { code: -32601, message: "Method not found" };
   if (cursor === undefined) return { tools: all.slice(0, 2), nextCursor: "" };
   if (cursor === "") return { tools: all.slice(2, 4), nextCursor: "last" };
   return { tools: all.slice(4), nextCursor: quirk === "repeats-cursor" ? "last" : null };
@@ -133,6 +144,7 @@ function listen(send) {
 function resultOf(request) {
   const { method, params, send } = request;
   const greeting = { capabilities: { tools: { listChanged: true } }, instructions: "For tests." };
+  if (quirk === "declares-nothing" || quirk === "has-no-tools") greeting.capabilities = {};
   if (modern && !params._meta?.[`${meta}clientCapabilities`]) throw { code: -32602, message: "no _meta" };
   if (modern && method === "server/discover") return { supportedVersions: ["2026-07-28"], ...greeting };
   if (modern && method === "subscriptions/listen") return (listen(send), never);
@@ -152,16 +164,18 @@ async function take(message, channel) {
   if (message.method === "notifications/initialized") initialized = true;
   if (!message.method) awaitedAnswers.get(message.id)(message);
   if (!message.method || message.id === undefined) return;
+  const id = quirk === "quotes-ids" ? String(message.id) : message.id;
   try {
-    return { jsonrpc: "2.0", id: message.id, result: await resultOf({ ...message, ...channel, send }) };
+    return { jsonrpc: "2.0", id, result: await resultOf({ ...message, ...channel, send }) };
   } catch (error) {
-    return { jsonrpc: "2.0", id: message.id, error };
+    return { jsonrpc: "2.0", id, error };
   }
 }
 
 let session = "first";
 let resumed = null;
 let streams = 0;
+let requests = 0;
 
 function wrongHeader(headers, { method, params }) {
   if (!modern) return method !== "initialize" && headers["mcp-protocol-version"] !== "2025-06-18";
@@ -170,6 +184,24 @@ function wrongHeader(headers, { method, params }) {
     headers["mcp-method"] !== method ||
     headers["mcp-name"] !== params.name
   );
+}
+
+let writeToStream = null;
+
+/** The older transport, in which one stream carries all that the server says. */
+async function serveSse(request, response, write) {
+  if (request.method === "GET" && quirk !== "has-no-stream") {
+    const endpoint = quirk === "points-elsewhere" ? `http://localhost:${request.socket.localPort}/messages` : `/messages?${session}`;
+    response.writeHead(200, { "content-type": "text/event-stream" }).write(`event: endpoint\ndata: ${endpoint}\n\n`);
+    writeToStream = write;
+    return listen((fields) => write(JSON.stringify({ jsonrpc: "2.0", ...fields })));
+  }
+  if (request.url !== `/messages?${session}`) return response.writeHead(request.url === "/mcp" ? 405 : 404).end();
+  const message = await json(request);
+  const stream = writeToStream;
+  response.writeHead(202).end("Accepted");
+  const reply = await take(message, { write: stream, headers: request.headers });
+  if (reply) stream(JSON.stringify(reply));
 }
 
 async function serve(request, response) {
@@ -182,6 +214,12 @@ async function serve(request, response) {
   if (request.url === "/moved") return response.writeHead(307, { location: "/mcp" }).end();
   if (request.url === "/elsewhere")
     return response.writeHead(307, { location: `http://localhost:${request.socket.localPort}/mcp` }).end();
+  if (request.url === "/gone") return response.writeHead(301, { location: "/mcp" }).end();
+  if (transport === "sse") return serveSse(request, response, write);
+  if (quirk === "busy" && requests++ === 0) return response.writeHead(429, { "retry-after": "0" }).end();
+  if (quirk === "busy-for-long") return response.writeHead(429, { "retry-after": "3600" }).end("quota spent");
+  if (quirk === "wants-token" && headers.authorization !== "Bearer second-token")
+    return response.writeHead(401, { "www-authenticate": 'Bearer scope="notes"' }).end();
   const message = request.method === "POST" ? await json(request) : { method: request.method };
   if (!modern && message.method === "initialize") response.setHeader("mcp-session-id", session);
   else if (!modern && headers["mcp-session-id"] !== session)
@@ -192,6 +230,7 @@ async function serve(request, response) {
     if (streams++ === 0) return response.writeHead(503).end();
     write("ping");
   }
+  if (headers["last-event-id"] === "e1" && quirk === "shaky-gateway" && requests++ === 0) return response.writeHead(502).end();
   if (request.method === "GET") return headers["last-event-id"] === "e1" ? send(resumed) : listen(send);
 
   response.on("close", () => response.writableEnded || record({ closed: message.params?.name }));
@@ -222,7 +261,7 @@ if (transport === "stdio") {
   const identity = () => ({ key: fs.readFileSync(`${folder}/key.pem`), cert: fs.readFileSync(`${folder}/cert.pem`) });
   const server = transport === "https" ? https.createServer(identity(), serve) : http.createServer(serve);
   server.listen(0, "127.0.0.1", () => {
-    fs.writeFileSync(`${folder}/url.new`, `${transport}://127.0.0.1:${server.address().port}`);
+    fs.writeFileSync(`${folder}/url.new`, `${transport === "https" ? "https" : "http"}://127.0.0.1:${server.address().port}`);
     fs.renameSync(`${folder}/url.new`, `${folder}/url`);
   });
 }

@@ -33,7 +33,9 @@ FakeServer::FakeServer(const FakeKind& kind, const std::string& name) : config{.
     line = concat(shell_line({TOOLCELL_OPENSSL, "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=fake",
                               "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", folder.path() / "key.pem", "-out",
                               folder.path() / "cert.pem"}),
-                  "2>/dev/null && ", line);
+                  "2>/dev/null && ",
+                  shell_line({"install", "-D", folder.path() / "cert.pem", folder.path() / "authorities/cert.pem"}),
+                  "&& ", shell_line({TOOLCELL_OPENSSL, "rehash", folder.path() / "authorities"}), "&& ", line);
   }
   input_.reset(::popen(line.c_str(), "we"));  // NOLINT(bugprone-command-processor): every word is quoted.
   wait_until([&] { return std::filesystem::exists(folder.path() / "url"); });

@@ -113,7 +113,8 @@ struct McpClient::Core {
             .executor = thread->get_executor(),
             .post = [queue = tasks](std::function<void()> work) { queue->post(std::move(work)); },
             .set_waiting_for_person = [this](const std::string& call_id,
-                                             bool waiting) { host.set_waiting_for_person(call_id, waiting); }})) {}
+                                             bool waiting) { host.set_waiting_for_person(call_id, waiting); },
+            .diagnose = host.diagnostics()})) {}
   Core(const Core&) = delete;
   Core& operator=(const Core&) = delete;
 
@@ -126,16 +127,16 @@ struct McpClient::Core {
     thread.reset();
   }
 
-  void connect(Completion<Connected> done, std::vector<McpServer> configs) {
+  void connect(Completion<Connected> done, std::vector<McpServer> configs, bool fresh_login) {
     const auto state = std::make_shared<Connecting>(Connecting{std::move(done)});
     state->done.on_cancel(
         [this, weak = std::weak_ptr(state), queue = tasks] { queue->post([this, weak] { cancel(weak.lock()); }); });
-    tasks->post([this, state, configs = std::move(configs)] { start_all(state, configs); });
+    tasks->post([this, state, configs = std::move(configs), fresh_login] { start_all(state, configs, fresh_login); });
   }
 
   // The rest is for the client's thread.
 
-  void start_all(const std::shared_ptr<Connecting>& state, const std::vector<McpServer>& configs) {
+  void start_all(const std::shared_ptr<Connecting>& state, const std::vector<McpServer>& configs, bool fresh_login) {
     const auto complete_if_done = [state] {
       if (state->starting.empty()) std::move(state->done).complete(std::move(state->listings));
     };
@@ -148,7 +149,7 @@ struct McpClient::Core {
             concat("MCP server `", config.name, "` is left out: the client has its limit of ", max_servers, " servers");
         continue;
       }
-      const auto server = std::make_shared<mcp::Server>(config, context);
+      const auto server = std::make_shared<mcp::Server>(config, context, fresh_login);
       servers[config.name] = state->starting[position] = server;
       const auto on_listing = [state, position, complete_if_done](McpListing listing) {
         state->listings.at(position) = std::move(listing);
@@ -207,9 +208,16 @@ McpClient::~McpClient() = default;
 
 std::vector<McpListing> McpClient::connect(std::vector<McpServer> servers) {
   const auto start = [&](auto handler) {
-    core_->connect({std::move(handler), core_->context->executor}, std::move(servers));
+    core_->connect({std::move(handler), core_->context->executor}, std::move(servers), /*fresh_login=*/false);
   };
   return asio::async_initiate<Connected>(start, Blocking{});
+}
+
+McpListing McpClient::log_in(McpServer server) {
+  const auto start = [&](auto handler) {
+    core_->connect({std::move(handler), core_->context->executor}, {std::move(server)}, /*fresh_login=*/true);
+  };
+  return asio::async_initiate<Connected>(start, Blocking{}).front();
 }
 
 bool McpClient::disconnect(const std::string& name) {
@@ -221,7 +229,7 @@ bool McpClient::disconnect(const std::string& name) {
 }
 
 void McpClient::start_connect(detail::Handler<Connected> handler, McpClient* client, std::vector<McpServer> servers) {
-  client->core_->connect({std::move(handler), client->get_executor()}, std::move(servers));
+  client->core_->connect({std::move(handler), client->get_executor()}, std::move(servers), /*fresh_login=*/false);
 }
 
 asio::any_io_executor McpClient::get_executor() const { return core_->host.get_executor(); }

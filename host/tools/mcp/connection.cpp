@@ -1,7 +1,10 @@
 #include "mcp/connection.hpp"
 
+#include <charconv>
+
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
+#include "base/text.hpp"
 #include "mcp/handshake.hpp"
 #include "mcp_wire/headers.hpp"
 #include "mcp_wire/messages.hpp"
@@ -11,18 +14,59 @@ namespace {
 
 constexpr std::size_t max_open_questions = 256;
 constexpr std::size_t max_open_requests = 1U << 17U;
+/// What looks like a damaged response may be a line of a log, which the real response follows.
+constexpr std::chrono::milliseconds time_after_damage{500};
+
+/// The number at the start of `text`.
+std::optional<RequestId> leading_id(std::string_view text) {
+  RequestId id = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), id).ec != std::errc()) return std::nullopt;
+  return id;
+}
+
+/// Like the official client, we know our id 7 again as 7.0 or "7".
+std::optional<RequestId> read_id(const Json& id) {
+  if (id.is_number_integer()) return id.get<RequestId>();
+  const std::string text = id.is_string() ? id.get<std::string>() : JsonText(id).release();
+  const std::optional<RequestId> number = leading_id(text);
+  return number && (text == concat(*number) || text == concat(*number, ".0")) ? number : std::nullopt;
+}
+
+/// The id in what looks like a response but is not JSON, as when Python has written NaN. The SDKs put the id right
+/// after the `jsonrpc` member, or else first.
+std::optional<RequestId> id_in_damaged(std::string_view text) {
+  const std::size_t version = text.find("\"jsonrpc\"");
+  if (version == std::string_view::npos) return std::nullopt;
+  constexpr std::string_view key = "\"id\"";
+  const std::size_t first = text.find(key);
+  const bool is_first_member = first != std::string_view::npos && trimmed(text.substr(0, first)) == "{";
+  const std::size_t place = is_first_member ? first : text.find(key, version);
+  const bool is_response =
+      text.find("\"result\"") != std::string_view::npos || text.find("\"error\"") != std::string_view::npos;
+  if (place == std::string_view::npos || !is_response) return std::nullopt;
+  text.remove_prefix(std::min(text.find_first_not_of(": \"", place + key.size()), text.size()));
+  return leading_id(text);
+}
+
+std::string text_of_error(const Json& error) {
+  if (!error.is_object()) return error.is_string() ? error.get<std::string>() : JsonText(error).release();
+  std::string text(text_field(error, "message"));
+  const Json& data = field(error, "data");
+  if (field(error, "code") == error_code::url_elicitation_required) {
+    for (const Json& page : elements_of(field(data, "elicitations")))
+      text += concat('\n', text_field(page, "message"), ' ', text_field(page, "url"));
+  } else if (!data.empty() && data != "") {
+    text += concat(text.empty() ? "" : ": ", data.is_string() ? data.get<std::string>() : JsonText(data).release());
+  }
+  return text;
+}
 
 }  // namespace
 
 Json result_of(Json response) {
   if (const Json& error = field(response, "error"); !error.is_null()) {
     const Json& code = field(error, "code");
-    std::string text(text_field(error, "message"));
-    if (code == error_code::url_elicitation_required) {
-      for (const Json& page : elements_of(field(field(error, "data"), "elicitations")))
-        text += concat('\n', text_field(page, "message"), ' ', text_field(page, "url"));
-    }
-    throw Failure(Failure::Kind::protocol_error, text,
+    throw Failure(Failure::Kind::protocol_error, text_of_error(error),
                   code.is_number_integer() ? code.get<int>() : error_code::internal_error);
   }
   if (!field(response, "result").is_object()) throw bad_response("sent a result that is not an object");
@@ -49,8 +93,10 @@ class Connection::Pending {
     for (const auto& question : connection_.questions_) {
       if (question->about.erase(id) > 0 && question->about.empty()) question->stop.request_stop();
     }
+    if (connection_.has_session_ended_) connection_.end_session();
   }
 
+  Time deadline() const { return std::min(operation->deadline.time(), damage_deadline); }
   bool is_settled() const { return response || failure; }
   bool is_call() const { return method_ == "tools/call"; }
 
@@ -58,6 +104,9 @@ class Connection::Pending {
   const OperationPtr operation;
   std::optional<Json> response;
   std::optional<Failure> failure;
+  /// Why the request fails at `damage_deadline`, unless its response comes after all.
+  std::string damage;
+  Time damage_deadline = never;
 
  private:
   Connection& connection_;
@@ -71,7 +120,9 @@ Connection::Connection(std::shared_ptr<Transport> transport, std::shared_ptr<con
       is_http_(is_http),
       on_tools_changed_(std::move(on_tools_changed)) {}
 
-Awaitable<> Connection::open(std::stop_token stop) { return transport_->open(*this, std::move(stop)); }
+Awaitable<> Connection::open(Time deadline, std::stop_token stop) {
+  return transport_->open(*this, deadline, std::move(stop));
+}
 
 void Connection::fail_all(const Failure& failure) {
   if (failure_) return;
@@ -80,6 +131,11 @@ void Connection::fail_all(const Failure& failure) {
   for (const auto& [id, pending] : pending_) fail(id, failure);
   for (const auto& question : questions_) question->stop.request_stop();
   start_task(context_->client().executor, close(shared_from_this()));
+}
+
+void Connection::end_session() {
+  has_session_ended_ = true;
+  if (pending_.empty()) fail_all(session_ended(""));
 }
 
 Awaitable<> Connection::close(std::shared_ptr<Connection> self) { co_await self->transport_->close(); }
@@ -93,31 +149,37 @@ void Connection::fail(RequestId id, const Failure& failure) {
 }
 
 Connection::Pending* Connection::find(const Json& id) const {
-  const auto entry = id.is_number_integer() ? pending_.find(id.get<RequestId>()) : pending_.end();
+  const std::optional<RequestId> number = read_id(id);
+  const auto entry = number ? pending_.find(*number) : pending_.end();
   return entry == pending_.end() || entry->second->is_settled() ? nullptr : entry->second;
 }
 
 Awaitable<Json> Connection::request(std::string method, Json params, OperationPtr operation) {
-  return request(std::move(method), std::move(params), std::move(operation), {});
+  co_return co_await request(std::move(method), params, std::move(operation), Headers());
 }
 
-Awaitable<Json> Connection::request(std::string method, Json params, OperationPtr operation, Headers headers) {
+Awaitable<Json> Connection::request(std::string method, Json& params, OperationPtr operation, Headers headers) {
   throw_if_stopped(operation->context.stop);
   if (failure_) throw Failure(*failure_);
+  if (has_session_ended_) throw session_ended("");
   if (pending_.size() >= max_open_requests)
     throw unavailable(concat("has its limit of ", max_open_requests, " open requests"));
   Pending pending(*this, method, operation);
   if (pending.is_call()) params["_meta"][meta_key::progress_token] = pending.id;
   if (is_modern()) describe_client(params["_meta"], context_->capabilities());
-  send(request_message(pending.id, method, std::move(params)), std::move(headers));
+  Json message = request_message(pending.id, method, std::move(params));
+  send(message, std::move(headers));
+  params = std::move(message["params"]);
 
   while (!pending.is_settled()) {
-    const Clock::time_point deadline = operation->deadline.time();
+    const Time deadline = pending.deadline();
+    if (Clock::now() >= pending.damage_deadline)
+      throw bad_response("sent a message that is not JSON: " + pending.damage);
     if (Clock::now() >= deadline) {
       may_be_hung_ = true;
       throw Failure(Failure::Kind::timeout, concat("did not answer ", method, " in time"));
     }
-    const auto has_news = [&] { return pending.is_settled() || operation->deadline.time() < deadline; };
+    const auto has_news = [&] { return pending.is_settled() || pending.deadline() < deadline; };
     co_await operation->changed.wait(has_news, deadline, operation->context.stop);
   }
   if (pending.response) co_return std::move(*pending.response);
@@ -138,24 +200,51 @@ void Connection::send(const Json& message, Headers headers) {
   transport_->send(message, std::move(headers));
 }
 
-void Connection::receive(Json message, std::optional<RequestId> stream) {
-  if (failure_) return;
+void Connection::receive(Json message, std::optional<RequestId> stream) { take_message(std::move(message), stream); }
+
+bool Connection::receive_text(const std::string& text, std::optional<RequestId> stream) {
+  Json message;
+  try {
+    message = parse_message(text);
+  } catch (const std::invalid_argument& error) {
+    note_damage(text, error.what());
+    return false;
+  }
+  return take_message(std::move(message), stream);
+}
+
+void Connection::note_damage(std::string_view text, const char* cause) {
+  const std::optional<RequestId> id = id_in_damaged(text);
+  Pending* pending = id ? find(*id) : nullptr;
+  if (pending == nullptr) return;
+  pending->damage = cause;
+  pending->damage_deadline = std::min(pending->damage_deadline, Clock::now() + time_after_damage);
+  pending->operation->changed.notify();
+}
+
+bool Connection::take_message(Json message, std::optional<RequestId> stream) {
+  if (failure_) return true;
   // Until 2025-06-18, messages could come in batches.
   if (message.is_array()) {
-    for (Json& element : message) receive(std::move(element), stream);
-    return;
+    bool has_message = false;
+    for (Json& element : message) has_message |= take_message(std::move(element), stream);
+    return has_message;
   }
   const MessageKind kind = kind_of(message);
-  if (kind == MessageKind::request) {
-    take_request(message, stream);
-  } else if (kind == MessageKind::notification) {
-    take_notification(text_field(message, "method"), field(message, "params"));
-  } else if (Pending* pending = message.contains("method") ? nullptr : find(field(message, "id"))) {
-    // Whatever has the id of a request and no method is taken for its response, and result_of() judges it.
-    may_be_hung_ = false;
-    pending->response = std::move(message);
-    pending->operation->changed.notify();
-  }
+  if (kind == MessageKind::request) take_request(message, stream);
+  if (kind == MessageKind::notification) take_notification(text_field(message, "method"), field(message, "params"));
+  if (message.contains("method")) return kind != MessageKind::invalid;
+  // A line of a log in JSON may have an id too. Whether a response is valid is for result_of() to judge.
+  if (!message.contains("jsonrpc") && !(stream && (message.contains("result") || message.contains("error"))))
+    return false;
+  // A server that could not read a request does not know its id.
+  const bool is_about_stream = stream && kind == MessageKind::response && field(message, "id").is_null();
+  Pending* pending = find(is_about_stream ? Json(*stream) : field(message, "id"));
+  if (pending == nullptr) return !field(message, "id").is_null();
+  may_be_hung_ = false;
+  pending->response = std::move(message);
+  pending->operation->changed.notify();
+  return true;
 }
 
 void Connection::take_notification(std::string_view method, const Json& params) {

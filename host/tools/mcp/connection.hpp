@@ -23,9 +23,12 @@ class Connection final : public std::enable_shared_from_this<Connection>, public
              std::function<void()> on_tools_changed);
 
   /// Throws Failure.
-  Awaitable<> open(std::stop_token stop);
+  Awaitable<> open(Time deadline, std::stop_token stop);
 
   void receive(Json message, std::optional<RequestId> stream) override;
+  bool receive_text(const std::string& text, std::optional<RequestId> stream) override;
+  bool is_awaited(RequestId id) const override { return find(id) != nullptr; }
+  void end_session() override;
   void fail(RequestId id, const Failure& failure) override;
   /// Fails what is open and closes the transport, which keeps the thread's context busy until the server is gone.
   void fail_all(const Failure& failure) override;
@@ -39,13 +42,15 @@ class Connection final : public std::enable_shared_from_this<Connection>, public
 
   /// Gives the response, which may have an error in it. Throws Failure if none comes, and can be cancelled as
   /// Condition::wait can.
-  Awaitable<Json> request(std::string method, Json params, OperationPtr operation, Headers headers);
   Awaitable<Json> request(std::string method, Json params, OperationPtr operation);
+  /// The same for `params` that are not copied, and are left in place in case they must be sent again.
+  Awaitable<Json> request(std::string method, Json& params, OperationPtr operation, Headers headers);
   void notify(std::string_view method, Json params);
 
   /// Is asked to stop when the connection fails.
   std::stop_token failed() const { return failed_.get_token(); }
   const std::optional<Failure>& failure() const { return failure_; }
+  bool is_usable() const { return !failure_ && !has_session_ended_; }
   /// Whether a request has gone unanswered, and no response has come since.
   bool may_be_hung() const { return may_be_hung_; }
   std::string log() const { return transport_->log(); }
@@ -64,6 +69,8 @@ class Connection final : public std::enable_shared_from_this<Connection>, public
   static Awaitable<> close(std::shared_ptr<Connection> self);
   Pending* find(const Json& id) const;
   void send(const Json& message, Headers headers = {});
+  bool take_message(Json message, std::optional<RequestId> stream);
+  void note_damage(std::string_view text, const char* cause);
   void take_notification(std::string_view method, const Json& params);
   void take_request(const Json& message, std::optional<RequestId> stream);
   static Awaitable<> answer(std::shared_ptr<Connection> self, Json id, Json params, std::optional<RequestId> stream);
@@ -77,6 +84,7 @@ class Connection final : public std::enable_shared_from_this<Connection>, public
   std::map<RequestId, Pending*> pending_;
   std::set<std::shared_ptr<Question>> questions_;
   bool may_be_hung_ = false;
+  bool has_session_ended_ = false;
   std::optional<Failure> failure_;
   std::stop_source failed_;
 };

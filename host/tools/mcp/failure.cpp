@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <toolcell/mcp.hpp>
+
 #include "base/concat.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"

@@ -27,10 +27,13 @@ Failure no_common_version(const Json& theirs) {
   return unavailable(concat("speaks no version of the protocol that toolcell does, only ", catalog::shown(theirs)));
 }
 
-/// Whether `initialize` may fare better than a `server/discover` that failed so.
-bool may_be_legacy(const Failure& failure) {
-  if (failure.kind() == Failure::Kind::http_error) return failure.number() != 401 && failure.number() != 403;
-  return failure.kind() == Failure::Kind::timeout;
+/// The official client starts with `initialize`, so a legacy server may fail in any way at `server/discover`. Only
+/// these refusals would be the same for every request.
+bool may_be_legacy(const Failure& failure) { return !failure.challenge && !failure.retry_after; }
+
+/// The official client also accepts this draft of the first revision.
+bool is_usable_legacy_version(std::string_view version) {
+  return is_legacy_version(version) || version == "2024-10-07";
 }
 
 }  // namespace
@@ -70,7 +73,7 @@ Awaitable<ServerInfo> initialize(Connection& connection, OperationPtr operation)
   params["clientInfo"] = implementation();
   const Json result = result_of(co_await connection.request("initialize", std::move(params), operation));
   const std::string_view version = text_field(result, "protocolVersion");
-  if (!is_legacy_version(version)) throw no_common_version(field(result, "protocolVersion"));
+  if (!is_usable_legacy_version(version)) throw no_common_version(field(result, "protocolVersion"));
   connection.set_version(std::string(version));
   connection.notify("notifications/initialized", nullptr);
   co_return read_server_info(result);

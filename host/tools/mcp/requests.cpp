@@ -11,10 +11,55 @@ namespace {
 
 constexpr std::size_t max_pages = 1000;
 constexpr std::size_t max_tools = 10'000;
+constexpr std::size_t max_list_bytes = 256 * mebibyte;
 constexpr int max_input_rounds = 100;
 constexpr std::chrono::milliseconds longest_lifetime = std::chrono::days(1);
 /// Before asking again a server that has no question, and only wants its state back.
 constexpr std::chrono::milliseconds polling_pause{250};
+
+/// Gathers the pages of `tools/list`. A tool that comes twice, as from a server that ignores cursors, counts once.
+class ToolPages {
+ public:
+  /// Returns whether to ask for the next page.
+  bool add(Json page, const http::Secrets& secrets) {
+    // Go writes an empty list as null.
+    if (!page.contains("tools") || !(page["tools"].is_array() || page["tools"].is_null()))
+      throw bad_response("sent no list of tools");
+    secrets.redact_declarations(page["tools"]);
+    const std::size_t count_before = listed.entries.size();
+    for (Json& entry : page["tools"]) add_entry(std::move(entry));
+    if (const Json& lifetime = field(page, "ttlMs"); lifetime.is_number_integer()) {
+      listed.lifetime =
+          std::min(std::chrono::milliseconds(lifetime.get<std::int64_t>()), listed.lifetime.value_or(longest_lifetime));
+    }
+    const Json& cursor = field(page, "nextCursor");
+    if (!cursor.is_string()) return false;
+    count_bytes(text_of(cursor).size());
+    if (++count_ == max_pages) throw bad_response(concat("has over ", max_pages, " pages of tools"));
+    // A server that keeps the position itself may give the same cursor for each page.
+    return cursors_.emplace(text_of(cursor)).second || listed.entries.size() > count_before;
+  }
+
+  ListedTools listed;
+
+ private:
+  void add_entry(Json entry) {
+    std::string text = JsonText(entry).release();
+    count_bytes(text.size());
+    if (texts_.insert(std::move(text)).second) listed.entries.push_back(std::move(entry));
+    if (listed.entries.size() > max_tools) throw bad_response(concat("has over ", max_tools, " tools"));
+  }
+
+  void count_bytes(std::size_t bytes) {
+    bytes_ += bytes;
+    if (bytes_ > max_list_bytes) throw bad_response(concat("has over ", max_list_bytes / mebibyte, " MiB of tools"));
+  }
+
+  std::set<std::string> texts_;
+  std::set<std::string> cursors_;
+  std::size_t count_ = 0;
+  std::size_t bytes_ = 0;
+};
 
 bool needs_input(const Json& result) {
   const Json& type = field(result, "resultType");
@@ -59,48 +104,43 @@ Json tool_result_of(Json result) {
 }  // namespace
 
 Awaitable<ListedTools> list_tools(Connection& connection, OperationPtr operation) {
-  ListedTools listed;
-  std::set<std::string> cursors;
-  Json params = Json::object();
-  while (true) {
-    Json page = result_of(co_await connection.request("tools/list", params, operation));
-    if (!field(page, "tools").is_array()) throw bad_response("sent no list of tools");
-    connection.context().secrets().redact_declarations(page["tools"]);
-    std::ranges::move(page["tools"], std::back_inserter(listed.entries));
-    if (listed.entries.size() > max_tools) throw bad_response(concat("has over ", max_tools, " tools"));
-    if (const Json& lifetime = field(page, "ttlMs"); lifetime.is_number_integer()) {
-      listed.lifetime =
-          std::min(std::chrono::milliseconds(lifetime.get<std::int64_t>()), listed.lifetime.value_or(longest_lifetime));
-    }
-
-    const Json& cursor = field(page, "nextCursor");
-    if (!cursor.is_string() || !cursors.insert(cursor.get<std::string>()).second) co_return listed;
-    if (cursors.size() == max_pages) throw bad_response(concat("has over ", max_pages, " pages of tools"));
-    params["cursor"] = cursor;
+  ToolPages pages;
+  for (Json params = Json::object();;) {
+    Json response = co_await connection.request("tools/list", params, operation);
+    // An empty cursor is a valid one, but some servers mean by it that there is no further page.
+    if (field(params, "cursor") == "" && !field(response, "error").is_null()) break;
+    Json page = result_of(std::move(response));
+    params["cursor"] = field(page, "nextCursor");
+    if (!pages.add(std::move(page), connection.context().secrets())) break;
   }
+  co_return std::move(pages.listed);
 }
 
-Awaitable<Json> call_tool(Connection& connection, const RemoteTool& tool, Json arguments, OperationPtr operation) {
-  const Headers headers = connection.has_routing_headers() ? mirror(tool.mirrored, arguments) : Headers();
+Json call_params(const RemoteTool& tool, Json arguments) {
   Json params = Json::object();
+  // Growing would copy the arguments. The other members are `_meta`, `requestState` and `inputResponses`.
+  params.get_ref<Json::object_t&>().reserve(5);
+  params["name"] = tool.name;
+  params["arguments"] = std::move(arguments);
+  return params;
+}
+
+Awaitable<Json> call_tool(Connection& connection, const RemoteTool& tool, Json& params, OperationPtr operation) {
+  const Headers headers = connection.has_routing_headers() ? mirror(tool.mirrored, params["arguments"]) : Headers();
   for (int round = 0; round < max_input_rounds; ++round) {
-    // Growing would copy the arguments, and only a modern server can ask to have them again.
-    params.get_ref<Json::object_t&>().reserve(params.size() + 3);
-    params["name"] = tool.name;
-    params["arguments"] = connection.is_modern() ? arguments : std::exchange(arguments, nullptr);
-    Json result = result_of(co_await connection.request("tools/call", std::move(params), operation, headers));
+    Json result = result_of(co_await connection.request("tools/call", params, operation, headers));
     if (!needs_input(result)) {
       connection.context().secrets().redact(result);
       co_return tool_result_of(std::move(result));
     }
     if (!connection.is_modern()) throw bad_response("asked for input in a way that its revision does not have");
 
-    params = Json::object();
+    params = call_params(tool, std::move(params["arguments"]));
     if (result.contains("requestState")) params["requestState"] = result["requestState"];
     if (const Json& requests = field(result, "inputRequests"); !requests.empty()) {
       Json responses = co_await gather_input(connection, requests, operation);
       params["inputResponses"] = std::move(responses);
-    } else if (params.empty()) {
+    } else if (!params.contains("requestState")) {
       throw bad_response("asked for input without saying which");
     } else {
       co_await sleep_for(polling_pause, operation->context.stop);

@@ -17,11 +17,14 @@ struct ListedTools {
   std::optional<std::chrono::milliseconds> lifetime{};
 };
 
+Json call_params(const RemoteTool& tool, Json arguments);
+
 // Both throw Failure, and can be cancelled as Condition::wait can.
 
 Awaitable<ListedTools> list_tools(Connection& connection, OperationPtr operation);
 
-/// Gives the `CallToolResult`.
-Awaitable<Json> call_tool(Connection& connection, const RemoteTool& tool, Json arguments, OperationPtr operation);
+/// Takes what call_params() made, and gives the `CallToolResult`. After a failure, `params` are those of the request
+/// that failed.
+Awaitable<Json> call_tool(Connection& connection, const RemoteTool& tool, Json& params, OperationPtr operation);
 
 }  // namespace toolcell::mcp

@@ -1,15 +1,16 @@
 #include "mcp/server.hpp"
 
+#include <set>
+
 #include "base/concat.hpp"
-#include "mcp/requests.hpp"
+#include "base/json_fields.hpp"
+#include "base/nearest_names.hpp"
 
 namespace toolcell::mcp {
 namespace {
 
 using std::chrono::milliseconds;
 
-/// Some legacy servers ignore `server/discover`.
-constexpr milliseconds time_to_discover{3000};
 /// For a server that has left a request unanswered to show that it is not hung.
 constexpr milliseconds time_to_answer_ping{5000};
 /// For which a result is held back while the tools that its call has changed are listed.
@@ -21,20 +22,61 @@ constexpr int max_listings_in_a_row = 3;
 constexpr milliseconds first_pause{1000};
 constexpr milliseconds longest_pause_between_starts = std::chrono::minutes(5);
 
+/// The first may be followed by one for a further scope.
+constexpr int max_logins_at_start = 2;
+/// After a failure that may be temporary, where the server does not say how long to wait.
+constexpr int max_unprompted_retries = 2;
+constexpr milliseconds shortest_retry_pause{250};
+
+/// How long to wait before trying to start once more, or nothing if there is no point.
+std::optional<milliseconds> pause_before_retry(const Failure& failure, int earlier_retries) {
+  if (failure.kind() != Failure::Kind::http_error || !is_temporary_status(failure.number())) return std::nullopt;
+  if (failure.retry_after) return std::max<milliseconds>(*failure.retry_after, shortest_retry_pause);
+  if (earlier_retries >= max_unprompted_retries) return std::nullopt;
+  return shortest_retry_pause * (1 << earlier_retries);
+}
+
+std::shared_ptr<TokenSource> token_source_for(const McpServer& config, const std::shared_ptr<ServerContext>& context,
+                                              const std::stop_token& stop, bool fresh_login) {
+  const auto* endpoint = std::get_if<McpEndpoint>(&config.transport);
+  if (endpoint == nullptr || http::find_header({endpoint->headers.begin(), endpoint->headers.end()}, "Authorization"))
+    return nullptr;
+  if (endpoint->get_token) return harness_tokens(config, context, stop);
+  return endpoint->oauth ? oauth_tokens(config, context, stop, fresh_login) : nullptr;
+}
+
+/// A filter that misses its tool by a letter leaves that tool unguarded.
+std::vector<std::string> warnings_of_missing_tools(const McpServer& config, const std::vector<Json>& entries) {
+  std::set<std::string> names;
+  for (const Json& entry : entries) names.emplace(text_field(entry, "name"));
+  std::vector<std::string> warnings;
+  for (const std::string& expected : config.expected_tools) {
+    if (names.contains(expected)) continue;
+    const std::vector<std::string> nearest = nearest_names(expected, {names.begin(), names.end()});
+    std::string hint = nearest.empty() ? "" : concat("; did you mean \"", nearest.front(), "\"?");
+    if (expected.find('*') != std::string::npos) hint = "; a filter takes whole names, and a policy takes patterns";
+    warnings.push_back(
+        concat("MCP server `", config.name, "` has no tool \"", expected, "\", which a filter names", hint));
+  }
+  return warnings;
+}
+
 }  // namespace
 
-Server::Server(McpServer config, std::shared_ptr<const ClientContext> client)
-    : config_(std::move(config)), context_(std::make_shared<ServerContext>(std::move(client), config_)) {
-  if (const auto* program = std::get_if<McpProgram>(&config_.transport)) trusted_ = trust_program(*program);
-}
+Server::Server(McpServer config, std::shared_ptr<const ClientContext> client, bool fresh_login)
+    : config_(std::move(config)),
+      context_(std::make_shared<ServerContext>(std::move(client), config_)),
+      tokens_(token_source_for(config_, context_, stop_.get_token(), fresh_login)),
+      connector_(config_, context_, tokens_),
+      needs_login_(fresh_login) {}
 
 Awaitable<McpListing> Server::start(Registry registry) {
   tools_.emplace(std::move(registry));
   std::string error;
   try {
-    co_await make_ready(stop_.get_token());
+    co_await make_ready(/*may_ask_user=*/true, stop_.get_token());
   } catch (const std::exception&) {
-    error = explain_thrown(connection_).what();
+    error = explain_thrown(connector_.connection()).what();
     start_task(context_->client().executor, keep_trying_to_start(shared_from_this()));
   }
   has_started_ = true;
@@ -47,7 +89,7 @@ Awaitable<> Server::keep_trying_to_start(std::shared_ptr<Server> self) {
   for (milliseconds wait = first_pause;; wait = std::min(2 * wait, longest_pause_between_starts)) {
     co_await sleep_for(wait, stop);
     try {
-      co_return co_await self->make_ready(stop);
+      co_return co_await self->make_ready(/*may_ask_user=*/false, stop);
     } catch (const ToolError&) {
       continue;
     }
@@ -57,25 +99,49 @@ Awaitable<> Server::keep_trying_to_start(std::shared_ptr<Server> self) {
 void Server::stop() {
   stop_.request_stop();
   if (tools_) tools_->clear();
-  if (connection_) connection_->fail_all(unavailable("has been disconnected"));
+  connector_.close_all(unavailable("has been disconnected"));
 }
 
 Awaitable<Json> Server::call(const RemoteTool& tool, Json arguments, CallContext context) {
-  ConnectionPtr connection;
+  ConnectionPtr used;
   try {
-    if (attempt_ || connection_->failure() || connection_->may_be_hung()) co_await make_ready(context.stop);
-    connection = connection_;
-    const auto operation =
-        std::make_shared<Operation>(RequestDeadline(config_.call_timeout, config_.max_call_time), context);
-    Json result = co_await call_tool(*connection, tool, std::move(arguments), operation);
+    Json result = co_await send_call(tool, std::move(arguments), context, used);
     if (Clock::now() >= list_expiry_) note_tools_changed();
     // If the call has brought new tools, the next script will expect them.
     if (is_listing_)
-      co_await changed_.wait([this] { return !is_listing_; }, Clock::now() + time_to_list_again, context.stop);
+      co_await listing_ended_.wait([this] { return !is_listing_; }, Clock::now() + time_to_list_again, context.stop);
     co_return result;
   } catch (const std::exception&) {
-    throw explain_thrown(connection);
+    throw explain_thrown(used);
   }
+}
+
+/// A call that the server has refused without running it is sent once more: in a new session, or after a login.
+Awaitable<Json> Server::send_call(const RemoteTool& tool, Json arguments, const CallContext& context,
+                                  ConnectionPtr& used) {
+  Json params = call_params(tool, std::move(arguments));
+  bool has_renewed_session = false;
+  std::optional<oauth::Challenge> challenge;
+  while (true) {
+    const ConnectionPtr& latest = connector_.connection();
+    if (starting_.is_running() || !latest->is_usable() || latest->may_be_hung())
+      co_await make_ready(/*may_ask_user=*/true, context.stop);
+    used = connector_.connection();
+    const auto operation =
+        std::make_shared<Operation>(RequestDeadline(config_.call_timeout, config_.max_call_time), context);
+    try {
+      co_return co_await call_tool(*used, tool, params, operation);
+    } catch (const Failure& failure) {
+      if (failure.needs_new_session && !std::exchange(has_renewed_session, true)) continue;
+      if (challenge || !can_log_in(failure, /*may_ask_user=*/true)) throw;
+      challenge = failure.challenge;
+    }
+    co_await tokens_->log_in(challenge.value_or(oauth::Challenge()), context.stop);
+  }
+}
+
+bool Server::can_log_in(const Failure& failure, bool may_ask_user) const {
+  return failure.challenge && tokens_ && tokens_->can_log_in(may_ask_user);
 }
 
 OperationPtr Server::new_operation(milliseconds time) const {
@@ -100,125 +166,122 @@ ToolError Server::explain_thrown(const ConnectionPtr& connection) const {
   }
 }
 
-Awaitable<> Server::make_ready(std::stop_token stop) {
+Awaitable<> Server::make_ready(bool may_ask_user, std::stop_token stop) {
   throw_if_stopped(stop_.get_token());
-  if (!attempt_) {
-    attempt_ = std::make_shared<Attempt>();
-    start_task(context_->client().executor, attempt(shared_from_this()));
-  }
-  const std::shared_ptr<Attempt> awaited = attempt_;
-  co_await changed_.wait([&] { return awaited->ended; }, never, stop);
-  if (awaited->error) throw ToolError(*awaited->error);
+  co_await starting_.join(shared_from_this(), check_or_restart(may_ask_user), stop);
 }
 
-Awaitable<> Server::attempt(std::shared_ptr<Server> self) {
+Awaitable<> Server::check_or_restart(bool may_ask_user) {
   try {
-    const bool is_usable = co_await self->is_responsive();
-    if (!is_usable) {
-      const OperationPtr operation = self->new_operation(self->config_.start_timeout);
-      self->info_ = co_await self->handshake(operation);
-      if (self->connection_->is_modern() && self->info_.announces_changes)
-        start_task(self->context_->client().executor, subscribe(self->connection_));
-      co_await self->list(self->connection_, operation);
-    }
+    const bool is_usable = co_await is_responsive();
+    if (!is_usable) co_await restart(may_ask_user);
   } catch (const std::exception&) {
-    self->attempt_->error = self->explain_thrown(self->connection_);
-    self->is_legacy_ = false;
-    if (self->connection_) self->connection_->fail_all(unavailable("did not start"));
+    const std::exception_ptr explained = std::make_exception_ptr(explain_thrown(connector_.connection()));
+    connector_.abandon();
+    std::rethrow_exception(explained);
   }
-  std::exchange(self->attempt_, nullptr)->ended = true;
-  self->changed_.notify();
-  if (self->list_is_stale_) self->note_tools_changed();
+  list_again_if_stale();
 }
 
 Awaitable<bool> Server::is_responsive() {
-  const ConnectionPtr connection = connection_;
-  if (!connection) co_return false;
+  const ConnectionPtr connection = connector_.connection();
+  if (!connection || !connection->is_usable()) co_return false;
   const std::string method = connection->is_modern() ? "server/discover" : "ping";
   const OperationPtr operation = new_operation(std::min(time_to_answer_ping, config_.call_timeout));
   try {
     co_await connection->request(method, Json::object(), operation);
     co_return true;
-  } catch (const Failure&) {
+  } catch (const Failure& failure) {
+    // Other calls may still get their answers.
+    if (failure.challenge || failure.needs_new_session) co_return connection->is_usable();
     connection->fail_all(unavailable("stopped answering, and has been restarted"));
     co_return false;
   }
 }
 
-Awaitable<> Server::open(OperationPtr operation) {
-  throw_if_stopped(stop_.get_token());
-  const auto* endpoint = std::get_if<McpEndpoint>(&config_.transport);
-  auto transport = trusted_ ? stdio_transport(std::get<McpProgram>(config_.transport), *trusted_,
-                                              context_->client().options.helper_dir)
-                            : http_transport(*endpoint);
-  connection_ =
-      std::make_shared<Connection>(std::move(transport), context_, endpoint != nullptr, [weak = weak_from_this()] {
-        if (const auto self = weak.lock()) self->note_tools_changed();
-      });
-  co_await connection_->open(operation->context.stop);
+Awaitable<> Server::restart(bool may_ask_user) {
+  if (needs_login_ && !(tokens_ && tokens_->can_log_in(may_ask_user)))
+    throw unavailable("does not log in by OAuth: it is a program, has a token of its own, or has OAuth turned off");
+  OperationPtr operation = new_operation(config_.start_timeout);
+  for (int logins = 0, retries = 0;;) {
+    oauth::Challenge challenge;
+    std::optional<milliseconds> pause;
+    try {
+      co_await connect_and_list(operation);
+      if (!needs_login_) co_return;
+    } catch (const Failure& failure) {
+      pause = pause_before_retry(failure, retries++);
+      const bool can_wait = pause && Clock::now() + *pause < operation->deadline.time();
+      if (!can_wait && !(can_log_in(failure, may_ask_user) && logins++ < max_logins_at_start)) throw;
+      challenge = failure.challenge.value_or(challenge);
+    }
+    connector_.abandon();
+    if (pause) {
+      co_await sleep_for(*pause, stop_.get_token());
+    } else {
+      co_await tokens_->log_in(challenge, stop_.get_token());
+      needs_login_ = false;
+      operation = new_operation(config_.start_timeout);
+    }
+  }
 }
 
-Awaitable<ServerInfo> Server::handshake(OperationPtr operation) {
-  co_await open(operation);
-  if (is_legacy_) co_return co_await initialize(*connection_, operation);
+Awaitable<> Server::connect_and_list(OperationPtr operation) {
+  const std::function<void()> on_tools_changed = [weak = weak_from_this()] {
+    if (const auto self = weak.lock()) self->note_tools_changed();
+  };
+  info_ = co_await connector_.connect(operation, on_tools_changed);
+  const ConnectionPtr connection = connector_.connection();
+  if (connection->is_modern() && info_.announces_changes)
+    start_task(context_->client().executor, subscribe(connection));
+  co_await list(connection, operation);
+}
 
-  std::optional<ServerInfo> info;
+/// Some servers that have tools do not declare the capability.
+Awaitable<ListedTools> Server::fetch_list(Connection& connection, OperationPtr operation) {
+  if (info_.has_tools) co_return co_await list_tools(connection, operation);
   try {
-    info = co_await discover(*connection_, new_operation(std::min(time_to_discover, config_.start_timeout / 2)));
-  } catch (const Failure&) {
-    if (!connection_->failure()) throw;
-  }
-  if (info) co_return std::move(*info);
-  const bool was_silent = connection_->may_be_hung();
-  // Some legacy servers exit if anything comes before `initialize`.
-  if (connection_->failure()) co_await open(operation);
-
-  std::exception_ptr refusal;
-  try {
-    ServerInfo legacy = co_await initialize(*connection_, operation);
-    is_legacy_ = true;
-    co_return legacy;
+    co_return co_await list_tools(connection, new_operation(time_to_answer_ping));
   } catch (const Failure& failure) {
-    if (!was_silent || failure.kind() == Failure::Kind::timeout) throw;
-    refusal = std::current_exception();
+    if (failure.challenge) throw;
+    co_return ListedTools();
   }
-  // The silence may have been a slow start: of a legacy server that has now exited, or of a modern one.
-  if (connection_->failure()) {
-    is_legacy_ = true;
-    co_return co_await handshake(operation);
-  }
-  info = co_await discover(*connection_, operation);
-  if (!info) std::rethrow_exception(refusal);
-  co_return std::move(*info);
 }
 
 Awaitable<> Server::list(ConnectionPtr connection, OperationPtr operation) {
   ListedTools listed;
-  list_is_stale_ = info_.has_tools;
+  list_is_stale_ = true;
   for (int count = 0; list_is_stale_ && count < max_listings_in_a_row; ++count) {
     list_is_stale_ = false;
-    listed = co_await list_tools(*connection, operation);
+    listed = co_await fetch_list(*connection, operation);
   }
   throw_if_stopped(stop_.get_token());
   const bool expires = listed.lifetime && !info_.announces_changes;
   list_expiry_ = expires ? Clock::now() + std::max(*listed.lifetime, shortest_list_lifetime) : never;
+  warnings_ = warnings_of_missing_tools(config_, listed.entries);
+  if (listed.entries.empty() && !info_.has_tools)
+    warnings_ = {concat("MCP server `", config_.name, "` offers no tools")};
 
   Json instructions = info_.instructions;
   context_->secrets().redact(instructions);
-  const ToolListing offer{std::move(listed.entries), instructions.get<std::string>(),
-                          connection->has_routing_headers()};
-  if (tools_ && tools_->update(config_, offer)) announce("");
+  const ToolListing offered{std::move(listed.entries), instructions.get<std::string>(),
+                            connection->has_routing_headers()};
+  if (tools_ && tools_->update(config_, offered)) announce("");
 }
 
 void Server::note_tools_changed() {
   list_is_stale_ = true;
-  if (attempt_ || is_listing_ || connection_->failure()) return;
+  if (!starting_.is_running()) list_again_if_stale();
+}
+
+void Server::list_again_if_stale() {
+  if (!list_is_stale_ || is_listing_ || !connector_.connection()->is_usable()) return;
   is_listing_ = true;
   start_task(context_->client().executor, list_again(shared_from_this()));
 }
 
 Awaitable<> Server::list_again(std::shared_ptr<Server> self) {
-  const ConnectionPtr connection = self->connection_;
+  const ConnectionPtr connection = self->connector_.connection();
   self->list_expiry_ = never;
   try {
     co_await self->list(connection, self->new_operation(self->config_.start_timeout));
@@ -226,10 +289,10 @@ Awaitable<> Server::list_again(std::shared_ptr<Server> self) {
   } catch (const std::exception&) {
     // The old list stays, and a later call has it fetched again.
     self->list_expiry_ = Clock::now() + shortest_list_lifetime;
-    if (!connection->failure()) self->announce(self->explain_thrown(connection).what());
+    if (connection->is_usable()) self->announce(self->explain_thrown(connection).what());
   }
   self->is_listing_ = false;
-  self->changed_.notify();
+  self->listing_ended_.notify();
   if (self->list_is_stale_) self->note_tools_changed();
 }
 
@@ -254,6 +317,7 @@ McpListing Server::listing(std::string error) const {
   McpListing listing = tools_ ? tools_->listing() : McpListing();
   listing.server = config_.name;
   listing.error = std::move(error);
+  listing.warnings.insert(listing.warnings.end(), warnings_.begin(), warnings_.end());
   return listing;
 }
 

@@ -63,11 +63,6 @@ class OpenQuestion {
   std::stop_source withdrawn_;
 };
 
-struct AnswerSlot {
-  std::optional<McpAnswer> answer;
-  Condition filled;
-};
-
 }  // namespace
 
 ServerContext::ServerContext(std::shared_ptr<const ClientContext> client, const McpServer& server)
@@ -108,18 +103,10 @@ Awaitable<Json> ServerContext::ask(Json params, std::vector<OperationPtr> calls,
   const OpenQuestion open(*client_, std::move(calls));
   question.stop = open.withdrawn();
 
-  const auto slot = std::make_shared<AnswerSlot>();
-  const auto reply = [post = client_->post, weak = std::weak_ptr(slot)](McpAnswer answer) {
-    post([weak, answer = std::move(answer)] {
-      const std::shared_ptr<AnswerSlot> waiting = weak.lock();
-      if (!waiting || waiting->answer) return;
-      waiting->answer = answer;
-      waiting->filled.notify();
-    });
-  };
-  client_->options.on_elicitation(std::move(question), reply);
-  co_await slot->filled.wait([&] { return slot->answer.has_value(); }, never, stop);
-  co_return result_of(std::move(slot->answer).value_or(McpAnswer()), form);
+  const HarnessReply<McpAnswer> reply;
+  client_->options.on_elicitation(std::move(question), reply.sender(*client_));
+  std::optional<McpAnswer> answer = co_await reply.wait(never, stop);
+  co_return result_of(std::move(answer).value_or(McpAnswer()), form);
 }
 
 }  // namespace toolcell::mcp

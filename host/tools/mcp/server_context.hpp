@@ -19,6 +19,37 @@ struct ClientContext {
   /// Runs a function on the client's thread, from any thread, unless the client is gone.
   std::function<void(std::function<void()>)> post{};
   std::function<void(const std::string& call_id, bool waiting)> set_waiting_for_person{};
+  DiagnosticHandler diagnose{};
+};
+
+/// A value that one of the harness's handlers gives later, from any thread. Only the first that it gives counts.
+template <class Value>
+class HarnessReply {
+ public:
+  std::function<void(Value)> sender(const ClientContext& client) const {
+    return [post = client.post, weak = std::weak_ptr(state_)](Value value) {
+      post([weak, value = std::move(value)] {
+        const std::shared_ptr<State> state = weak.lock();
+        if (!state || state->value) return;
+        state->value = value;
+        state->given.notify();
+      });
+    };
+  }
+
+  /// Gives nothing at the deadline. Can be cancelled as Condition::wait can.
+  Awaitable<std::optional<Value>> wait(Time deadline, std::stop_token stop) const {
+    co_await state_->given.wait([this] { return state_->value.has_value(); }, deadline, stop);
+    co_return state_->value;
+  }
+
+ private:
+  struct State {
+    std::optional<Value> value;
+    Condition given;
+  };
+
+  std::shared_ptr<State> state_ = std::make_shared<State>();
 };
 
 /// Something that a server has been asked to do, in one request or several.
@@ -40,6 +71,7 @@ class ServerContext {
 
   const ClientContext& client() const { return *client_; }
   const http::Secrets& secrets() const { return secrets_; }
+  http::Secrets& secrets() { return secrets_; }
 
   /// The capabilities that the client declares.
   Json capabilities() const;

@@ -46,7 +46,7 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
   StdioTransport(McpProgram program, files::TrustedProgram trusted, std::filesystem::path helper_dir)
       : program_(std::move(program)), trusted_(std::move(trusted)), scope_(std::move(helper_dir)) {}
 
-  Awaitable<> open(Receiver& receiver, std::stop_token stop) override {
+  Awaitable<> open(Receiver& receiver, Time, std::stop_token stop) override {
     if (program_.command.empty()) throw unavailable("has no command");
     receiver_ = &receiver;
     const process::OutputHandler on_output = [this](process::Stream stream, std::string_view bytes) {
@@ -125,24 +125,15 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
     }
   }
 
-  /// Many servers print a banner or a log among their messages, which does no harm. A damaged message does: nobody can
-  /// tell which call it was to answer.
+  /// Many servers print a banner or a log among their messages.
   void take_line() {
-    std::string line = std::exchange(line_, {});
+    const std::string line = std::exchange(line_, {});
     if (line.empty() || receiver_ == nullptr) return;
     const std::string_view start = trimmed(without_bom(line));
     const bool is_json = start.starts_with('{') || start.starts_with("[{");
-    const bool has_message = line.find("\"jsonrpc\"") != std::string::npos;
-    if (!is_json || !has_message) {
-      add_to_log(line + '\n');
-      if (has_message) take_response_after_noise(line);
-      return;
-    }
-    try {
-      receiver_->receive(parse_message(std::move(line)), std::nullopt);
-    } catch (const std::invalid_argument& error) {
-      give_up(bad_response(concat("sent a message that is not JSON: ", error.what())));
-    }
+    if (is_json && receiver_->receive_text(line, std::nullopt)) return;
+    add_to_log(line + '\n');
+    if (!is_json && line.find("\"jsonrpc\"") != std::string::npos) take_response_after_noise(line);
   }
 
   /// What was printed without a newline runs into the next message. A request there is likelier to be an echo of ours.

@@ -36,6 +36,12 @@ class Receiver {
  public:
   /// `stream` is the request in answer to which the message came, if the transport can tell.
   virtual void receive(Json message, std::optional<RequestId> stream) = 0;
+  /// The same for text that should be a message. Returns false if it is not one that the receiver has a use for.
+  virtual bool receive_text(const std::string& text, std::optional<RequestId> stream) = 0;
+  /// Whether the request has yet to get its response, and someone still waits for that.
+  virtual bool is_awaited(RequestId id) const = 0;
+  /// The server no longer knows the session. Requests that are under way each get their own answer.
+  virtual void end_session() = 0;
   /// No response to this request will come.
   virtual void fail(RequestId id, const Failure& failure) = 0;
   /// Nothing more will come at all.
@@ -51,7 +57,7 @@ class Transport {
   virtual ~Transport() = default;
 
   /// Throws Failure. `receiver` is used until close() is called.
-  virtual Awaitable<> open(Receiver& receiver, std::stop_token stop) = 0;
+  virtual Awaitable<> open(Receiver& receiver, Time deadline, std::stop_token stop) = 0;
   virtual void send(const Json& message, Headers headers) = 0;
   /// Nobody waits for the response to this request any more.
   virtual void release(RequestId id, bool answered) = 0;
@@ -65,6 +71,14 @@ class Transport {
 files::TrustedProgram trust_program(const McpProgram& program);
 std::shared_ptr<Transport> stdio_transport(McpProgram program, files::TrustedProgram trusted,
                                            std::filesystem::path helper_dir);
-std::shared_ptr<Transport> http_transport(McpEndpoint endpoint);
+
+class TokenSource;
+
+// These two throw Failure. `tokens` may be null.
+
+std::shared_ptr<Transport> streamable_http_transport(const boost::asio::any_io_executor& executor,
+                                                     const McpEndpoint& endpoint, std::shared_ptr<TokenSource> tokens);
+std::shared_ptr<Transport> sse_transport(const boost::asio::any_io_executor& executor, const McpEndpoint& endpoint,
+                                         std::shared_ptr<TokenSource> tokens);
 
 }  // namespace toolcell::mcp

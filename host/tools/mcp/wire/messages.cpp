@@ -21,20 +21,20 @@ Json envelope() {
 
 }  // namespace
 
-Json parse_message(std::string text) {
+Json parse_message(std::string_view text) {
   try {
     return parse_json(text);
   } catch (const std::invalid_argument&) {
     // Programs in JavaScript that cut a string between two surrogates are common enough.
-    text = repair_utf8(std::move(text));
-    replace_lone_surrogate_escapes(text);
-    return parse_json(text);
+    std::string repaired = repair_utf8(std::string(text));
+    replace_lone_surrogate_escapes(repaired);
+    return parse_json(repaired);
   }
 }
 
-Json message_or_null(std::string text) {
+Json message_or_null(std::string_view text) {
   try {
-    return parse_message(std::move(text));
+    return parse_message(text);
   } catch (const std::invalid_argument&) {
     return nullptr;
   }

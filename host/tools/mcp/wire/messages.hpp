@@ -10,9 +10,9 @@
 namespace toolcell::mcp {
 
 /// Parses a message, with U+FFFD for whatever in its strings is not Unicode. Throws std::invalid_argument.
-Json parse_message(std::string text);
+Json parse_message(std::string_view text);
 /// The same, with null for what is not JSON.
-Json message_or_null(std::string text);
+Json message_or_null(std::string_view text);
 
 /// The name and version of toolcell, as a client or a server.
 Json implementation();
