@@ -1,8 +1,9 @@
 toolcell_layer(cli
-  SOURCES command_host.cpp console.cpp doctor.cpp form.cpp input_reader.cpp items.cpp mcp.cpp output_queue.cpp
+  SOURCES command_host.cpp console.cpp doctor.cpp form.cpp input_reader.cpp items.cpp login.cpp mcp.cpp output_queue.cpp
           progress.cpp prompts.cpp report.cpp run.cpp setup.cpp signals.cpp tools.cpp trace.cpp
   USES toolcell_lines toolcell_settings
-  PRIVATELY_USES toolcell_catalog toolcell_mcp_server toolcell_net toolcell_schema toolcell_shell)
+  PRIVATELY_USES toolcell_catalog toolcell_http_client toolcell_http_server toolcell_mcp_server toolcell_net
+                 toolcell_schema toolcell_shell)
 # The time goes to the layers below, so more would only lengthen the build.
 target_compile_options(toolcell_cli PRIVATE -O1)
 

@@ -81,10 +81,17 @@ struct McpFlags {
   std::size_t message_mib = 16;
 };
 
+struct LoginFlags {
+  std::string server{};
+  std::vector<std::string> scopes{};
+};
+
 int run(SharedFlags shared, const RunFlags& flags);
 int tools(const SharedFlags& shared, const ToolsFlags& flags);
 int items(const SharedFlags& shared, const ItemsFlags& flags);
 int serve_mcp(const SharedFlags& shared, const McpFlags& flags);
 int doctor(const SharedFlags& shared, bool json);
+int log_in(const SharedFlags& shared, const LoginFlags& flags);
+int log_out(const SharedFlags& shared, const LoginFlags& flags);
 
 }  // namespace toolcell::cli

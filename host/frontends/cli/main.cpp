@@ -106,6 +106,10 @@ void add_mcp_flags(CLI::App& command, McpFlags& flags) {
   command.footer("Unless --approvals says otherwise, the client's user is asked.");
 }
 
+void add_server_name(CLI::App& command, LoginFlags& flags) {
+  command.add_option("server", flags.server, "The server's name in its --mcp-config file")->required();
+}
+
 int parse_and_run(int count, char** arguments) {
   CLI::App app("Runs JavaScript that calls tools, each script in a fresh and confined V8 isolate.", "toolcell");
   app.set_version_flag("--version", "toolcell " TOOLCELL_VERSION);
@@ -116,6 +120,7 @@ int parse_and_run(int count, char** arguments) {
   ToolsFlags tools_flags;
   ItemsFlags items_flags;
   McpFlags mcp_flags;
+  LoginFlags login_flags;
   bool doctor_json = false;
   // Only the subcommand that is named gets its flags, since adding them all would slow every start.
   const auto add_command = [&](const char* name, const char* help, std::function<void(CLI::App&)> add_own_flags) {
@@ -140,6 +145,13 @@ int parse_and_run(int count, char** arguments) {
   add_command("doctor", "Run a real cell and a sandboxed command, and say what is wrong", [&](CLI::App& command) {
     command.add_flag("--json", doctor_json, "Print the findings as one JSON object");
   });
+  const CLI::App& login_command =
+      *add_command("login", "Log in to an MCP server that uses OAuth", [&](CLI::App& command) {
+        add_server_name(command, login_flags);
+        add_repeated(command, "--scope", login_flags.scopes, "SCOPE", "Ask for this scope too");
+      });
+  const CLI::App& logout_command = *add_command("logout", "Forget the login of an MCP server",
+                                                [&](CLI::App& command) { add_server_name(command, login_flags); });
 
   try {
     app.parse(count, arguments);
@@ -150,6 +162,8 @@ int parse_and_run(int count, char** arguments) {
   if (tools_command) return tools(shared, tools_flags);
   if (items_command) return items(shared, items_flags);
   if (mcp_command) return serve_mcp(shared, mcp_flags);
+  if (login_command) return log_in(shared, login_flags);
+  if (logout_command) return log_out(shared, login_flags);
   return doctor(shared, doctor_json);
 }
 

@@ -18,18 +18,24 @@ namespace toolcell::cli {
 namespace {
 
 /// Starts the servers side by side.
-std::vector<McpListing> connect_by(McpClient& client, const std::vector<McpServer>& servers, Time deadline) {
+std::vector<McpListing> connect_by(std::shared_ptr<McpClient>& client, const std::vector<McpServer>& servers,
+                                   Time deadline) {
+  constexpr std::chrono::milliseconds signal_delay{20};
+  // A signal ends the program, but must not cut off the refresh of a token, whose old one may be spent by then.
+  const HeldSignals signals;
   std::vector<std::future<std::vector<McpListing>>> started;
   started.reserve(servers.size());
-  for (const McpServer& server : servers) started.push_back(client.async_connect({server}, boost::asio::use_future));
-  // A signal ends the program, and the servers end with it.
-  const DefaultSignals interruptible;
+  for (const McpServer& server : servers) started.push_back(client->async_connect({server}, boost::asio::use_future));
   std::vector<McpListing> listings;
   for (auto& listed : started) {
     const std::string& name = servers[listings.size()].name;
     McpListing late{.server = name,
                     .error = concat("MCP server `", name, "` is slow; its tools come when it has started")};
-    const bool is_ready = listed.wait_until(deadline) == std::future_status::ready;
+    bool is_ready = false;
+    do {
+      is_ready = listed.wait_until(std::min(deadline, Clock::now() + signal_delay)) == std::future_status::ready;
+      signals.end_if_signalled([&] { client.reset(); });
+    } while (!is_ready && Clock::now() < deadline);
     listings.push_back(is_ready ? std::move(listed.get().front()) : std::move(late));
   }
   return listings;
@@ -38,7 +44,7 @@ std::vector<McpListing> connect_by(McpClient& client, const std::vector<McpServe
 void connect_servers(Host& host, const std::vector<McpServer>& servers, const LoadOptions& options, Declarations& all) {
   settings::check_server_names(servers);
   all.mcp_client = std::make_shared<McpClient>(host, options.mcp);
-  all.mcp_listings = connect_by(*all.mcp_client, servers, options.deadline);
+  all.mcp_listings = connect_by(all.mcp_client, servers, options.deadline);
   for (const McpListing& listing : all.mcp_listings) {
     if (!listing.error.empty()) options.warn(listing.error);
     std::ranges::for_each(listing.warnings, options.warn);
@@ -85,7 +91,7 @@ Declarations add_declared_tools(Host& host, const SharedFlags& flags, const Load
   for (const std::filesystem::path& file : flags.tool_files)
     std::ranges::move(add_tool_file(host, file, flags, options, all), std::back_inserter(servers));
   for (const std::filesystem::path& file : flags.mcp_configs) {
-    McpConfig config = read_mcp_config(file);
+    McpConfig config = read_mcp_config(file, flags.session.options.workspace);
     std::ranges::for_each(config.warnings, options.warn);
     std::ranges::move(config.servers, std::back_inserter(servers));
   }

@@ -46,4 +46,19 @@ DefaultSignals::DefaultSignals() {
 
 DefaultSignals::~DefaultSignals() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
+HeldSignals::HeldSignals() : held_(ending_signals()) { ::pthread_sigmask(SIG_BLOCK, &held_, &before_); }
+
+HeldSignals::~HeldSignals() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+void HeldSignals::end_if_signalled(const std::function<void()>& finish) const {
+  const timespec no_time{};
+  const int signal = ::sigtimedwait(&held_, nullptr, &no_time);
+  if (signal < 0) return;
+  const DefaultSignals interruptible;
+  finish();
+  // A shell has its background jobs ignore SIGINT.
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
 }  // namespace toolcell::cli

@@ -36,4 +36,21 @@ class DefaultSignals {
   sigset_t before_{};
 };
 
+/// While one of these lives, those signals wait to be taken. It is for the same waits, if something must be finished
+/// before the program ends.
+class HeldSignals {
+ public:
+  HeldSignals();
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals();
+
+  /// If a signal has come, calls `finish` and lets the signal end the program. A second one ends it at once.
+  void end_if_signalled(const std::function<void()>& finish) const;
+
+ private:
+  sigset_t held_;
+  sigset_t before_{};
+};
+
 }  // namespace toolcell::cli

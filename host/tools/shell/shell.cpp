@@ -148,7 +148,11 @@ Awaitable<> Shell::close() {
 
 Awaitable<SandboxReport> check_sandbox(Options options) {
   std::string sandbox = "none (danger-full-access)";
-  options.sandbox.on_status = [&](const SandboxStatus& status) { sandbox = describe(status); };
+  SandboxReport report;
+  options.sandbox.on_status = [&](const SandboxStatus& status) {
+    sandbox = describe(status);
+    report.hides_state_folder = status.hides_state_folder;
+  };
   const bool writes = options.sandbox.mode != SandboxMode::read_only;
   Launcher launcher(std::move(options));
   const std::string write = concat("f=.toolcell-", random_hex(16), "; echo >$f && rm $f && ");
@@ -156,11 +160,11 @@ Awaitable<SandboxReport> check_sandbox(Options options) {
   const Caller nobody;
   OutputBuffer printed(1024);
   const process::OutputHandler collect = [&](process::Stream, std::string_view bytes) { printed.append(bytes); };
-  SandboxReport report;
   try {
     process::Process process = co_await launcher.start(command, collect, nobody);
     const auto exit_code = co_await process.wait(Clock::now() + std::chrono::seconds(30), nobody.stop);
-    report = {exit_code == 42, sandbox};
+    report.works = exit_code == 42;
+    report.text = sandbox;
     if (!report.works) {
       report.text += concat(", but ", writes ? "a command cannot write in the workspace: " : "a command fails: ",
                             trimmed(printed.take(true).text));

@@ -44,6 +44,8 @@ struct SandboxReport {
   bool works = false;
   /// The back end in use, why any better one is not, and its warnings; or why commands cannot run.
   std::string text{};
+  /// As in SandboxStatus.
+  bool hides_state_folder = true;
 };
 
 /// Runs a real command as a session with these options would. Unless the mode is `read_only`, the command makes a file
