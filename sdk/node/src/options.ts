@@ -1,7 +1,7 @@
 import { snakeCased } from "./protocol.js";
 import type { Tools } from "./tool.js";
 import type { Approval, ApprovalRequest, CallContext, Elicitation, JsonObject, MaybePromise } from "./types.js";
-import type { OutputItem, Question, SessionEvent, ToolFormat } from "./types.js";
+import type { OutputItem, Question, SessionEvent, TokenRequest, ToolFormat } from "./types.js";
 
 type Limit =
   | "memoryMib"
@@ -24,7 +24,7 @@ type Limit =
 
 type SandboxMode = "read-only" | "workspace-write" | "danger-full-access";
 
-/** The functions that a session calls when it needs a person. */
+/** The functions that a session calls when it needs a person or a token. */
 export interface Handlers {
   /** Without it, a call that needs approval is refused. */
   onApproval?: (request: ApprovalRequest, call: CallContext) => MaybePromise<boolean | Approval>;
@@ -32,6 +32,8 @@ export interface Handlers {
   onQuestions?: (questions: Question[], call: CallContext) => MaybePromise<Record<string, string | string[]>>;
   /** Answers an MCP server with the values of its form, or with whether the user agrees. Without it, they decline. */
   onElicitation?: (request: Elicitation, call: CallContext) => MaybePromise<boolean | JsonObject>;
+  /** Gives the bearer token for one of the session's MCP servers over HTTP, or nothing if there is none. */
+  getMcpToken?: (request: TokenRequest, call: CallContext) => MaybePromise<string | undefined>;
 }
 
 /** Options that are not handled here go to `toolcell.open` in snake case; docs/line-protocol.md describes each. */
@@ -116,6 +118,7 @@ const localOptions = new Set([
   "onApproval",
   "onQuestions",
   "onElicitation",
+  "getMcpToken",
   "onEvent",
   "traceContent",
 ]);
@@ -134,6 +137,7 @@ export function openFields(options: SessionOptions): JsonObject {
     ],
     modelTools: false,
     approvals: "ask",
+    mcpTokens: options.getMcpToken && true,
   };
   for (const [name, value] of Object.entries(options) as [string, unknown][]) {
     if (value === undefined || localOptions.has(name)) continue;

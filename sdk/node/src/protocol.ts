@@ -33,7 +33,7 @@ export interface CallLine extends AskingLine {
 
 export interface RequestLine extends CallLine {
   id: string;
-  kind: "approval" | "questions" | "elicitation";
+  kind: "approval" | "questions" | "elicitation" | "token";
   /** As scripts spell it. A program's request has no `name`. */
   tool: string;
   by_policy?: boolean;

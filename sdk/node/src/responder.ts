@@ -5,7 +5,7 @@ import { camelCased, type CallLine, type RequestLine } from "./protocol.js";
 import { parse } from "./schema.js";
 import type { Spans } from "./telemetry.js";
 import type { Tool } from "./tool.js";
-import type { ApprovalRequest, CallContext, Elicitation, JsonObject } from "./types.js";
+import type { ApprovalRequest, CallContext, Elicitation, JsonObject, TokenRequest } from "./types.js";
 
 class Call implements CallContext {
   readonly callId: string;
@@ -84,9 +84,10 @@ export class Responder {
 
   request(line: RequestLine, caller: Caller): void {
     void this.#respond(line.id, { type: "toolcell.response", id: line.id }, line, caller, async (call) => {
-      const { onQuestions, onElicitation } = this.#handlers;
+      const { onQuestions, onElicitation, getMcpToken } = this.#handlers;
       if (line.kind === "approval") return this.#approve(line, caller, call);
       if (line.kind === "questions" && onQuestions) return { answers: await onQuestions(line.questions, call) };
+      if (line.kind === "token") return { token: await getMcpToken?.(camelCased<TokenRequest>(line), call) };
       if (line.kind !== "elicitation") throw new Error("nobody can be asked");
       const answer = await onElicitation?.(camelCased<Elicitation>(line), call);
       return answer && typeof answer === "object" ? { approve: true, content: answer } : { approve: answer === true };

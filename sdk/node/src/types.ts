@@ -108,6 +108,14 @@ export interface Elicitation {
   url?: string;
 }
 
+/** An MCP server needs a bearer token: at its start, or because it has refused `rejectedToken`. */
+export interface TokenRequest {
+  serverLabel: string;
+  rejectedToken?: string;
+  /** The scopes that the server asks for, separated by spaces. */
+  scope?: string;
+}
+
 /** An event as docs/events.md describes it, with its field names in camel case. */
 export interface SessionEvent {
   type: string;

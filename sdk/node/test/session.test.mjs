@@ -7,6 +7,7 @@ import { test } from "node:test";
 import { Host, image, run, tool } from "toolcell";
 import { z } from "zod";
 
+import { protectedServer } from "../../../tests/mcp/protected_server.mjs";
 import { deferred, during, hanging, openSession, png, scratchFolder } from "./support.mjs";
 
 const add = ({ a, b }) => a + b;
@@ -288,6 +289,15 @@ test("an MCP server's tools are there", async () => {
     mcpServers,
   });
   assert.equal(text, "42");
+});
+
+test("an MCP server gets another token when it refuses one", async (t) => {
+  const { url } = await protectedServer(t, "", (token) => token === "shop after old-token" && []);
+  const { text } = await run("text((await tools.mcp__shop__note({})).content[0].text)", {
+    mcpServers: { shop: { url } },
+    getMcpToken: async (asked) => (asked.rejectedToken ? `${asked.serverLabel} after ${asked.rejectedToken}` : "old-token"),
+  });
+  assert.equal(text, "noted");
 });
 
 test("limits apply", async () => {

@@ -1,8 +1,12 @@
 import asyncio
 import base64
+import json
 import subprocess
 import sys
+import threading
 import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 PNG = base64.b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==")
@@ -84,3 +88,26 @@ for request in map(json.loads, sys.stdin):
         send(id=id, error={"code": -32601, "message": "unknown"})
 """
 MAIL_SERVER = {"command": sys.executable, "args": ["-c", _MAIL_SERVER]}
+
+
+@contextmanager
+def server_that_wants(token):
+    """The URL of an MCP server that has the tool `ping`, and refuses any other token."""
+    results = {
+        "server/discover": {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}},
+        "tools/list": {"tools": [{"name": "ping", "inputSchema": {"type": "object"}}]},
+        "tools/call": {"content": [{"type": "text", "text": "pong"}]},
+    }
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            self.send_response(200 if self.headers["Authorization"] == f"Bearer {token}" else 401)
+            self.end_headers()
+            response = {"jsonrpc": "2.0", "id": request["id"], "result": results[request["method"]]}
+            self.wfile.write(json.dumps(response).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/mcp"
+        server.shutdown()

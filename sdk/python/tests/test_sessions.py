@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pydantic
 import pytest
-from support import MAIL_SERVER, PNG_URL, Hanging, code_of
+from support import MAIL_SERVER, PNG_URL, Hanging, code_of, server_that_wants
 
 import toolcell
 
@@ -203,6 +203,16 @@ def test_an_mcp_server_is_called_and_asks_the_user():
         on_elicitation=lambda asked, call: {"to": f"{asked.server_label}: {asked.message}"},
     )
     assert seen.text == "mail: To whom?", seen.error
+
+
+def test_an_mcp_server_gets_another_token_when_it_refuses_one():
+    with server_that_wants("new-token") as url:
+        seen = toolcell.run(
+            "text((await tools.mcp__shop__ping({})).content[0].text)",
+            mcp_servers={"shop": {"url": url}},
+            get_mcp_token=lambda asked, call: {None: "old-token", "old-token": "new-token"}[asked.rejected_token],
+        )
+    assert seen.text == "pong", seen.error
 
 
 async def test_cancelling_a_task_ends_its_script_and_its_functions():

@@ -25,6 +25,7 @@ from ._types import (
     ProgramResult,
     Question,
     Text,
+    TokenRequest,
     ToolFormat,
     Usage,
 )
@@ -49,6 +50,7 @@ __all__ = [
     "Session",
     "SessionOptions",
     "Text",
+    "TokenRequest",
     "Tool",
     "ToolFormat",
     "ToolcellError",

@@ -14,6 +14,7 @@ from ._types import (
     MaybeAwaitable,
     OutputItem,
     Question,
+    TokenRequest,
     ToolFormat,
 )
 
@@ -27,6 +28,8 @@ class Settings(TypedDict, total=False):
     """Offers `request_user_input`. Returns the chosen labels, or the user's words, by the id of each question."""
     on_elicitation: Callable[[Elicitation, CallContext], MaybeAwaitable[bool | JsonObject]] | None
     """Answers an MCP server with the values of its form, or with whether the user agrees. Without it, they decline."""
+    get_mcp_token: Callable[[TokenRequest, CallContext], MaybeAwaitable[str | None]] | None
+    """Gives the bearer token for one of the session's MCP servers over HTTP, or None if there is none."""
     on_event: Callable[[JsonObject], None] | None
     """Is given each event, as docs/events.md describes them. It must not block."""
     trace_content: bool
@@ -82,7 +85,16 @@ class RequestOptions(TypedDict, total=False):
     max_output_tokens: int | None
 
 
-_LOCAL_OPTIONS = {"tools", "declarations", "on_approval", "on_questions", "on_elicitation", "on_event", "trace_content"}
+_LOCAL_OPTIONS = {
+    "tools",
+    "declarations",
+    "on_approval",
+    "on_questions",
+    "on_elicitation",
+    "get_mcp_token",
+    "on_event",
+    "trace_content",
+}
 _WORKSPACE_TOOLS = ["exec_command", "write_stdin", "shell", "apply_patch", "view_image"]
 
 
@@ -103,4 +115,6 @@ def open_fields(options: SessionOptions) -> JsonObject:
         "model_tools": False,
         "approvals": "ask",
     }
+    if options.get("get_mcp_token"):
+        given["mcp_tokens"] = True
     return defaults | given

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ._caller import Caller, call_function
 from ._errors import ToolcellError
 from ._protocol import JsonText, read
-from ._types import Approval, ApprovalRequest, CallContext, Elicitation, JsonObject
+from ._types import Approval, ApprovalRequest, CallContext, Elicitation, JsonObject, TokenRequest
 
 if TYPE_CHECKING:
     from ._channel import Channel
@@ -48,8 +48,8 @@ class Responder:
         self._start(line["call_id"], {"type": "toolcell.result", "call_id": line["call_id"]}, line, caller, self._run)
 
     def request(self, line: JsonObject, caller: Caller) -> None:
-        work = {"approval": self._approve, "questions": self._ask, "elicitation": self._elicit}[line["kind"]]
-        self._start(line["id"], {"type": "toolcell.response", "id": line["id"]}, line, caller, work)
+        kinds = {"approval": self._approve, "questions": self._ask, "elicitation": self._elicit, "token": self._token}
+        self._start(line["id"], {"type": "toolcell.response", "id": line["id"]}, line, caller, kinds[line["kind"]])
 
     def cancel(self, key: str) -> None:
         if running := self._running.pop(key, None):
@@ -127,3 +127,7 @@ class Responder:
         on_elicitation = self._handlers.get("on_elicitation")
         answer = await call_function(on_elicitation, read(Elicitation, line), call) if on_elicitation else False
         return {"approve": True, "content": answer} if isinstance(answer, dict) else {"approve": answer is True}
+
+    async def _token(self, line: JsonObject, call: CallContext) -> JsonObject:
+        get_token = self._handlers.get("get_mcp_token")
+        return {"token": await call_function(get_token, read(TokenRequest, line), call) if get_token else None}

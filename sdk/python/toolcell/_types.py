@@ -152,6 +152,16 @@ class Elicitation:
     url: str | None = None
 
 
+@dataclass(frozen=True)
+class TokenRequest:
+    """An MCP server needs a bearer token: at its start, or because it has refused `rejected_token`."""
+
+    server_label: str
+    rejected_token: str | None = field(default=None, repr=False)
+    scope: str | None = None
+    """The scopes that the server asks for, separated by spaces."""
+
+
 class CheckpointStore(Protocol):
     """Where programs keep their progress. Checkpoints hold the results of tools: never show one to a model."""
 

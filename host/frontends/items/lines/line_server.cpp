@@ -52,7 +52,7 @@ LineServer::LineServer(const Host& host, LineOutput& output, LineServerOptions o
       options_(std::move(options)),
       containers_(settings::sandbox_options(options_.defaults.session),
                   std::filesystem::absolute(options_.defaults.session.options.workspace), options_.skill_library),
-      elicitations_(host.get_executor()) {
+      server_requests_(host.get_executor()) {
   // Such defaults are the program's mistake, and not that of some later line. This also has the first cells forked.
   host_.open_session(settings::session_options(options_.defaults.session, Approvals::ask));
 }
@@ -88,11 +88,13 @@ void LineServer::take_next() {
 void LineServer::take(InputLine line) {
   if (line.is_end) {
     input_ended_ = true;
+    server_requests_.end();
     return;
   }
   const Name name = field(line.fields, "session");
   has_seen_open_ = has_seen_open_ || text_field(line.fields, "type") == "toolcell.open";
-  if (const auto held = held_.find(name); held != held_.end()) {
+  // The servers that the other lines wait for may themselves be waiting for a token.
+  if (const auto held = held_.find(name); held != held_.end() && !ServerRequests::is_response(line.fields)) {
     held->second.push_back(std::move(line));
     return;
   }
@@ -132,7 +134,9 @@ void LineServer::route(const Name& name, const Json& request, InputLine& line) {
     if (has_seen_open_ && name.is_null() && !sessions_.contains(name) && type != "toolcell.interrupt")
       throw ToolError("the request has no `session`, and the default session is not open", line_error::unknown_session);
     session(name)->take_request(request, line.fields);
-  } else if (type != "toolcell.response" || !elicitations_.take(line.fields)) {
+  } else if (ServerRequests::is_response(line.fields)) {
+    server_requests_.take(line.fields);
+  } else {
     const SessionPointer receiver = session(name);
     const std::string_view call_id = text_field(line.fields, "call_id");
     // An empty checkpoint makes the session refuse the program.
@@ -208,6 +212,7 @@ LineServer::SessionPointer LineServer::open(const Name& name, OpenRequest reques
   if (by_id_.size() >= options_.max_sessions)
     throw ToolError(concat("there are ", options_.max_sessions, " sessions already (--sessions)"), call_error::limit);
   std::vector<McpServer> servers = std::exchange(request.declared.servers, {});
+  const bool supplies_tokens = request.mcp_tokens;
   std::ranges::copy(options_.shared_entries, std::back_inserter(request.declared.other_entries));
   auto opened = std::make_shared<LineSession>(host_, containers_, *output_, name, std::move(request));
   sessions_.emplace(name, opened);
@@ -222,6 +227,7 @@ LineServer::SessionPointer LineServer::open(const Name& name, OpenRequest reques
     return opened;
   }
   held_.try_emplace(name);
+  if (supplies_tokens) ask_client_for_tokens(servers, opened->output());
   const auto relay = [this](const McpElicitation& question, const std::function<void(McpAnswer)>& reply) {
     asio::post(host_.get_executor(), [this, question, reply] { ask(question, reply); });
   };
@@ -230,6 +236,18 @@ LineServer::SessionPointer LineServer::open(const Name& name, OpenRequest reques
     release_held_lines(name);
   });
   return opened;
+}
+
+void LineServer::ask_client_for_tokens(std::vector<McpServer>& servers, const SessionOutput& output) {
+  for (McpServer& server : servers) {
+    auto* const endpoint = std::get_if<McpEndpoint>(&server.transport);
+    if (endpoint == nullptr || endpoint->oauth) continue;
+    endpoint->get_token = [this, output](const McpTokenRequest& request,
+                                         const std::function<void(std::string)>& reply) {
+      asio::post(host_.get_executor(),
+                 [this, output, request, reply] { server_requests_.ask_for_token(output, request, reply); });
+    };
+  }
 }
 
 void LineServer::release_held_lines(const Name& name) {
@@ -246,8 +264,8 @@ void LineServer::ask(const McpElicitation& question, std::function<void(McpAnswe
     return;
   }
   const LineSession& session = *asker->second;
-  elicitations_.ask(session.output(), session.line_about("toolcell.request", question.calls.front()), question,
-                    std::move(reply));
+  server_requests_.ask(session.output(), session.line_about("toolcell.request", question.calls.front()), question,
+                       std::move(reply));
 }
 
 Json LineServer::name_of(const std::string& session_id) const {
@@ -266,7 +284,6 @@ void LineServer::close_session(const Name& name, std::function<void()> on_closed
 
 void LineServer::finish() {
   stopping_ = true;
-  elicitations_.cancel_all();
   // A client that has died leaves both streams closed, and its scripts must not run on.
   output_->when_closed([this] { asio::post(host_.get_executor(), [this] { close(); }); });
   for (const auto& [name, session] : sessions_) session->end_input([this, name = name] { close_session(name); });
@@ -277,7 +294,7 @@ void LineServer::close() {
   stopping_ = true;
   queued_.clear();
   held_.clear();
-  elicitations_.cancel_all();
+  server_requests_.end();
   while (!sessions_.empty()) close_session(Name(sessions_.begin()->first));
   report_if_done();
 }

@@ -11,9 +11,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "lines/elicitations.hpp"
 #include "lines/line_session.hpp"
 #include "lines/lost_checkpoints.hpp"
+#include "lines/server_requests.hpp"
 
 namespace toolcell::lines {
 
@@ -66,6 +66,8 @@ class LineServer {
   void open_as_asked(const Name& name, const Json& request, const InputLine& line);
   /// Calls `on_ready` when the session's own MCP servers have started.
   SessionPointer open(const Name& name, OpenRequest request, std::function<void(LineSession&)> on_ready);
+  /// Has the client supply the tokens of the endpoints that have no other way to get them.
+  void ask_client_for_tokens(std::vector<McpServer>& servers, const SessionOutput& output);
   void release_held_lines(const Name& name);
   /// The name is free again at once.
   void close_session(const Name& name, std::function<void()> on_closed = [] {});
@@ -76,7 +78,7 @@ class LineServer {
   LineOutput* output_;
   LineServerOptions options_;
   ContainerLines containers_;
-  Elicitations elicitations_;
+  ServerRequests server_requests_;
   LostCheckpoints lost_checkpoints_;
   std::map<Name, SessionPointer> sessions_;
   /// By the ids in their events. It also has those that are closing.

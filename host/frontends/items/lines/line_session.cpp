@@ -134,7 +134,7 @@ void LineSession::list_servers(std::span<const McpListing> shared) const {
 }
 
 std::vector<std::string> LineSession::warnings(const Policy& policy) const {
-  std::vector<std::string> all;
+  std::vector<std::string> all = shell_->warnings;
   for (const McpListing& listing : listings_) {
     if (!listing.error.empty()) all.push_back(listing.error);
     std::ranges::copy(listing.warnings, std::back_inserter(all));

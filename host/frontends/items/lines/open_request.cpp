@@ -43,6 +43,7 @@ std::vector<std::string> read_open_request(const Json& fields, OpenRequest& requ
       {.field = "tools",
        .value = {.set = [&](const Json& list) { tools = read_tool_list(list, std::filesystem::current_path()); }}},
       {.field = "mcp_servers", .value = settings::object(server_entries)},
+      {.field = "mcp_tokens", .value = toggle(request.mcp_tokens)},
   };
   CellSettings& cells = request.session.options.cells;
   for (const OptionTable& rows : {settings::session_option_table(request.session), settings::cell_options(cells),
@@ -54,7 +55,8 @@ std::vector<std::string> read_open_request(const Json& fields, OpenRequest& requ
   if (!store.is_null()) request.store = store;
   request.declared = settings::make_tools(std::move(tools), cells.limits, {});
   McpConfig servers;
-  if (!server_entries.is_null()) servers = read_mcp_servers({{"mcpServers", server_entries}});
+  if (!server_entries.is_null())
+    servers = read_mcp_servers({{"mcpServers", server_entries}}, request.session.options.workspace);
   std::ranges::move(servers.servers, std::back_inserter(request.declared.servers));
   settings::check_server_names(request.declared.servers);
   std::ranges::move(request.declared.warnings, std::back_inserter(warnings));

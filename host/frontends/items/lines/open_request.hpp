@@ -23,6 +23,8 @@ struct OpenRequest {
   bool lists_model_tools = true;
   EventChoice events{};
   bool run_programs = false;
+  /// Whether the client supplies the tokens of the session's own MCP servers.
+  bool mcp_tokens = false;
   /// The session's own, with the servers of `mcp_servers` among them.
   settings::DeclaredTools declared{};
   JsonText store{};
