@@ -13,7 +13,9 @@ void frames(std::string_view input);
 void items(std::string_view input);
 void json(std::string_view input);
 void mcp_calling(std::string_view input);
+void mcp_config(std::string_view input);
 void mcp_serving(std::string_view input);
+void oauth(std::string_view input);
 void patches(std::string_view input);
 void pragma(std::string_view input);
 void schemas(std::string_view input);
@@ -30,7 +32,9 @@ inline constexpr auto targets = std::to_array<Target>({{"checkpoints", checkpoin
                                                        {"items", items},
                                                        {"json", json},
                                                        {"mcp_client", mcp_calling},
+                                                       {"mcp_config", mcp_config},
                                                        {"mcp_server", mcp_serving},
+                                                       {"oauth", oauth},
                                                        {"patches", patches},
                                                        {"pragma", pragma},
                                                        {"schemas", schemas}});

@@ -1,0 +1,39 @@
+#include <toolcell/mcp.hpp>
+
+#include "base/text.hpp"
+#include "fuzz/promises.hpp"
+#include "fuzz/targets.hpp"
+#include "mcp/config/variables.hpp"
+
+namespace toolcell::fuzz {
+namespace {
+
+void try_env_file(std::string_view input) {
+  std::vector<std::size_t> bad_lines;
+  for (const auto& variable : mcp::config::parse_env_file(input, bad_lines)) {
+    const std::string& name = variable.first;
+    require(!name.empty() && name.find_first_of("=\n ") == std::string::npos, "a variable's name is one word");
+  }
+  require(std::ranges::is_sorted(bad_lines), "lines are counted upwards");
+}
+
+}  // namespace
+
+/// The input is an `mcpServers` file, or a file of variables.
+void mcp_config(std::string_view input) {
+  try_env_file(input);
+  const Json file = json_in(input);
+  // Such an entry would have us read any file of this machine.
+  if (lower_case(JsonText(file).release()).find("file") != std::string::npos) return;
+  McpConfig config;
+  accepts([&] { config = read_mcp_servers(file); });
+  for (const McpServer& server : config.servers) {
+    if (const auto* endpoint = std::get_if<McpEndpoint>(&server.transport))
+      require(!endpoint->url.empty(), "an endpoint has a URL");
+    for (const McpToolFilter& filter : {server.allowed_tools, server.require_approval}) {
+      if (filter) filter({.name = "send"});
+    }
+  }
+}
+
+}  // namespace toolcell::fuzz
