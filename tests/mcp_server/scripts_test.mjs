@@ -121,3 +121,9 @@ test('the shared flags apply, and a runaway ends only itself', async (t) => {
   assertFails(await client.exec('for (;;);'), /CPU/i);
   assert.deepEqual(printed(await client.exec('console.log("exec_command" in tools)')), ['false']);
 });
+
+test('a script yields at the longest yield time, whatever its pragma or a wait asks for', async (t) => {
+  const client = await clientFor(t, { version: '2025-11-25', args: ['--max-yield-seconds', '0.05'] });
+  const started = await client.exec(sleepForGood);
+  assert.deepEqual([statusOf(started), statusOf(await client.wait(started, { yield_time_ms: 1e9 }))], ['yielded', 'yielded']);
+});

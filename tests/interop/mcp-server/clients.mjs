@@ -69,3 +69,9 @@ function declareTests(kind, transport) {
 for (const kind of clients) {
   for (const transport of ['stdio', 'http']) describe(`${kind.name} on ${transport}`, () => declareTests(kind, transport));
 }
+
+test("a script that asks for a minute yields before the client's own timeout", async (t) => {
+  const { call } = await connectionFor(t, clients[0], 'stdio');
+  const code = '// @exec: {"yield_time_ms": 60000}\nawait new Promise(resolve => setTimeout(resolve, 1e9))';
+  assert.equal((await call('exec', { code }))._meta['toolcell/status'], 'yielded');
+});
