@@ -1,7 +1,7 @@
 // Runs each client scenario of the conformance suite at each revision that it applies to, unless baseline.json has the
 // start of its name, with the reason for leaving it out.
 //
-// usage: node conformance.mjs CLIENT
+// usage: node conformance.mjs CLIENT [START]     With START, only the scenarios whose names start so.
 
 import { execFileSync, spawnSync } from "node:child_process";
 import baseline from "./baseline.json" with { type: "json" };
@@ -12,9 +12,10 @@ const scenarios = [...listing.matchAll(/^ +- (\S+) \[(.*)\]$/gm)].map(([, name, 
 const counts = { passed: 0, failed: 0 };
 
 for (const { name, revisions } of scenarios) {
-  if (Object.keys(baseline).some((start) => name.startsWith(start))) continue;
+  if (!name.startsWith(process.argv[3] ?? "") || Object.keys(baseline).some((start) => name.startsWith(start))) continue;
   for (const revision of revisions.split(",")) {
-    const flags = ["--command", process.argv[2], "--scenario", name, "--spec-version", revision];
+    const flags = ["--command", process.argv[2], "--scenario", name];
+    if (revision !== "extension") flags.push("--spec-version", revision);
     const ran = spawnSync(suite, ["client", ...flags], { encoding: "utf8" });
     const output = ran.stdout + ran.stderr;
     const verdict = ran.status === 0 ? "passed" : "failed";
