@@ -7,10 +7,15 @@
 
 namespace toolcell {
 
-void run_reporting_exceptions(boost::asio::io_context& context, const DiagnosticHandler& on_diagnostic) {
+void run_reporting_exceptions(boost::asio::io_context& context, WhenIdle when_idle,
+                              const DiagnosticHandler& on_diagnostic) {
   while (!context.stopped()) {
     try {
-      run_spinning(context);
+      if (when_idle == WhenIdle::spin_first) {
+        run_spinning(context);
+      } else {
+        context.run();
+      }
     } catch (...) {
       on_diagnostic({concat("a handler threw an exception: ", message_of(std::current_exception()))});
     }
@@ -19,7 +24,7 @@ void run_reporting_exceptions(boost::asio::io_context& context, const Diagnostic
 
 EventThread::EventThread(DiagnosticHandler on_diagnostic)
     : thread_(quiet_thread([context = context_, on_diagnostic = std::move(on_diagnostic)] {
-        run_reporting_exceptions(*context, on_diagnostic);
+        run_reporting_exceptions(*context, WhenIdle::spin_first, on_diagnostic);
       })) {}
 
 EventThread::~EventThread() {

@@ -10,11 +10,15 @@
 
 namespace toolcell {
 
+/// What a loop does when it has no work. Spinning saves waking a core, but takes one from a client in another process.
+enum class WhenIdle : bool { sleep, spin_first };
+
 /// Runs the loop on this thread until it is stopped or out of work. An exception that leaves one of its handlers is
 /// reported, and the loop goes on.
-void run_reporting_exceptions(boost::asio::io_context& context, const DiagnosticHandler& on_diagnostic);
+void run_reporting_exceptions(boost::asio::io_context& context, WhenIdle when_idle,
+                              const DiagnosticHandler& on_diagnostic);
 
-/// A thread that runs an event loop in that way, with every signal blocked.
+/// A thread that runs an event loop in that way, spinning, with every signal blocked.
 class EventThread {
  public:
   explicit EventThread(DiagnosticHandler on_diagnostic);

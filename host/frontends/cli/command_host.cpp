@@ -3,7 +3,6 @@
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
 
-#include "async/event_thread.hpp"
 #include "net/listener.hpp"
 
 namespace toolcell::cli {
@@ -57,7 +56,7 @@ int CommandHost::run(std::function<void()> shut_down) {
   shut_down_ = std::move(shut_down);
   signals_.on_first([this](int signal) { on_signal(signal); });
   const auto work = boost::asio::make_work_guard(context_);
-  run_reporting_exceptions(context_, host_.diagnostics());
+  run_reporting_exceptions(context_, options_.when_idle, host_.diagnostics());
   if (start_failure_) throw std::runtime_error(*start_failure_);
   return exit_code_.value_or(exit_completed);
 }

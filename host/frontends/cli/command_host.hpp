@@ -8,6 +8,7 @@
 
 #include <toolcell/host.hpp>
 
+#include "async/event_thread.hpp"
 #include "cli/setup.hpp"
 #include "cli/signals.hpp"
 #include "cli/trace.hpp"
@@ -21,6 +22,7 @@ class CommandHost {
  public:
   struct Options {
     std::size_t spares = RuntimeOptions().spares;
+    WhenIdle when_idle = WhenIdle::sleep;
     Warn warn = print_warning;
     /// Without it, the library's own faults go to standard error.
     DiagnosticHandler on_diagnostic{};

@@ -53,7 +53,7 @@ int exit_code_for(const Observation& last) {
 class RunCommand {
  public:
   RunCommand(const SharedFlags& shared, bool json)
-      : command_(shared, {.spares = 0}),
+      : command_(shared, {.spares = 0, .when_idle = WhenIdle::spin_first}),
         console_(command_.signal_descriptor()),
         report_(json ? json_report(console_, shared.session.options.cells.limits.notification_bytes)
                      : text_report(console_)),

@@ -62,7 +62,7 @@ void serve(const std::optional<tcp::endpoint>& address, RuntimeOptions options, 
     // The connection owns the runtime, so when it ends the workers go and the loop runs out of work.
     serve_stdio(strand, load, std::move(service));
   }
-  run_reporting_exceptions(context, print_diagnostic);
+  run_reporting_exceptions(context, WhenIdle::sleep, print_diagnostic);
   if (start_failure) throw std::runtime_error(*start_failure);
 }
 
