@@ -287,7 +287,7 @@ std::optional<std::string> hint_on_silence(const Postmortem& script) {
   }
   if (script.settings.print_last_expression || !ends_in_value(after_fence(without_leading_comments(script.source))))
     return {};
-  return "The script ended in a value, which is not printed: pass it to text().";
+  return "Nothing was printed. To see the value of the script's last expression, pass it to text().";
 }
 
 }  // namespace toolcell::cells
