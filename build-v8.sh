@@ -32,5 +32,6 @@ if [[ $group == build ]]; then
     text=$(<"$specs")
     printf '%s\n\n' "${text//"$prefix"/"${prefix// /\\ }"}" >"$specs"
   done
+  "$prefix/bin/node" "$root/runtime/engine/bind_functions.mjs" "$prefix"/lib/libnode.so.*
 fi
 echo "$wanted" >"$installed"

@@ -73,6 +73,7 @@ class TemplateProcess : public std::enable_shared_from_this<TemplateProcess> {
   void load_stripper();
   bool has_stripper() const { return has_stripper_; }
 
+  bool is_starting() const { return !ready_ && !lost_; }
   std::uint64_t forks() const { return forks_; }
   const std::optional<TemplateLost>& lost() const { return lost_; }
 

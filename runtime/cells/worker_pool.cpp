@@ -81,6 +81,11 @@ std::unique_ptr<Worker> WorkerPool::fork(const protocol::CellProfile& profile) {
 void WorkerPool::refill() {
   try {
     while (std::cmp_less(std::ranges::count_if(spares_, having(expected_)), wanted_spares_)) {
+      // A template that is starting would make all its forks at once, and the first script would wait for a core.
+      if (template_->is_starting() && template_->forks() > 0) {
+        refill_alarm_.set(Clock::now() + refill_delay);
+        break;
+      }
       spares_.push_back(fork(expected_));
     }
     short_of_spares_ = false;
