@@ -60,8 +60,8 @@ class Harness {
   }
 }
 
-/** A first line that makes `tools` give the results which `note` says are kept, in place of calling again. */
-function reuseKeptResults(note) {
+/** A first line that makes `tools` give the results which `note` says are kept, in place of a call in `made`. */
+function reuseKeptResults(note, made) {
   const list = /load\("@\d+"\)/.exec(note)?.[0];
   const named = [...note.matchAll(/#\d+ (\w+) (?:succeeded|ran but gave an invalid result): (load\("[^"]+"\)[.a-z]*?)[,.](?:\s|$)/g)];
   const exact = /load\("[^"]+\.exact"\)/.test(note);
@@ -70,7 +70,7 @@ function reuseKeptResults(note) {
     : `[${named.map(([, tool, load]) => `{ tool: "${tool}", result: ${exact ? load.replace('")', '.exact")') : load} }`)}]`;
   return `const kept = ${kept}, tools = new Proxy({}, { get: (_, name) => async (argument) => {
     const same = (call) => call.tool === name && (!call.arguments || JSON.stringify(call.arguments) === JSON.stringify(argument));
-    const index = kept.findIndex(same);
+    const index = ${JSON.stringify([...made])}.includes(name + " " + JSON.stringify(argument)) ? kept.findIndex(same) : -1;
     return index < 0 ? globalThis.tools[name](argument) : kept.splice(index, 1)[0].result;
   } });\n`;
 }
@@ -84,7 +84,7 @@ async function play(harness, { name, earlier, script, mended, expected }) {
 
   const made = new Set(harness.calls);
   harness.calls = [];
-  const repair = await harness.exec(reuseKeptResults(first.note) + mended);
+  const repair = await harness.exec(reuseKeptResults(first.note, made) + mended);
   return {
     name,
     silent: first.completed && !first.note,
