@@ -1,6 +1,7 @@
 #include "bindings/prelude.hpp"
 
 #include <memory>
+#include <utility>
 
 #include <v8-extension.h>
 #include <v8-function.h>
@@ -43,11 +44,17 @@ Prelude::Prelude(const Js& js) : lenient_bundle_(js.isolate(), take_bundle(js, "
   define_all_tools(js);
 }
 
-void Prelude::make_lenient(const Js& js) {
-  if (lenient()) return;
+bool Prelude::load_lenient(const Js& js) {
+  if (lenient_bundle_.IsEmpty()) return false;
   const auto more = js.call(lenient_bundle_.Get(js.isolate()), {make_natives(js), make_lenient_natives(js)});
   must(exports_.Get(js.isolate())->SetPrototypeV2(js.context(), more));
   lenient_bundle_.Reset();
+  return true;
+}
+
+void Prelude::make_lenient(const Js& js) {
+  load_lenient(js);
+  if (!std::exchange(lenient_, true)) call(js, "addGlobals", {});
 }
 
 v8::Local<v8::Value> Prelude::call(const Js& js, std::string_view name,

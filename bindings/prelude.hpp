@@ -20,9 +20,11 @@ class Prelude {
   /// Runs the prelude in such a context, which gives it all of a script's globals.
   explicit Prelude(const Js& js);
 
-  /// Runs the second bundle (lenient/*.js), which V8 has not compiled until now. This cannot be undone.
+  /// Runs the second bundle (lenient/*.js), which V8 has not compiled until now. Returns false if it had run already.
+  bool load_lenient(const Js& js);
+  /// Gives scripts that bundle's globals. This cannot be undone.
   void make_lenient(const Js& js);
-  bool lenient() const { return lenient_bundle_.IsEmpty(); }
+  bool lenient() const { return lenient_; }
 
   /// Calls one of the functions that prelude/main.js exports, or in lenient mode lenient/main.js.
   v8::Local<v8::Value> call(const Js& js, std::string_view name,
@@ -32,6 +34,7 @@ class Prelude {
   v8::Global<v8::Object> exports_;
   /// Empty once it has run.
   v8::Global<v8::Function> lenient_bundle_;
+  bool lenient_ = false;
 };
 
 }  // namespace toolcell::bindings

@@ -1,4 +1,4 @@
-// Adds the globals of lenient mode. It runs in lenient cells only, after the prelude and before the script.
+// The globals of lenient mode. This runs after the prelude, and changes nothing that a script can see until addGlobals.
 
 import { makeConsole } from "./console.js";
 import { TextDecoder, TextEncoder, atob, btoa, namedError } from "./encoding.js";
@@ -51,9 +51,12 @@ const added = {
   crypto: { randomUUID },
   performance,
 };
-Object.assign(globalThis, added);
 
 export default {
+  addGlobals() {
+    Object.assign(globalThis, added);
+  },
+
   startClock() {
     performance.timeOrigin = dateNow();
     elapsed = 0;

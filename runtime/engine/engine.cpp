@@ -59,6 +59,12 @@ void Engine::warm_up() {
   if (!port.completed()) throw std::runtime_error("V8 failed to run a script with a tool call");
 }
 
+bool Engine::load_lenient() {
+  bool loaded = false;
+  realm_->enter([&](const bindings::Js& js) { loaded = realm_->prelude().load_lenient(js); });
+  return loaded;
+}
+
 void Engine::load_stripper() {
   realm_->enter([&](const bindings::Js& js) {
     realm_->stripper().warm_up(js);

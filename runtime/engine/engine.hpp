@@ -25,6 +25,10 @@ class Engine {
   /// Runs a script that leaves no trace, so that the code and pages which most scripts need are ready.
   void warm_up();
 
+  /// Compiles the globals of lenient mode now, and leaves it to configure() to add them. Returns false if that was done
+  /// already.
+  bool load_lenient();
+
   /// Compiles the TypeScript stripper now, which otherwise the first script that needs it does.
   void load_stripper();
 

@@ -4,8 +4,6 @@
 #include <optional>
 #include <string>
 
-#include <v8-exception.h>
-
 #include "base/concat.hpp"
 #include "base/text.hpp"
 #include "source/tokens.hpp"
@@ -95,17 +93,11 @@ std::optional<CompiledScript> compile_lone_function(const Js& js, std::string_vi
 }
 
 CompiledScript compile_allowing_return(const Js& js, std::string_view text) {
-  bool returns = false;
-  {
-    const v8::TryCatch compiling(js.isolate());
-    try {
-      return {compile_module(js, text)};
-    } catch (const bindings::JsThrew&) {
-      returns = js.utf8(compiling.Exception()) == "SyntaxError: Illegal return statement";
-    }
-  }
+  std::string error;
+  if (const auto module = try_compile(js, text, 1, &error)) return {*module};
+  if (error == "SyntaxError: Illegal return statement") return compile_as_body(js, text);
   // Compiling the text again raises its error for the caller.
-  return returns ? compile_as_body(js, text) : CompiledScript{compile_module(js, text)};
+  return {compile_module(js, text)};
 }
 
 }  // namespace toolcell::engine

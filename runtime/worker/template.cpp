@@ -71,8 +71,7 @@ class Template {
   Template() : child_exits_(watch_child_exits()) {
     // This is the self-test too, and it compiles the prelude's common paths once for all cells.
     engine_.warm_up();
-    share_memory_with_forks();
-    confinement_.count_from_here();
+    prepare_for_forks();
     report_deaths_of_cells();
   }
 
@@ -89,6 +88,12 @@ class Template {
   }
 
  private:
+  /// Must follow whatever may have made the heap grow.
+  void prepare_for_forks() {
+    share_memory_with_forks();
+    confinement_.count_from_here();
+  }
+
   void take_order() {
     protocol::Packet packet;
     if (protocol::receive_packet(control_descriptor, packet) != 0) shut_down();
@@ -101,6 +106,7 @@ class Template {
   }
 
   void fork_cell(const protocol::Fork& order, Descriptor socket) {
+    if (order.profile.lenient && engine_.load_lenient()) prepare_for_forks();
     const pid_t pid = ::fork();
     if (pid == 0) run_cell(engine_, confinement_, order.profile, std::move(socket));
     if (pid < 0) {
@@ -121,8 +127,7 @@ class Template {
   void load_stripper() {
     engine_.load_stripper();
     ::malloc_trim(0);
-    share_memory_with_forks();
-    confinement_.count_from_here();
+    prepare_for_forks();
   }
 
   /// A pid cannot be reused until it is reaped, and that removes it from the table.

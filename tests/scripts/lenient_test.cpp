@@ -18,6 +18,15 @@ TEST(Lenient, AddsExactlyTheseGlobals) {
                               "structuredClone,queueMicrotask,crypto,performance");
 }
 
+TEST(Lenient, ChangesNothingForLaterScriptsThatAreNot) {
+  const Runtime runtime;
+  const auto type_of_console = [&](bool lenient) {
+    return runtime.open_session({.lenient = lenient}).exec({.source = "text(typeof console)"}).text();
+  };
+  EXPECT_EQ(type_of_console(true), "object");
+  EXPECT_EQ(type_of_console(false), "undefined");
+}
+
 TEST(Lenient, LeavesAValidScriptAsItIs) {
   for (const std::string source :
        {"export const a = 1; text([this, import.meta])", "const console = 1, URL = 2; text(console + URL)",
