@@ -30,6 +30,10 @@ interface OpenProgram {
 /** A request has a number, and a program the id that its caller gave it. */
 type Key = number | string;
 
+/** Requests are numbered from 1. */
+const stepKey = 0;
+const stepEnds = ["toolcell.paused", "program_output", "toolcell.error"];
+
 /** One session's side of the line protocol: matches replies to requests, and routes the other lines. */
 export class Channel {
   readonly id: string;
@@ -47,6 +51,8 @@ export class Channel {
   readonly #opener = new Caller({}, () => {});
   #lastRequest = 0;
   #endedBy?: Error;
+  /** The lines that have come for the step that is open. */
+  #stepLines?: Line[];
 
   /** Sends `toolcell.open`. Requests may follow at once, without waiting for `opened`. */
   constructor(id: string, connection: Connection, options: SessionOptions, warn: (message: string) => void) {
@@ -153,9 +159,23 @@ export class Channel {
     return reply;
   }
 
+  /** For a session that only steps one program. Gives all that `line` causes, up to a pause or the program's output. */
+  async step(line: object): Promise<Line[]> {
+    this.send(line);
+    const lines: Line[] = (this.#stepLines = []);
+    await this.#replyTo(stepKey);
+    return lines;
+  }
+
   receive(line: Line): void {
     for (const warning of line.warnings ?? []) this.#warn(warning);
     if (line.reply_to !== undefined) return this.#settle(line.reply_to, line);
+    if (this.#stepLines && line.type !== "toolcell.event") {
+      this.#stepLines.push(line);
+      if (!stepEnds.includes(line.type)) return;
+      this.#stepLines = undefined;
+      return this.#settle(stepKey, line);
+    }
     switch (line.type) {
       case "toolcell.call":
         return this.#responder.call(line as CallLine, this.#callerOf(line));

@@ -25,6 +25,11 @@ export class Session implements AsyncDisposable {
     this.#onClosed = onClosed;
   }
 
+  /** @internal For a stepped program. */
+  get channel(): Channel {
+    return this.#open();
+  }
+
   /** Whether it has been closed, or its process has died. */
   get closed(): boolean {
     return this.#closing !== undefined || this.#channel.ended;
