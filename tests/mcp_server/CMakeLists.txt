@@ -1,6 +1,6 @@
 find_program(NODE_PROGRAM node REQUIRED)
 
-foreach(topic IN ITEMS protocol scripts sessions approvals other_servers stdio http)
+foreach(topic IN ITEMS protocol scripts sessions approvals other_servers stdio http instances)
   add_test(NAME mcp_server/${topic} COMMAND "${NODE_PROGRAM}" "${CMAKE_CURRENT_SOURCE_DIR}/${topic}_test.mjs")
   set_tests_properties(mcp_server/${topic} PROPERTIES TIMEOUT 300 ENVIRONMENT "TOOLCELL_PROGRAM=$<TARGET_FILE:toolcell>")
 endforeach()

@@ -45,10 +45,10 @@ export async function serverFor(test, { transport = 'stdio', args = [], env = {}
     { cwd: folder, env: { ...process.env, ...env }, stdio: ['pipe', 'pipe', 'inherit'] });
   const exited = once(child, 'exit').then(([code, signal]) => code ?? signal);
   test.after(async () => {
-    child.kill();
+    child.kill('SIGINT');
     const status = await exited;
     fs.rmSync(folder, { recursive: true });
-    assert.ok([0, 143].includes(status), `the server ended with ${status}`);
+    assert.ok([0, 130, 143].includes(status), `the server ended with ${status}`);
   });
   const lines = createInterface({ input: child.stdout });
   return {
@@ -89,6 +89,8 @@ export class Client {
   /** The handle that the server gave, which exec() and wait() pass on. */
   session;
   headers = {};
+  /** Whether it repeats the handle in a header, as a modern client must for a named instance. */
+  mirrorsSession = false;
   #ids = 0;
   #listeners = new Set();
 
@@ -115,6 +117,7 @@ export class Client {
     const body = { jsonrpc: '2.0', ...fields };
     if (!this.server.url) return void this.server.child.stdin.write(`${JSON.stringify(body)}\n`);
     const routing = this.modern ? { 'mcp-method': body.method, 'mcp-name': body.params?.name } : {};
+    if (this.mirrorsSession) routing['mcp-param-session'] = body.params?.arguments?.session;
     const headers = { 'mcp-protocol-version': this.version, ...routing, ...this.headers };
     const response = await exchange(this.server.url, { body, headers, signal, onMessage: this.#take });
     this.headers['mcp-session-id'] ??= response.headers['mcp-session-id'];

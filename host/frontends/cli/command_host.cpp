@@ -62,7 +62,7 @@ int CommandHost::run(std::function<void()> shut_down) {
 }
 
 void CommandHost::on_signal(int signal) {
-  signalled_ = true;
+  signal_ = signal;
   stop(exit_signal_base + signal);
   if (finished_) context_.stop();
 }
@@ -76,7 +76,7 @@ void CommandHost::stop(int exit_code) {
 void CommandHost::finish(lines::LineOutput* output) {
   finished_ = true;
   const auto end_loop = [this](bool) { context_.stop(); };
-  if (signalled_) {
+  if (signal_ != 0) {
     // What the readers have room for is still written, in the turns that are already due.
     boost::asio::post(context_, [end_loop] { end_loop(false); });
   } else if (output != nullptr) {

@@ -48,6 +48,8 @@ class CommandHost {
   /// The first exit code holds. A signal calls this too.
   void stop(int exit_code);
   bool is_stopping() const { return exit_code_.has_value(); }
+  /// The signal that has come, or 0.
+  int signal() const { return signal_; }
   /// Ends the loop once `output`, if there is one, and the trace have been read. A signal waits for neither.
   void finish(lines::LineOutput* output = nullptr);
 
@@ -65,7 +67,7 @@ class CommandHost {
   std::function<void()> shut_down_;
   std::optional<int> exit_code_;
   std::optional<std::string> start_failure_;
-  bool signalled_ = false;
+  int signal_ = 0;
   bool finished_ = false;
 };
 

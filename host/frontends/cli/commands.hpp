@@ -75,6 +75,8 @@ struct McpFlags {
   std::filesystem::path token_file{};
   std::vector<std::string> allowed_hosts{};
   std::vector<std::string> allowed_origins{};
+  std::string instance{};
+  double drain_seconds = 5;
   std::size_t connections = 512;
   std::size_t sessions = 1024;
   double idle_seconds = 3600;

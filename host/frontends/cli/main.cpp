@@ -95,6 +95,9 @@ void add_mcp_flags(CLI::App& command, McpFlags& flags) {
       ->needs(http);
   add_repeated(command, "--allow-host", flags.allowed_hosts, "NAME", "A name by which clients reach this server");
   add_repeated(command, "--allow-origin", flags.allowed_origins, "ORIGIN", "Accept requests with this Origin");
+  command.add_option("--instance", flags.instance, "Starts each handle, so that a load balancer can route by it")
+      ->type_name("NAME")
+      ->needs(http);
   const auto add_limit = [&](const std::string& name, auto& value, auto least, const std::string& help) {
     const auto range = CLI::Range(least, static_cast<decltype(least)>(100'000'000)).description("");
     command.add_option(name, value, help)->type_name("N")->capture_default_str()->check(range);
@@ -102,6 +105,7 @@ void add_mcp_flags(CLI::App& command, McpFlags& flags) {
   add_limit("--connections", flags.connections, 1, "HTTP connections at once");
   add_limit("--sessions", flags.sessions, 1, "Sessions at once");
   add_limit("--idle-seconds", flags.idle_seconds, 0.1, "How long an unused session or unanswered question is kept");
+  add_limit("--drain-seconds", flags.drain_seconds, 0.0, "Over HTTP, how long scripts may go on after SIGTERM");
   add_limit("--message-mib", flags.message_mib, 1, "Size of one message from a client");
   command.footer("Unless --approvals says otherwise, the client's user is asked.");
 }

@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "cli/command_host.hpp"
 #include "cli/prompts.hpp"
+#include "mcp_server/drain.hpp"
 #include "mcp_server/http_listener.hpp"
 #include "mcp_server/script_tools.hpp"
 #include "mcp_server/stdio.hpp"
@@ -54,7 +55,12 @@ mcp_server::ScriptToolsOptions tools_options(const Declarations& declared, const
   return {.session = std::move(session),
           .approval_text = approval_text,
           .default_session = !flags.http,
-          .sessions = flags.sessions};
+          .sessions = flags.sessions,
+          .instance = flags.instance};
+}
+
+Clock::duration duration_of(double seconds) {
+  return std::chrono::round<Clock::duration>(std::chrono::duration<double>(seconds));
 }
 
 /// One `toolcell mcp`.
@@ -65,26 +71,38 @@ class McpCommand {
         tools_(command_.host(), tools_options(load_tools(), shared, flags)),
         server_{.tools = &tools_,
                 .instructions = mcp_server::ScriptTools::instructions(),
-                .message_bytes = flags.message_mib * mebibyte},
-        idle_time_(std::chrono::round<Clock::duration>(std::chrono::duration<double>(flags.idle_seconds))) {}
+                .message_bytes = flags.message_mib * mebibyte,
+                .instance = flags.instance},
+        idle_time_(duration_of(flags.idle_seconds)),
+        drain_time_(duration_of(flags.drain_seconds)) {}
 
   void serve_stdio() {
     mcp_server::serve_stdio(command_.executor(), server_, [this] { command_.stop(exit_completed); });
   }
 
   void serve_http(mcp_server::HttpOptions options) {
+    options.control = drain_.emplace(command_.executor(), server_, tools_).control();
     std::cout << mcp_server::serve_http(command_.executor(), server_, std::move(options)) << '\n' << std::flush;
   }
 
   int run() {
     sweep();
-    return command_.run([this] { tools_.close([this] { command_.finish(); }); });
+    return command_.run([this] { shut_down(); });
   }
 
  private:
   const Declarations& load_tools() {
     const auto relay = [this](const McpElicitation& question, const auto& reply) { tools_.relay(question, reply); };
     return command_.load_tools(reject_client_call, {.on_elicitation = relay}, Clock::now() + time_for_servers);
+  }
+
+  void shut_down() {
+    const auto finish = [this] { command_.finish(); };
+    if (drain_) {
+      drain_->start(command_.signal() == SIGTERM ? drain_time_ : Clock::duration::zero(), finish);
+    } else {
+      tools_.close(finish);
+    }
   }
 
   void sweep() {
@@ -98,12 +116,16 @@ class McpCommand {
   mcp_server::ScriptTools tools_;
   mcp_server::Server server_;
   Clock::duration idle_time_;
+  Clock::duration drain_time_;
+  std::optional<mcp_server::Drain> drain_;
   Alarm next_sweep_{command_.executor(), [this] { sweep(); }};
 };
 
 }  // namespace
 
 int serve_mcp(const SharedFlags& shared, const McpFlags& flags) {
+  if (!flags.instance.empty() && !mcp_server::is_instance_name(flags.instance))
+    throw std::invalid_argument("--instance takes at most 63 letters, digits, - and _");
   const std::string token = take_token(flags);
   McpCommand command(shared, flags);
   if (flags.http) {

@@ -38,6 +38,10 @@ Call::Call(HandleTable<Call>& waiting, ModelCall model_call) : waiting_(&waiting
 
 bool Call::is_out_of_rounds() const { return rounds_ >= most_rounds && !is_parked(); }
 
+void Call::forbid_rounds() {
+  if (request_ && request_->is_modern() && request_->elicits) rounds_ = most_rounds;
+}
+
 bool Call::progress(std::string_view message) {
   if (!request_ || request_->progress_token.is_null()) return false;
   Reply& reply = *request_->reply;

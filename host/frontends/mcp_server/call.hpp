@@ -61,6 +61,8 @@ class Call : public std::enable_shared_from_this<Call> {
   bool is_cancelled() const { return cancelled_; }
   /// Whether the client might give up if it had to repeat the call once more.
   bool is_out_of_rounds() const;
+  /// Makes the call out of rounds at once, if its client would have to repeat it to answer a question.
+  void forbid_rounds();
 
   /// Returns whether it was sent, which takes a client that wants progress and keeps up with it.
   bool progress(std::string_view message);

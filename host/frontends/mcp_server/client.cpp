@@ -205,7 +205,10 @@ std::shared_ptr<Call> Client::new_call(const Json& id, const Json& params) const
 }
 
 std::shared_ptr<Call> Client::parked_call(const Json& params) const {
-  const std::shared_ptr<Call> call = server_->waiting.use(std::string(text_field(params, "requestState")));
+  const std::string state(text_field(params, "requestState"));
+  if (const std::optional<std::string> misrouting = misrouting_of(state, server_->instance))
+    throw Refusal(code::invalid_params, "this `requestState` " + *misrouting);
+  const std::shared_ptr<Call> call = server_->waiting.use(state);
   if (!call || !call->is_parked())
     throw Refusal(code::invalid_params, "this `requestState` is unknown, has been used or has expired");
   if (call->name() != text_field(params, "name") || call->arguments() != arguments_in(params))

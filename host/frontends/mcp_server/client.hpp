@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "mcp_server/handle_table.hpp"
+#include "mcp_server/instance.hpp"
 #include "mcp_server/reply.hpp"
 
 namespace toolcell::mcp_server {
@@ -27,6 +28,8 @@ class ToolProvider {
   const Json* find(std::string_view name) const;
   /// Starts a call of a declared tool, to be finished now or later.
   virtual void start(const std::shared_ptr<Call>& call) = 0;
+  /// Whether a call of this tool only follows work that is under way, so that a server that drains still takes it.
+  virtual bool follows_earlier_work(std::string_view /*name*/) const { return false; }
 };
 
 /// What all clients share. It must outlive them and their calls.
@@ -36,8 +39,12 @@ struct Server {
   std::string instructions{};
   /// The size of one message from a client.
   std::size_t message_bytes = std::size_t{16} << 20;
+  /// Its name behind a load balancer, or empty.
+  std::string instance{};
+  /// Whether it is finishing the work that it has, and takes on no more.
+  bool draining = false;
   /// The calls whose client owes an answer.
-  HandleTable<Call> waiting{4096};
+  HandleTable<Call> waiting{4096, handle_prefix(instance)};
 
   /// Gives up on the answers that have been owed since `time`.
   void expire(Time time);

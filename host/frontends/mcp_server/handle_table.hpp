@@ -18,13 +18,16 @@ class HandleTable {
  public:
   using Pointer = std::shared_ptr<Value>;
 
-  explicit HandleTable(std::size_t capacity) : capacity_(capacity) {}
+  /// Each handle starts with `prefix`.
+  explicit HandleTable(std::size_t capacity, std::string prefix = {})
+      : capacity_(capacity), prefix_(std::move(prefix)) {}
 
+  bool empty() const { return entries_.empty(); }
   bool full() const { return entries_.size() >= capacity_; }
 
   /// There must be room.
   std::string add(Pointer value) {
-    std::string handle = random_hex(32);
+    std::string handle = prefix_ + random_hex(32);
     entries_.emplace(handle, std::make_shared<Entry>(Entry{std::move(value)}));
     return handle;
   }
@@ -93,6 +96,7 @@ class HandleTable {
   }
 
   std::size_t capacity_;
+  std::string prefix_;
   std::unordered_map<std::string, std::shared_ptr<Entry>> entries_;
 };
 

@@ -29,6 +29,11 @@ HttpResponse http_refusal(unsigned status, std::string_view reason, http::Header
   return json_response(status, mcp::error_message(nullptr, code::invalid_request, reason, {}), std::move(headers));
 }
 
+/// Nothing has been run, so a load balancer may send the request to another instance.
+HttpResponse draining_refusal() {
+  return http_refusal(503, "the server is shutting down, and its sessions end with it", {{"Retry-After", "1"}});
+}
+
 bool is_listed(std::string_view name, const std::vector<std::string>& list) {
   return std::ranges::any_of(list, [name](const std::string& each) { return equal_ignoring_case(name, each); });
 }
@@ -119,7 +124,23 @@ HttpResponse HttpEndpoint::error_response(unsigned status, std::string_view reas
   return http_refusal(status, reason);
 }
 
+HttpResponse HttpEndpoint::health(const HttpRequest& head) const {
+  HttpResponse response =
+      json_response(server_->draining ? 503U : 200U, {{"status", server_->draining ? "draining" : "ok"}});
+  if (head.method == "HEAD") response.body.clear();
+  return response;
+}
+
+bool HttpEndpoint::is_too_late(const Json& message) const {
+  const Json& params = field(message, "params");
+  const bool repeats_call = !stated_version(message).is_null() && !field(params, "requestState").is_null();
+  return server_->draining && text_field(message, "method") == "tools/call" && !repeats_call &&
+         !server_->tools->follows_earlier_work(text_field(params, "name"));
+}
+
 std::optional<HttpResponse> HttpEndpoint::refusal_of(const HttpRequest& head) const {
+  // A load balancer's probe has no token, and often no Host. It is answered here so that its body is never read.
+  if (head.path() == health_path) return health(head);
   const std::string host = head.header("Host").value_or("");
   if (!is_our_host(host, access_.hosts)) return http_refusal(403, "this Host is not allowed; see --allow-host");
   const std::optional<std::string> origin = head.header("Origin");
@@ -169,6 +190,10 @@ void HttpEndpoint::serve_modern(const HttpRequest& request, const Json& message,
     exchange->finish(json_response(400, refusal));
     return;
   }
+  if (is_too_late(message)) {
+    exchange->finish(draining_refusal());
+    return;
+  }
   const auto client = std::make_shared<Client>(*server_);
   exchange->on_hang_up([client] { client->close(); });
   deliver(*client, message, exchange, [](const Json& response) {
@@ -177,6 +202,10 @@ void HttpEndpoint::serve_modern(const HttpRequest& request, const Json& message,
 }
 
 void HttpEndpoint::open_session(const Json& message, const std::shared_ptr<HttpExchange>& exchange) {
+  if (server_->draining) {
+    exchange->finish(draining_refusal());
+    return;
+  }
   if (!sessions_.make_room([](const Client&) { return true; })) {
     exchange->finish(http_refusal(503, "there are too many clients with open requests"));
     return;
@@ -198,7 +227,11 @@ void HttpEndpoint::serve_in_session(const HttpRequest& request, const Json& mess
   } else if (!id) {
     exchange->finish(http_refusal(400, "send `initialize` first, and then its Mcp-Session-Id with each message"));
   } else if (!client) {
-    exchange->finish(http_refusal(404, "this Mcp-Session-Id is unknown: send `initialize` again"));
+    const std::string why = misrouting_of(*id, server_->instance).value_or("is unknown");
+    exchange->finish(http_refusal(404, concat("this Mcp-Session-Id ", why, ": send `initialize` again")));
+  } else if (is_too_late(message)) {
+    exchange->finish(
+        http_refusal(404, "the server is shutting down, and its sessions end with it: send `initialize` again"));
   } else if (request.method == "DELETE") {
     sessions_.remove(*id);
     client->close();

@@ -15,6 +15,7 @@
 namespace toolcell::mcp_server {
 
 inline constexpr std::string_view endpoint_path = "/mcp";
+inline constexpr std::string_view health_path = "/health";
 
 using HttpRequest = http_server::Request;
 using HttpResponse = http_server::Response;
@@ -32,13 +33,17 @@ struct HttpAccess {
 
 class HttpEndpoint final : public http_server::Handler {
  public:
-  HttpEndpoint(Server& server, HttpAccess access) : server_(&server), access_(std::move(access)) {}
+  HttpEndpoint(Server& server, HttpAccess access)
+      : server_(&server), access_(std::move(access)), sessions_(4096, handle_prefix(server.instance)) {}
 
   std::optional<HttpResponse> refusal_of(const HttpRequest& head) const override;
   void serve(const HttpRequest& request, const std::shared_ptr<HttpExchange>& exchange) override;
   HttpResponse error_response(unsigned status, std::string_view reason) const override;
 
  private:
+  HttpResponse health(const HttpRequest& head) const;
+  /// Whether the message would start work that the server, since it is draining, does not take on.
+  bool is_too_late(const Json& message) const;
   void serve_modern(const HttpRequest& request, const Json& message, const std::shared_ptr<HttpExchange>& exchange);
   void open_session(const Json& message, const std::shared_ptr<HttpExchange>& exchange);
   void serve_in_session(const HttpRequest& request, const Json& message, const std::shared_ptr<HttpExchange>& exchange);
@@ -46,7 +51,7 @@ class HttpEndpoint final : public http_server::Handler {
   Server* server_;
   HttpAccess access_;
   /// Legacy clients, by `Mcp-Session-Id`. They are small, and few come back after a 404, so they go only to make room.
-  HandleTable<Client> sessions_{4096};
+  HandleTable<Client> sessions_;
 };
 
 }  // namespace toolcell::mcp_server

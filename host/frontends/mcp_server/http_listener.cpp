@@ -4,7 +4,6 @@
 #include <stdexcept>
 
 #include "base/concat.hpp"
-#include "http_server/server.hpp"
 
 namespace toolcell::mcp_server {
 
@@ -22,7 +21,7 @@ std::string serve_http(const boost::asio::any_io_executor& executor, Server& ser
   const http_server::Limits limits{.connections = options.connections, .body_bytes = server.message_bytes};
   try {
     std::ostringstream url;
-    url << "http://" << http_server::serve(executor, *address, endpoint, limits) << endpoint_path;
+    url << "http://" << http_server::serve(executor, *address, endpoint, limits, options.control) << endpoint_path;
     return url.str();
   } catch (const boost::system::system_error& error) {
     throw std::runtime_error(concat("cannot listen on ", options.address, ": ", error.code().message()));

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include <boost/asio/any_io_executor.hpp>
 
+#include "http_server/server.hpp"
 #include "mcp_server/http_endpoint.hpp"
 
 namespace toolcell::mcp_server {
@@ -15,6 +17,7 @@ struct HttpOptions {
   std::string address{};
   HttpAccess access{};
   std::size_t connections = 512;
+  std::shared_ptr<http_server::Control> control = std::make_shared<http_server::Control>();
 };
 
 /// Serves for as long as the executor runs, and returns the endpoint's URL. Throws std::invalid_argument for an address

@@ -151,6 +151,9 @@ bool ScriptSession::holds_nothing() {
 
 void ScriptSession::answered(const OpenCall& open, Answer& answer) {
   if (Cell* cell = find(open.cell_id); cell != nullptr && cell->watcher == open.call) release(*cell);
+  if (Cell* cell = find(open.cell_id);
+      cell != nullptr && answer.observation && answer.observation->status != Status::refused)
+    cell->yielded = answer.observation->status == Status::yielded;
   if (answer.observation) hand_over_notifications(*answer.observation);
   forget_if_done(open.cell_id);
   holds_state_ = holds_state_ || (answer.observation && answer.observation->status == Status::yielded);
@@ -256,7 +259,8 @@ void ScriptSession::settled(const std::string& cell_id, const std::string& key) 
 
 void ScriptSession::forget_if_done(const std::string& cell_id) {
   const Cell* const cell = find(cell_id);
-  if (cell != nullptr && cell->ended && !cell->watcher && cell->notifications.empty()) cells_.erase(cell_id);
+  if (cell != nullptr && cell->ended && !cell->yielded && !cell->watcher && cell->notifications.empty())
+    cells_.erase(cell_id);
 }
 
 ScriptSession::Cell* ScriptSession::find(const std::string& cell_id) {

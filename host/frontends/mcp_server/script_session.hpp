@@ -38,6 +38,8 @@ class ScriptSession : public std::enable_shared_from_this<ScriptSession> {
   void relay(const std::set<std::string>& cell_ids, Call::Question question, const std::stop_token& stop);
 
   const std::string& session_id() const { return session_->id(); }
+  /// Whether a script runs, or has a result that the client has yet to wait for.
+  bool has_open_scripts() const { return !cells_.empty(); }
   /// Whether nothing would be lost with it: it has run one script, which left no cell, command or stored value.
   bool holds_nothing();
   /// If so, the model is likely to come back for the results that were kept.
@@ -54,6 +56,8 @@ class ScriptSession : public std::enable_shared_from_this<ScriptSession> {
     std::vector<std::string> asked{};
     std::deque<std::string> unasked{};
     bool ended = false;
+    /// Whether the last that the client has heard is that the script is still running.
+    bool yielded = false;
   };
 
   ScriptSession(Host host, const SessionOptions& options, ApprovalText approval_text);

@@ -63,13 +63,15 @@ ScriptTools::ScriptTools(Host host, ScriptToolsOptions options)
     : host_(std::move(host)),
       options_(for_mcp_clients(std::move(options))),
       catalog_(host_.open_session(without_questions(options_.session))),
-      sessions_(options_.sessions) {
+      sessions_(options_.sessions, handle_prefix(options_.instance)) {
   for (Json& tool : catalog_.model_tools({.format = ToolFormat::mcp})) {
     const std::string name = tool["name"];
     if (name == "tool_search") {
       tool["annotations"] = {{"readOnlyHint", true}, {"openWorldHint", false}};
     } else if (name == "exec" || name == "wait") {
       tool["inputSchema"]["properties"]["session"] = session_property(name, options_.default_session);
+      // Clients then repeat the handle in the header Mcp-Param-Session, by which a load balancer can route.
+      if (!options_.instance.empty()) tool["inputSchema"]["properties"]["session"]["x-mcp-header"] = "Session";
       if (name == "wait" && !options_.default_session) tool["inputSchema"]["required"].push_back("session");
     } else {
       continue;
@@ -118,23 +120,29 @@ ScriptTools::NamedSession ScriptTools::find_or_open(const std::string& handle, b
     return {sessions_.use(opened), opened, true};
   }
   if (auto found = sessions_.use(handle)) return {std::move(found), handle};
-  throw std::invalid_argument("this session is unknown or has expired: call `exec` without `session` to go on");
+  const std::string why = misrouting_of(handle, options_.instance).value_or("is unknown or has expired");
+  throw std::invalid_argument(concat("this session ", why, ": call `exec` without `session` to go on"));
 }
 
 void ScriptTools::answer_in_session(const std::shared_ptr<Call>& call, const Json& arguments) {
   const NamedSession named = find_or_open(std::string(text_field(arguments, "session")), call->name() == "exec");
+  // A repeat of this call would have no handle to be routed by, so the script yields and `wait` asks its questions.
+  if (named.is_new && !options_.instance.empty()) call->forbid_rounds();
   // The handler keeps the session in use until the call is answered.
-  const auto reply = [call, named](const Answer& answer) {
+  const auto reply = [this, call, named](const Answer& answer) {
     Json result = call_result(answer, call->version());
     if (!named.handle.empty()) result["_meta"]["toolcell/session"] = named.handle;
-    if (named.is_new) {
+    if (closed_) {
+      result["content"].push_back(
+          text_block("[toolcell] The server has shut down, and this session has ended with it."));
+    } else if (named.is_new) {
       result["content"].push_back(
           text_block(concat(R"([toolcell] Pass "session": ")", named.handle, "\" to `exec` and `wait` from now on.")));
     }
     call->finish(std::move(result));
   };
   named.session->answer(call, reply);
-}
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the analyser loses track of what a std::function owns
 
 void ScriptTools::search(const std::shared_ptr<Call>& call) {
   catalog_.async_answer(call->model_call(), [this, call](Answer answer) {

@@ -24,6 +24,8 @@ struct ScriptToolsOptions {
   bool default_session = false;
   /// Sessions that have a handle.
   std::size_t sessions = 1024;
+  /// As Server::instance.
+  std::string instance{};
 };
 
 /// `exec`, `wait` and `tool_search`, over the tools that a host has. Use it on the host's executor.
@@ -34,11 +36,14 @@ class ScriptTools : public ToolProvider {
 
   const Json& declarations() const override { return declarations_; }
   void start(const std::shared_ptr<Call>& call) override;
+  bool follows_earlier_work(std::string_view name) const override { return name == "wait"; }
 
   /// For Server::instructions.
   static std::string instructions();
   /// Passes another server's question on to the user whose script called it. It is dismissed if that is not one user.
   void relay(const McpElicitation& question, const std::function<void(McpAnswer)>& reply);
+  /// Whether a session that has a handle has a script that runs, or whose result has not been collected.
+  bool has_open_scripts() const { return sessions_.find_if(std::mem_fn(&ScriptSession::has_open_scripts)) != nullptr; }
   /// Closes the sessions that have had no call since `time`, apart from the default one.
   void expire(Time time);
   /// Closes every session and refuses later calls. Calls `done` when the commands that they started are gone.

@@ -81,6 +81,12 @@ void Connection::finish(const Response& response) {
   if (backlog() == 0) on_written({});
 }
 
+void Connection::set_request_open(bool is_open) {
+  if (std::exchange(request_is_open_, is_open) == is_open) return;
+  std::size_t& count = site_->control->open_requests;
+  count = is_open ? count + 1 : count - 1;
+}
+
 void Connection::parse_input() {
   std::string_view rest = input_;
   while (is_parsing() && !rest.empty()) {
@@ -125,6 +131,7 @@ void Connection::refuse_over_limit() {
 }
 
 void Connection::check_head() {
+  set_request_open(true);
   const Parser::value_type& head = parser_->get();
   request_ = {.method = std::string(head.method_string()), .target = std::string(head.target())};
   for (const auto& field : head) request_.headers.emplace_back(field.name_string(), field.value());
@@ -172,6 +179,7 @@ void Connection::write() {
 }
 
 void Connection::on_written(error_code error) {
+  if (phase_ == Phase::finishing && backlog() == 0) set_request_open(false);
   if (error) {
     close();
   } else if (backlog() > 0) {
@@ -205,6 +213,7 @@ void Connection::on_timer() {
 
 void Connection::close() {
   if (std::exchange(phase_, Phase::closed) == Phase::closed) return;
+  set_request_open(false);
   if (!is_over_limit_) --site_->connections;
   error_code ignored;
   socket_.close(ignored);

@@ -17,6 +17,7 @@ namespace toolcell::http_server {
 struct Site {
   std::shared_ptr<Handler> handler;
   Limits limits;
+  std::shared_ptr<Control> control;
   /// Those that are open and within the limit.
   std::size_t connections = 0;
 };
@@ -43,6 +44,7 @@ class Connection : public Exchange, public std::enable_shared_from_this<Connecti
   enum class Phase { head, body, serving, finishing, lingering, closed };
 
   bool is_parsing() const { return phase_ == Phase::head || phase_ == Phase::body; }
+  void set_request_open(bool is_open);
   void parse_input();
   void read();
   void refuse_malformed(boost::system::error_code error);
@@ -69,6 +71,7 @@ class Connection : public Exchange, public std::enable_shared_from_this<Connecti
   Request request_;
   net::WriteQueue output_;
   std::function<void()> on_hang_up_;
+  bool request_is_open_ = false;
   bool reading_ = false;
   bool keep_alive_ = false;
   bool accepts_events_ = false;

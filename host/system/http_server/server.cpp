@@ -13,8 +13,9 @@ constexpr std::size_t max_waiting_for_refusal = 64;
 }  // namespace
 
 net::tcp::endpoint serve(const boost::asio::any_io_executor& executor, const net::tcp::endpoint& address,
-                         std::shared_ptr<Handler> handler, Limits limits) {
-  auto accept = [site = std::make_shared<Site>(Site{std::move(handler), limits}),
+                         std::shared_ptr<Handler> handler, Limits limits, std::shared_ptr<Control> control) {
+  const std::stop_token stop = control->listening.get_token();
+  auto accept = [site = std::make_shared<Site>(Site{std::move(handler), limits, std::move(control)}),
                  refused = std::deque<std::weak_ptr<Connection>>()](net::tcp::socket socket) mutable {
     const auto connection = std::make_shared<Connection>(std::move(socket), site);
     connection->await_request();
@@ -24,7 +25,7 @@ net::tcp::endpoint serve(const boost::asio::any_io_executor& executor, const net
     if (const auto oldest = refused.front().lock()) oldest->refuse_and_close();
     refused.pop_front();
   };
-  return net::listen(executor, address, std::move(accept));
+  return net::listen(executor, address, std::move(accept), stop);
 }
 
 }  // namespace toolcell::http_server

@@ -21,14 +21,16 @@ void close_on_exec(int fd) { check(::fcntl(fd, F_SETFD, FD_CLOEXEC), "fcntl"); }
 
 class Listener : public std::enable_shared_from_this<Listener> {
  public:
-  Listener(const asio::any_io_executor& executor, const tcp::endpoint& address, std::function<void(tcp::socket)> serve)
-      : acceptor_(executor, address), pause_(executor), serve_(std::move(serve)) {
+  Listener(const asio::any_io_executor& executor, const tcp::endpoint& address, std::function<void(tcp::socket)> serve,
+           const std::stop_token& stop)
+      : acceptor_(executor, address), pause_(executor), serve_(std::move(serve)), on_stop_(stop, [this] { close(); }) {
     close_on_exec(acceptor_.native_handle());
   }
 
   tcp::endpoint address() const { return acceptor_.local_endpoint(); }
 
   void accept() {
+    if (!acceptor_.is_open()) return;
     acceptor_.async_accept([self = shared_from_this()](error_code error, tcp::socket socket) {
       const bool served = !error && self->serve(std::move(socket));
       // Trying again at once would only spin if descriptors have run out.
@@ -49,9 +51,21 @@ class Listener : public std::enable_shared_from_this<Listener> {
     }
   }
 
+  /// Closing resets the connections that the kernel has queued, whose clients cannot tell that nothing was read.
+  void close() {
+    error_code error;
+    acceptor_.non_blocking(true, error);
+    while (!error) {
+      tcp::socket socket = acceptor_.accept(error);
+      if (!error) serve(std::move(socket));
+    }
+    acceptor_.close(error);
+  }
+
   tcp::acceptor acceptor_;
   asio::steady_timer pause_;
   std::function<void(tcp::socket)> serve_;
+  std::stop_callback<std::function<void()>> on_stop_;
 };
 
 }  // namespace
@@ -71,8 +85,8 @@ std::optional<tcp::endpoint> read_endpoint(std::string_view text) {
 }
 
 tcp::endpoint listen(const asio::any_io_executor& executor, const tcp::endpoint& address,
-                     std::function<void(tcp::socket)> serve) {
-  const auto listener = std::make_shared<Listener>(executor, address, std::move(serve));
+                     std::function<void(tcp::socket)> serve, const std::stop_token& stop) {
+  const auto listener = std::make_shared<Listener>(executor, address, std::move(serve), stop);
   listener->accept();
   return listener->address();
 }

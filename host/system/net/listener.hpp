@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <string_view>
 
 #include <boost/asio/any_io_executor.hpp>
@@ -15,9 +16,10 @@ using boost::asio::ip::tcp;
 std::optional<tcp::endpoint> read_endpoint(std::string_view text);
 
 /// Gives `serve` each connection for as long as the executor runs; one for which it throws std::runtime_error is
-/// closed. Returns the address that was bound, or throws boost::system::system_error.
+/// closed. A stop, which must be requested on the executor, has later connections refused. Returns the address that was
+/// bound, or throws boost::system::system_error.
 tcp::endpoint listen(const boost::asio::any_io_executor& executor, const tcp::endpoint& address,
-                     std::function<void(tcp::socket)> serve);
+                     std::function<void(tcp::socket)> serve, const std::stop_token& stop = {});
 
 /// Each connection and each live cell takes a descriptor, and the usual soft limit is below what a server allows
 /// itself.

@@ -10,8 +10,8 @@ export async function launch(program, args, options = {}) {
   const [url] = await Promise.race([once(createInterface({ input: child.stdout }), 'line'), failed]);
   return {
     url,
-    stop() {
-      child.kill();
+    stop(signal = 'SIGINT') {
+      child.kill(signal);
       return exited;
     },
   };

@@ -1,0 +1,121 @@
+// Each client counts in a session of its own, so a lost, repeated or misdirected script shows as a wrong answer.
+
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import os from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { freePort } from '../free-port.mjs';
+import { launch } from './launch.mjs';
+import { clients, connect } from './official.mjs';
+
+const CLIENTS = 50;
+const fromRoot = (path) => fileURLToPath(new URL(`../../../${path}`, import.meta.url));
+const headers = { Authorization: 'Bearer sesame' };
+
+await using cleanup = new AsyncDisposableStack();
+
+async function until(condition) {
+  for (const deadline = Date.now() + 120_000; !(await condition()); await sleep(20))
+    assert.ok(Date.now() < deadline, `gave up waiting for ${condition}`);
+}
+
+async function startInstance(name) {
+  const args = ['mcp', '--http', '0', '--instance', name, '--drain-seconds', '60', '--tools', fromRoot('tests/mcp_server/tools.json')];
+  const env = { ...process.env, TOOLCELL_MCP_TOKEN: 'sesame' };
+  return cleanup.adopt(await launch(`${process.env.TOOLCELL_BIN}/toolcell`, args, { env }), (instance) => instance.stop());
+}
+
+/** nginx with the manual's configuration, in which only the ports are changed. Gives its URL. */
+async function startBalancer(a, b) {
+  const { path: folder } = cleanup.use(fs.mkdtempDisposableSync(`${os.tmpdir()}/toolcell-nginx-`));
+  const ports = { 8080: await freePort(), 8081: new URL(a.url).port, 8082: new URL(b.url).port };
+  const site = fs.readFileSync(fromRoot('samples/mcp/nginx.conf'), 'utf8').replace(/808[012]/g, (port) => ports[port]);
+  const folders = ['client_body', 'proxy', 'fastcgi', 'scgi', 'uwsgi'].map((use) => `${use}_temp_path ${use};`).join(' ');
+  // Started by root, nginx looks up a group `nobody`, which Debian lacks.
+  const user = process.getuid() === 0 ? 'user root;' : '';
+  const main = `${user} daemon off; master_process off; pid nginx.pid; error_log stderr crit; events {}`;
+  fs.writeFileSync(`${folder}/nginx.conf`, `${main} http { access_log off; ${folders}\n${site} }`);
+  const nginx = spawn(fromRoot('.deps/nginx/sbin/nginx'), ['-p', folder, '-e', 'stderr', '-c', 'nginx.conf'], { stdio: 'inherit' });
+  const exited = once(nginx, 'exit');
+  cleanup.defer(() => nginx.kill() && exited);
+  const url = `http://127.0.0.1:${ports[8080]}/mcp`;
+  await until(() => fetch(url).catch(() => assert.equal(nginx.exitCode, null)));
+  return url;
+}
+
+/** Its approval and its yield make one script take several requests, all of which must reach one instance. */
+const script = `
+  await tools.refund({});
+  yield_control();
+  await new Promise((go) => setTimeout(go, 300));
+  store("count", (load("count") ?? 0) + 1);
+  text(load("count"));`;
+
+class User {
+  /** For each session: its instance, the scripts that it has run, and the message with which it was lost. */
+  sessions = [];
+  isInScript = false;
+
+  constructor(kind, url) {
+    Object.assign(this, { kind, url });
+  }
+
+  async work(shouldStop) {
+    // Clients that start in step would, by the balancer's taking turns, all be on one instance if they are of one kind.
+    await sleep(Math.random() * 1000);
+    while (!shouldStop()) {
+      const { client, call } = await connect(this.kind, { url: this.url, headers }, () => ({ action: 'accept', content: {} }));
+      await client.listTools();
+      const session = { scripts: 0 };
+      this.sessions.push(session);
+      while (!shouldStop() && !session.lostWith) await this.#runScript(call, session);
+      await client.close();
+    }
+  }
+
+  async #runScript(call, session) {
+    let result = await call('exec', { code: script }).catch((error) => ({ isError: true, content: [{ text: error.message }] }));
+    if (result.isError) return void (session.lostWith = result.content[0].text);
+    session.instance ??= result._meta['toolcell/session'].split('.')[0];
+    // A script that has started must end well, even on the instance that is drained.
+    this.isInScript = true;
+    while (result._meta['toolcell/status'] === 'yielded') result = await call('wait', { cell_id: result._meta['toolcell/cellId'] });
+    this.isInScript = false;
+    assert.equal(result.content[1].text, String(++session.scripts));
+  }
+}
+
+const [a, b] = [await startInstance('a'), await startInstance('b')];
+const url = await startBalancer(a, b);
+const users = Array.from({ length: CLIENTS }, (_, n) => new User(clients[n % clients.length], url));
+let stopped = false;
+const working = Promise.all(users.map((user) => user.work(() => stopped)));
+const whileWorking = (waiting) => Promise.race([waiting, working]);
+
+await whileWorking(until(() => users.every(({ sessions }) => sessions[0]?.scripts >= 2)));
+const [onA, onB] = ['a', 'b'].map((name) => users.filter(({ sessions }) => sessions[0].instance === name));
+for (const kind of clients) assert.ok([onA, onB].every((some) => some.some((user) => user.kind === kind)), kind.name);
+
+await whileWorking(until(() => onA.some((user) => user.isInScript)));
+const [underWay, since] = [onA.filter((user) => user.isInScript).length, Date.now()];
+const [exitCode] = await whileWorking(a.stop('SIGTERM'));
+const drainMs = Date.now() - since;
+const before = onB.map(({ sessions }) => sessions[0].scripts);
+await whileWorking(until(() => onA.every(({ sessions }) => sessions[1]?.scripts >= 2)));
+await whileWorking(until(() => onB.every(({ sessions }, n) => sessions[0].scripts >= before[n] + 2)));
+stopped = true;
+await working;
+
+assert.equal(exitCode, 143);
+for (const { sessions } of onB) assert.deepEqual(sessions.map(({ lostWith }) => lostWith), [undefined]);
+for (const { sessions: [lost, ...later] } of onA) {
+  assert.match(lost.lostWith, /the server is shutting down|belongs to the instance a, and the request reached b/);
+  assert.deepEqual(later.map(({ instance, lostWith }) => [instance, lostWith]), [['b', undefined]]);
+}
+const scripts = users.flatMap((user) => user.sessions).reduce((sum, session) => sum + session.scripts, 0);
+console.log(`${CLIENTS} clients ran ${scripts} scripts. The instance a drained in ${drainMs} ms, and finished the ${underWay} that it had yielded.`);
+console.log(`None of b's ${onB.length} sessions was lost. The clients of a's ${onA.length} went on at b, after these messages:`);
+for (const [message, told] of Map.groupBy(onA, ({ sessions }) => sessions[0].lostWith)) console.log(`  ${told.length}: ${message}`);
