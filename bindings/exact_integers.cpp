@@ -1,8 +1,11 @@
 #include "bindings/exact_integers.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <limits>
+#include <vector>
 
 #include "protocol/long_integers.hpp"
 
@@ -10,6 +13,8 @@ namespace toolcell::bindings {
 namespace {
 
 using protocol::find_long_integer;
+
+constexpr std::size_t first_tidy_bytes = std::size_t{1} << 20U;
 
 double nearest_number(std::string_view digits) {
   double number = 0;
@@ -40,6 +45,12 @@ bool could_be_rounded(std::string_view digits, double number) {
 
 }  // namespace
 
+ExactIntegers::ExactIntegers(std::size_t max_bytes)
+    : max_bytes_(std::clamp<std::size_t>(max_bytes, first_tidy_bytes, std::numeric_limits<std::uint32_t>::max())),
+      tidy_at_(first_tidy_bytes) {}
+
+bool ExactIntegers::look_rounded(std::string_view digits) { return could_be_rounded(digits, nearest_number(digits)); }
+
 ExactIntegers::Form ExactIntegers::form_in_text(std::string_view text, std::size_t offset) {
   const bool as_a_value = offset == 0 || std::string_view(":,[(= \t\n-").find(text[offset - 1]) != std::string::npos;
   return as_a_value ? Form::number_in_text : Form::other_text;
@@ -59,12 +70,38 @@ void ExactIntegers::receive_source(std::string_view source) {
 }
 
 void ExactIntegers::receive(Form form, std::string_view digits) {
-  received_.append(1, static_cast<char>(form)).append(digits);
+  received_a_number_ = received_a_number_ || form != Form::other_text;
+  if (overflowed_) return;
+  if (tidy_at_ && received_.size() + 1 + digits.size() > *tidy_at_) remove_repeats();
+  if (received_.size() + 1 + digits.size() <= max_bytes_) {
+    received_.append(1, static_cast<char>(form)).append(digits);
+    return;
+  }
+  overflowed_ = true;
+  std::string().swap(received_);
+  index_.clear();
+  indexed_ = 0;
+}
+
+void ExactIntegers::remove_repeats() {
+  std::vector<std::string_view> entries;
+  for (std::size_t at = 0; at < received_.size(); at += entries.back().size())
+    entries.push_back(std::string_view(received_).substr(at, 1 + digits_at(at).size()));
+  std::ranges::sort(entries);
+  entries.erase(std::ranges::unique(entries).begin(), entries.end());
+  std::string distinct;
+  distinct.reserve(received_.size());
+  for (const std::string_view entry : entries) distinct += entry;
+  received_ = std::move(distinct);
+  index_.clear();
+  indexed_ = 0;
+  tidy_at_ = std::min(std::max(4 * received_.size(), first_tidy_bytes), max_bytes_);
+  if (received_.size() > max_bytes_ / 2) tidy_at_.reset();
 }
 
 std::string_view ExactIntegers::digits_at(std::size_t offset) const {
   const std::string_view rest = std::string_view(received_).substr(offset + 1);
-  return rest.substr(0, rest.find_first_not_of("0123456789"));
+  return {rest.begin(), std::ranges::find_if(rest, [](char letter) { return letter > '9'; })};
 }
 
 const ExactIntegers::Candidates* ExactIntegers::candidates_for(double number) {

@@ -15,9 +15,16 @@ namespace toolcell::bindings {
 /// be recognised when it leaves again. Receiving only copies the digits; they are indexed when one is looked up.
 class ExactIntegers {
  public:
+  /// Holds at most `max_bytes` of digits, or 1 MiB if that is more.
+  explicit ExactIntegers(std::size_t max_bytes);
+
   void receive_json(std::string_view json);
   void receive_source(std::string_view source);
-  bool empty() const { return received_.empty(); }
+  bool empty() const { return received_.empty() && !overflowed_; }
+  /// The digits did not fit and have all been forgotten, since what is found among some could be the wrong integer.
+  bool overflowed() const { return overflowed_ && received_a_number_; }
+  /// Whether JavaScript writes some rounded number with these digits.
+  static bool look_rounded(std::string_view digits);
 
   /// What a number was before it was rounded. Nothing if it lost no digits, or was computed by the script.
   std::optional<protocol::RoundedInteger> find_number(double number);
@@ -40,12 +47,19 @@ class ExactIntegers {
 
   static Form form_in_text(std::string_view text, std::size_t offset);
   void receive(Form form, std::string_view digits);
+  void remove_repeats();
   const Candidates* candidates_for(double number);
   std::string_view digits_at(std::size_t offset) const;
   std::optional<protocol::RoundedInteger> describe(const Candidates& candidates, std::string_view rounded) const;
 
   /// For each integer its Form, then its digits.
   std::string received_;
+  std::size_t max_bytes_;
+  /// The size past which `received_` is rid of its repeats. That is given up once it frees too little room.
+  std::optional<std::size_t> tidy_at_;
+  bool overflowed_ = false;
+  /// Otherwise all were parts of strings, which JavaScript does not round.
+  bool received_a_number_ = false;
   std::size_t indexed_ = 0;
   std::unordered_map<double, Candidates> index_;
 };

@@ -35,7 +35,8 @@ ScriptState::ScriptState(const Js& js, const Prelude& prelude, Port& port, const
       prelude_(&prelude),
       port_(&port),
       limits_(start.limits),
-      restores_integers_(start.exact_integers) {
+      restores_integers_(start.exact_integers),
+      integers_(limits_.value_bytes / 4) {
   integers_.receive_source(start.source);
   isolate_->SetData(isolate_slot, this);
 }
@@ -102,6 +103,10 @@ std::string ScriptState::with_exact_digits(const Js& js, std::string_view json) 
   std::string exact;
   std::size_t copied = 0;
   for (auto found = protocol::find_long_integer(json); found; found = protocol::find_long_integer(json, found->end())) {
+    if (integers_.overflowed() && ExactIntegers::look_rounded(found->digits)) {
+      refuse(js, concat(found->digits, " may be rounded, and the script has received too many such integers to tell ",
+                        "(a quarter of limits.value_bytes). Pass it on from a script that reads fewer"));
+    }
     if (const std::optional<protocol::RoundedInteger> integer = integers_.find_digits(found->digits)) {
       exact.append(json.substr(copied, found->offset - copied)).append(restore(js, *integer));
       copied = found->end();

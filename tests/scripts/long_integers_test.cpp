@@ -83,6 +83,32 @@ TEST(LongIntegers, ThatLostNothingAreLeftAlone) {
   EXPECT_THAT(run("text(await tools.get())", receiving(ids)).notes, IsEmpty());
 }
 
+/// A result with 20,000 long integers, which start at `first`. It takes about 0.4 MiB to remember.
+std::string many_ids(std::uint64_t first, std::string_view quote = "") {
+  std::string ids = "[";
+  for (std::uint64_t n = 0; n < 20'000; ++n)
+    ids.append(quote).append(std::to_string(first + n * 1000)).append(quote).append(",");
+  ids.back() = ']';
+  return ids;
+}
+
+/// What becomes of the first id of ten such results when it is passed on, with room to remember 1 MiB.
+std::string after_ten_results(std::uint64_t first, std::uint64_t step, std::string_view quote = "") {
+  const auto next_page = [=](const std::string& page) { return many_ids(first + std::stoull(page) * step, quote); };
+  const auto as_text = [](const std::string& json) { return json.starts_with('"') ? json : '"' + json + '"'; };
+  return run(R"(const [id] = await tools.get(0);
+                for (let page = 1; page < 10; ++page) await tools.get(page);
+                try { text(await tools.as_text(id)); } catch (e) { text(e.code); })",
+             {.tools = {{"get", next_page}, {"as_text", as_text}}, .limits = {.value_bytes = 4 * mebibyte}})
+      .text();
+}
+
+TEST(LongIntegers, AreRememberedInBoundedRoomAndNeverPassedOnWrongly) {
+  EXPECT_EQ(after_ten_results(725653563933458401, 0), "725653563933458401");
+  EXPECT_EQ(after_ten_results(725653563933458401, 100'000'000), "limit");
+  EXPECT_EQ(after_ten_results(725653563933458400, 100'000'000, "\""), "725653563933458400");
+}
+
 TEST(LongIntegers, PrintAsJsonParseReadsThemButWithANote) {
   const Observation seen = run("text(await tools.get())", receiving("9007199254740993"));
   EXPECT_EQ(seen.text(), "9007199254740992");
