@@ -66,6 +66,7 @@ class CallLedger {
   void set_deadline(std::uint64_t number, Time deadline);
 
   const std::map<std::uint64_t, Pending>& pending() const { return pending_; }
+  std::size_t unanswered_bytes() const { return unanswered_bytes_; }
   std::size_t made() const { return made_; }
   const CallHistory& history() const { return history_; }
   bool waits_for_person() const { return waiting_for_person_ > 0; }

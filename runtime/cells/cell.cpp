@@ -1,5 +1,7 @@
 #include "cells/cell.hpp"
 
+#include <boost/asio/post.hpp>
+
 #include "base/concat.hpp"
 #include "base/overloaded.hpp"
 #include "base/tokens.hpp"
@@ -19,6 +21,9 @@ constexpr std::size_t budgeted_error_tokens = 16'370;
 
 /// A deadline is kept by a timer in the tool, and its answer takes a moment to arrive.
 constexpr std::chrono::seconds deadline_grace{1};
+
+/// A script that waits with little CPU time left is not looked at more often than this.
+constexpr std::chrono::microseconds least_cpu_check_interval{20'000};
 
 Status status_for(Cause cause) {
   if (cause == Cause::none) return Status::completed;
@@ -45,10 +50,42 @@ Cell::Cell(std::shared_ptr<SessionShared> session, std::string id, bool budgeted
 void Cell::start(std::string source, std::shared_ptr<const ToolDirectory> tools, std::optional<Steering> steering) {
   steered_ = steering.has_value();
   script_ = std::make_unique<ScriptHost>(
-      *session_, ScriptHost::Owner{weak_from_this(), id_, hooks_, notifications_}, std::move(source), std::move(tools),
-      std::move(steering), [this](protocol::Event event) { shared_from_this()->handle(std::move(event)); });
+      *session_, ScriptHost::Owner{weak_from_this(), id_, hooks_, notifications_, open_account()}, std::move(source),
+      std::move(tools), std::move(steering),
+      [this](protocol::Event event) { shared_from_this()->handle(std::move(event)); });
   if (hooks_.on_start) hooks_.on_start(id_);
+  in_budget_ = session_->runtime->memory->add(
+      {.measure = [this] { return memory_bytes(); },
+       .end = [this](std::string error) { shared_from_this()->stop(Cause::memory, std::move(error)); }});
+  ++session_->running_cells;
 }
+
+std::shared_ptr<const CellAccount> Cell::open_account() {
+  const auto charge = [weak = weak_from_this(), strand = session_->runtime->strand](std::chrono::microseconds time) {
+    boost::asio::post(strand, [weak, time] {
+      if (const auto self = weak.lock()) self->charge_cpu_time(time);
+    });
+  };
+  return std::make_shared<const CellAccount>(CellAccount{.charge_cpu_time = charge});
+}
+
+void Cell::charge_cpu_time(std::chrono::microseconds time) {
+  charged_cpu_time_ += time;
+  check_cpu_time();
+}
+
+void Cell::check_cpu_time() {
+  if (!script_) return;
+  const std::chrono::microseconds left = bounded(settings_->limits.cpu_time) - usage().cpu_time;
+  if (left.count() <= 0) {
+    stop(Cause::cpu, cpu_failure(script_->process().profile()).error);
+    return;
+  }
+  if (!cpu_alarm_) cpu_alarm_.emplace(session_->runtime->strand, [this] { shared_from_this()->check_cpu_time(); });
+  cpu_alarm_->set(Clock::now() + std::max(left, least_cpu_check_interval));
+}
+
+std::size_t Cell::memory_bytes() { return cell_start_bytes + script_->memory_bytes() + output_.bytes(); }
 
 void Cell::observe_first(Observer observer) {
   const auto asked = observer.options.yield_time.value_or(default_exec_yield_time);
@@ -165,10 +202,14 @@ void Cell::stop(Cause cause, std::string error) {
 void Cell::finish(protocol::Finished end, bool by_itself) {
   final_usage_ = usage();
   // The template's report of the fork may still be on its way when a short script has reported its own time.
-  final_usage_.cpu_time = std::max(final_usage_.cpu_time, std::chrono::microseconds(end.cpu_microseconds));
+  final_usage_.cpu_time =
+      std::max(final_usage_.cpu_time, std::chrono::microseconds(end.cpu_microseconds) + charged_cpu_time_);
+  session_->runtime->memory->remove(in_budget_);
+  --session_->running_cells;
+  cpu_alarm_.reset();
   const std::unique_ptr<ScriptHost> script = std::move(script_);
   // Where V8 turns a refused allocation into an exception, its text does not name the limit.
-  if (end.cause == Cause::memory) end.error = memory_failure(script->process().profile()).error;
+  if (end.cause == Cause::memory && by_itself) end.error = memory_failure(script->process().profile()).error;
   end.error = cut_middle(repair_utf8(std::move(end.error)), tokens_in(settings_->limits.output_bytes) / 2);
 
   result_ = {status_for(end.cause), end.cause, end.error,
@@ -259,7 +300,8 @@ void Cell::add_output_items(Observation& seen, std::optional<std::size_t> budget
 }
 
 Usage Cell::usage() {
-  return script_ ? Usage{since(started_), script_->process().cpu_time(), script_->calls().made()} : final_usage_;
+  return script_ ? Usage{since(started_), script_->process().cpu_time() + charged_cpu_time_, script_->calls().made()}
+                 : final_usage_;
 }
 
 CellInfo Cell::info() {

@@ -56,6 +56,10 @@ class Cell : public std::enable_shared_from_this<Cell> {
   };
 
   void observe(Observer observer, std::chrono::milliseconds yield_time);
+  std::shared_ptr<const CellAccount> open_account();
+  void charge_cpu_time(std::chrono::microseconds time);
+  void check_cpu_time();
+  std::size_t memory_bytes();
   void handle(protocol::Event event);
   void add_output(protocol::Output output);
   void stop(Cause cause, std::string error);
@@ -90,6 +94,11 @@ class Cell : public std::enable_shared_from_this<Cell> {
 
   /// Set while the script runs.
   std::unique_ptr<ScriptHost> script_;
+  /// Is valid while the script runs.
+  MemoryBudget::Place in_budget_;
+  /// What the host has spent on the script. The kernel's timer knows nothing of it, so `cpu_alarm_` watches the sum.
+  std::chrono::microseconds charged_cpu_time_{};
+  std::optional<Alarm> cpu_alarm_;
   /// The script is being stopped, so only its output still counts.
   bool stopping_ = false;
   Result result_;

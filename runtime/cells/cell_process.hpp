@@ -25,6 +25,7 @@ class CellProcess final : private Channel::Listener {
 
   const protocol::CellProfile& profile() const { return profile_; }
   std::chrono::microseconds cpu_time() const { return worker_->cpu_time(); }
+  std::size_t memory_growth() { return worker_->memory_growth(); }
   void load_stripper_in_template() { pool_->load_stripper(); }
   Channel& channel() { return *channel_; }
 

@@ -32,8 +32,7 @@ Finished explain_exit(const protocol::Exited& exit, const protocol::CellProfile&
   }
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL &&
       exit.cpu_microseconds / 1000 + cpu_tolerance_ms >= profile.cpu_milliseconds) {
-    const std::string limit = protocol::time_text(std::chrono::milliseconds(profile.cpu_milliseconds));
-    return {.cause = Cause::cpu, .error = protocol::over_limit("The script's CPU time", limit, "cpu_time")};
+    return cpu_failure(profile);
   }
   return {.cause = Cause::crashed,
           .error = concat("The script's process ", describe_wait_status(status), last_words.empty() ? "" : ": ",
@@ -47,6 +46,11 @@ std::string describe_wait_status(int status) {
   if (WIFEXITED(status) && !caught_signal) return concat("exited with code ", WEXITSTATUS(status));
   const int signal = caught_signal ? WEXITSTATUS(status) - protocol::exit_signal_base : WTERMSIG(status);
   return concat("was killed by signal ", signal, " (", ::strsignal(signal), ')');
+}
+
+Finished cpu_failure(const protocol::CellProfile& profile) {
+  const std::string limit = protocol::time_text(std::chrono::milliseconds(profile.cpu_milliseconds));
+  return {.cause = Cause::cpu, .error = protocol::over_limit("The script's CPU time", limit, "cpu_time")};
 }
 
 Finished memory_failure(const protocol::CellProfile& profile) {

@@ -21,6 +21,7 @@ std::string describe_wait_status(int status);
 protocol::Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profile,
                                  const protocol::LastWords& last_words);
 
+protocol::Finished cpu_failure(const protocol::CellProfile& profile);
 protocol::Finished memory_failure(const protocol::CellProfile& profile);
 
 }  // namespace toolcell::cells

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <charconv>
+#include <stdexcept>
 
 #include <nlohmann/json.hpp>
 
 #include <toolcell/json.hpp>
 
 #include "base/concat.hpp"
+#include "base/json_size.hpp"
 #include "base/utf8.hpp"
 #include "protocol/long_integers.hpp"
 
@@ -25,6 +27,15 @@ std::size_t bytes_of(const KeptCall& entry) {
 }
 
 std::string json_string(const std::string& text) { return JsonText(Json(text)).release(); }
+
+void check_size(std::size_t bytes, std::size_t max_bytes) {
+  if (bytes > max_bytes) throw std::length_error("the kept value is too large");
+}
+
+std::string checked_size(std::string json, std::size_t max_bytes) {
+  check_size(json.size(), max_bytes);
+  return json;
+}
 
 /// Takes the number off the start of `text`. 0 if there is none.
 std::uint64_t take_number(std::string_view& text) {
@@ -151,28 +162,31 @@ bool KeptResults::is_key(std::string_view key) {
   return take_number(key) > 0 && (key.empty() || key.starts_with('.'));
 }
 
-std::optional<std::string> KeptResults::load(std::string_view key) const {
+std::optional<std::string> KeptResults::load(std::string_view key, std::size_t max_bytes) const {
   if (!is_key(key)) return std::nullopt;
   const std::size_t dot = key.find('.');
   const std::string_view cell_id = key.substr(0, dot).substr(1);
   if (dot == std::string_view::npos) {
-    return has_calls(cell_id) ? std::optional(list_calls(*find_script(cell_id))) : std::nullopt;
+    return has_calls(cell_id) ? std::optional(list_calls(*find_script(cell_id), max_bytes)) : std::nullopt;
   }
   std::string_view rest = key.substr(dot + 1);
   if (constexpr std::string_view output = "output"; rest.starts_with(output)) {
     rest.remove_prefix(output.size());
     const Entry* text = find(cell_id, {Kind::output, rest.empty() ? 1 : take_number(rest)});
-    return text != nullptr && rest.empty() ? std::optional(json_string(text->value)) : std::nullopt;
+    if (text == nullptr || !rest.empty()) return std::nullopt;
+    check_size(least_quoted_bytes(text->value), max_bytes);
+    return checked_size(json_string(text->value), max_bytes);
   }
   const KeptCall* call = find_call(cell_id, take_number(rest));
   if (call == nullptr || call->truncated || call->value.empty()) return std::nullopt;
-  if (rest == ".exact") return protocol::with_long_integers_quoted(call->value);
-  return rest.empty() ? std::optional(call->value) : std::nullopt;
+  if (rest == ".exact") return checked_size(protocol::with_long_integers_quoted(call->value), max_bytes);
+  return rest.empty() ? std::optional(checked_size(call->value, max_bytes)) : std::nullopt;
 }
 
-std::string KeptResults::list_calls(const Script& script) {
+std::string KeptResults::list_calls(const Script& script, std::size_t max_bytes) {
   std::string list = "[";
   for (std::uint64_t number = 1; number <= script.last_call; ++number) {
+    check_size(list.size(), max_bytes);
     list += concat(number > 1 ? "," : "", R"({"call":)", number, R"(,"status":")");
     const auto found = script.entries.find({Kind::call, number});
     if (found == script.entries.end()) {
@@ -184,11 +198,13 @@ std::string KeptResults::list_calls(const Script& script) {
     if (!call.arguments.empty()) list.append(R"(,"arguments":)").append(call.arguments);
     if (!call.error.empty()) list.append(R"(,"error":)").append(json_string(call.error));
     if (!call.value.empty() && !call.truncated) {
+      check_size(list.size() + call.value.size(), max_bytes);
       list.append(call.outcome == CallOutcome::succeeded ? R"(,"result":)" : R"(,"details":)").append(call.value);
     }
     list += '}';
   }
-  return list + ']';
+  list += ']';
+  return checked_size(std::move(list), max_bytes);
 }
 
 }  // namespace toolcell::cells

@@ -43,8 +43,8 @@ class KeptResults {
   /// For notes alone: scripts cannot load it.
   void keep_source(const std::string& cell_id, std::string source);
 
-  /// The JSON under a key, if there is any.
-  std::optional<std::string> load(std::string_view key) const;
+  /// The JSON under a key, if there is any. Throws std::length_error as soon as it has more than `max_bytes`.
+  std::optional<std::string> load(std::string_view key, std::size_t max_bytes) const;
   /// Whether `key` has the form of these keys.
   static bool is_key(std::string_view key);
 
@@ -90,7 +90,7 @@ class KeptResults {
   const Entry* find(std::string_view cell_id, EntryId id) const;
   void add(Script& script, EntryId id, Entry entry);
   void drop_largest(Script& script);
-  static std::string list_calls(const Script& script);
+  static std::string list_calls(const Script& script, std::size_t max_bytes);
 
   std::size_t max_bytes_;
   std::size_t bytes_ = 0;

@@ -56,6 +56,11 @@ std::size_t OutputBuffer::weight(const Entry& entry) {
   return item != nullptr && own_room(item->kind) == nullptr ? item->content.size() : 0;
 }
 
+std::size_t OutputBuffer::bytes() const {
+  return head_bytes_ + tail_bytes_ + (retention_.image_bytes.value_or(0) - room_.image_bytes.value_or(0)) +
+         (retention_.audio_bytes.value_or(0) - room_.audio_bytes.value_or(0));
+}
+
 void OutputBuffer::add(OutputItem item) {
   std::size_t* room = own_room(item.kind);
   if (item.kind != ItemKind::text && item.content.size() > (room != nullptr ? *room : retention_.bytes - head_bytes_)) {

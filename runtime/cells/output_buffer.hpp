@@ -56,6 +56,9 @@ class OutputBuffer {
   /// Everything since the last call, in order.
   std::vector<HeldEntry> take();
 
+  /// Of the texts and media that it holds.
+  std::size_t bytes() const;
+
  private:
   using Entry = std::variant<OutputItem, Gap>;
 

@@ -1,5 +1,7 @@
 #include "cells/script_host.hpp"
 
+#include <stdexcept>
+
 #include <nlohmann/json.hpp>
 
 #include "base/concat.hpp"
@@ -80,6 +82,11 @@ ScriptHost::ScriptHost(SessionShared& session, Owner owner, std::string source,
   if (steering_) turns_.push_back({.time = steering_->start_time});
 }
 
+std::size_t ScriptHost::memory_bytes() {
+  return process_.memory_growth() + process_.channel().backlog() + calls_.unanswered_bytes() +
+         *owner_.account->result_bytes + *owner_.account->parsed_bytes;
+}
+
 void ScriptHost::check_value(std::string_view json) const {
   if (!is_valid_utf8(json) || protocol::value_refusal("", json, script_limits(*limits_))) {
     throw Violation("a value that is malformed or over its limits");
@@ -99,7 +106,7 @@ void ScriptHost::serve(protocol::Call call) {
     deliver(call.call, ToolError("nothing is there to answer tool calls"));
     return;
   }
-  session_->runtime->calls.add(pending.call_id, {owner_.cell, call.call});
+  session_->runtime->calls.add(pending.call_id, {owner_.cell, call.call, owner_.account});
   owner_.hooks.on_call({.call_id = pending.call_id,
                         .session_id = session_->id,
                         .cell_id = owner_.cell_id,
@@ -251,7 +258,7 @@ protocol::Answer ScriptHost::answer(protocol::Question question) {
     case Topic::tool_descriptions:
       return {.value = all_tools_json(*tools_)};
     case Topic::load:
-      return {.value = load(question.key)};
+      return load(question.key);
     case Topic::store:
       check_value(question.value);
       return {.refusal = store_.write(std::move(question.key), std::move(question.value))};
@@ -261,11 +268,20 @@ protocol::Answer ScriptHost::answer(protocol::Question question) {
   return {};
 }
 
-std::optional<std::string> ScriptHost::load(const std::string& key) {
-  if (const std::string* stored = store_.load(key)) return *stored;
-  std::optional<std::string> kept = session_->kept.load(key);
-  if (!kept && KeptResults::is_key(key)) missing_kept_key_ = utf8_head(key, 64);
-  return kept;
+protocol::Answer ScriptHost::load(const std::string& key) {
+  if (const std::string* stored = store_.load(key)) return {.value = *stored};
+  if (!KeptResults::is_key(key)) return {};
+  // Unlike a stored value, a kept one is put together anew for each load.
+  const std::chrono::microseconds before = thread_cpu_time();
+  protocol::Answer answer;
+  try {
+    answer.value = session_->kept.load(key, limits_->value_bytes);
+    if (!answer.value) missing_kept_key_ = utf8_head(key, 64);
+  } catch (const std::length_error&) {
+    answer.refusal = protocol::over_limit("the kept value", protocol::bytes_text(limits_->value_bytes), "value_bytes");
+  }
+  owner_.account->charge_cpu_time(thread_cpu_time() - before);
+  return answer;
 }
 
 protocol::Answer ScriptHost::notify(std::string text) {

@@ -25,6 +25,7 @@ class ScriptHost {
     const CellHooks& hooks;
     /// Where notifications wait if no hook takes them.
     std::vector<std::string>& notifications;
+    std::shared_ptr<const CellAccount> account;
   };
 
   /// Starts the script. Throws std::system_error if the system has no room for its process.
@@ -47,6 +48,8 @@ class ScriptHost {
 
   CallLedger& calls() { return calls_; }
   CellProcess& process() { return process_; }
+  /// What the process has grown by, and the results and arguments that the host holds for it.
+  std::size_t memory_bytes();
 
   /// Cancels the calls that are still pending, commits or drops the writes to the store, and returns the notes. Nothing
   /// else may be called afterwards.
@@ -66,7 +69,7 @@ class ScriptHost {
   KeptCall append_result(std::string& frames, std::uint64_t call, ToolResult result, std::string call_id);
   /// Closes a pending call's account, and keeps its outcome.
   std::optional<CallLedger::Pending> end_call(std::uint64_t call, KeptCall outcome);
-  std::optional<std::string> load(const std::string& key);
+  protocol::Answer load(const std::string& key);
   protocol::Answer answer(protocol::Question question);
   protocol::Answer notify(std::string text);
   void check_value(std::string_view json) const;

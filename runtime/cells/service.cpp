@@ -17,6 +17,7 @@ Service::Service(const RuntimeOptions& options, const DiagnosticHandler& on_diag
       strand_(options.executor ? *options.executor : own_thread_->get_executor()),
       shared_(new RuntimeShared{strand_, on_diagnostic, options.max_live_cells}) {
   shared_->workers = std::make_unique<WorkerPool>(strand_, options, on_diagnostic);
+  shared_->memory = std::make_unique<MemoryBudget>(strand_, options.memory_budget_bytes);
 }
 
 Service::~Service() {
@@ -29,6 +30,7 @@ Service::~Service() {
   // Each session has posted its own closing before this.
   asio::post(strand_, [shared = std::move(shared_), context = own_thread_ ? own_thread_->context().get() : nullptr] {
     shared->workers.reset();
+    shared->memory.reset();
     if (context != nullptr) context->stop();
   });
 }

@@ -49,6 +49,8 @@ std::optional<Observation> SessionState::refusal_of(const CellRequest& request) 
                    concat("another cell exceeded the limit of ", runtime.max_live_cells,
                           " live cells in all sessions (max_live_cells). This session has: ", live_ids()));
   }
+  if (const auto full = runtime.memory->refusal(/*session_is_idle=*/shared_->running_cells == 0))
+    return refusal(Cause::limit, concat(*full, ". This session has: ", live_ids()));
   return std::nullopt;
 }
 

@@ -14,6 +14,7 @@
 
 #include "base/concat.hpp"
 #include "base/overloaded.hpp"
+#include "base/process_memory.hpp"
 #include "base/spawn.hpp"
 #include "base/utf8.hpp"
 #include "protocol/frames.hpp"
@@ -33,7 +34,11 @@ bool await(int fd, short events, int timeout_ms) {
 
 Worker::Worker(std::shared_ptr<TemplateProcess> parent, std::uint64_t id, protocol::CellProfile profile,
                Descriptor socket)
-    : parent_(std::move(parent)), id_(id), profile_(std::move(profile)), socket_(std::move(socket)) {}
+    : parent_(std::move(parent)),
+      id_(id),
+      profile_(std::move(profile)),
+      socket_(std::move(socket)),
+      has_stripper_(parent_->has_stripper()) {}
 
 Worker::~Worker() { parent_->dismiss(id_); }
 
@@ -52,6 +57,16 @@ std::chrono::microseconds Worker::cpu_time() const {
   timespec used{};
   if (pid_ == 0 || ::clock_getcpuclockid(pid_, &clock) != 0 || ::clock_gettime(clock, &used) != 0) return {};
   return std::chrono::microseconds(used.tv_sec * 1'000'000 + used.tv_nsec / 1000);
+}
+
+std::size_t Worker::memory_growth() {
+  // Reading the clock costs far less than reading /proc, and a process that has not run has not grown.
+  const std::chrono::microseconds used = cpu_time();
+  if (pid_ == 0 || std::exchange(measured_at_, used) == used) return growth_bytes_;
+  const ProcessStatus status(pid_);
+  const std::size_t bytes = parent_->lost() || status.is_child_of(parent_->pid_) ? status.used_bytes() : 0;
+  growth_bytes_ = bytes - std::min(bytes, parent_->base_bytes(has_stripper_));
+  return growth_bytes_;
 }
 
 void Worker::record(ProcessEnd end) {
@@ -127,7 +142,15 @@ std::unique_ptr<Worker> TemplateProcess::fork(const protocol::CellProfile& profi
   return worker;
 }
 
+std::size_t TemplateProcess::base_bytes(bool with_stripper) {
+  std::size_t& bytes = with_stripper ? stripper_base_bytes_ : plain_base_bytes_;
+  if (bytes == 0 && pid_ != 0) bytes = ProcessStatus(pid_).used_bytes();
+  return bytes;
+}
+
 void TemplateProcess::load_stripper() {
+  // This is the last chance to measure what the earlier forks started with.
+  base_bytes(/*with_stripper=*/false);
   has_stripper_ = true;
   send(protocol::LoadStripper{}, {});
 }

@@ -37,6 +37,8 @@ class Worker {
   void when_ended(std::function<void()> callback);
   /// The processor time that the process has used so far.
   std::chrono::microseconds cpu_time() const;
+  /// The memory that the process has beyond the template's.
+  std::size_t memory_growth();
 
  private:
   friend class TemplateProcess;
@@ -51,6 +53,11 @@ class Worker {
   pid_t pid_ = 0;
   std::optional<ProcessEnd> end_;
   std::function<void()> on_end_;
+  /// The template had compiled the stripper when this was forked.
+  bool has_stripper_;
+  /// The last result of memory_growth(), and the processor time at which it was measured.
+  std::size_t growth_bytes_ = 0;
+  std::chrono::microseconds measured_at_{};
 };
 
 /// The host's side of one toolcell-worker. It lives for as long as any of its workers does. Used on one strand.
@@ -89,6 +96,8 @@ class TemplateProcess : public std::enable_shared_from_this<TemplateProcess> {
   void lose(const std::string& why);
   /// Returns the wait status.
   int reap();
+  /// The memory that a fork starts with, and shares with the template.
+  std::size_t base_bytes(bool with_stripper);
 
   std::filesystem::path program_;
   boost::asio::posix::stream_descriptor control_;
@@ -103,6 +112,9 @@ class TemplateProcess : public std::enable_shared_from_this<TemplateProcess> {
   std::optional<TemplateLost> lost_;
   std::deque<protocol::Packet> unsent_;
   std::uint64_t forks_ = 0;
+  // Each is 0 until it has been measured.
+  std::size_t plain_base_bytes_ = 0;
+  std::size_t stripper_base_bytes_ = 0;
   std::unordered_map<std::uint64_t, Worker*> workers_;
 };
 

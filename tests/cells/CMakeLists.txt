@@ -1,5 +1,5 @@
 toolcell_test(cells
-  SOURCES faults_test.cpp lifecycle_test.cpp limits_test.cpp output_test.cpp runtime_test.cpp
+  SOURCES faults_test.cpp lifecycle_test.cpp limits_test.cpp memory_budget_test.cpp output_test.cpp runtime_test.cpp
   USES toolcell_cells_internals)
 
 # Stands in for toolcell-worker, and sends what no honest cell would.

@@ -91,6 +91,14 @@ TEST(KeptResults, LoseTheOldestScriptsFirstAndOfThoseTheLargest) {
             R"(["unknown","succeeded","succeeded"])");
 }
 
+TEST(KeptResults, AreLoadedWithinTheLimitOfAValue) {
+  const std::string report = R"(text(load("@1.2").length); try { load("@1"); } catch (e) { text(`${e.code}: ${e}`); })";
+  EXPECT_THAT(run_all({"for (const n of [600, 601]) await tools.echo('x'.repeat(n))", report},
+                      {.limits = {.value_bytes = 1000}})
+                  .text(),
+              AllOf(HasSubstr("601\nlimit: "), HasSubstr("limits.value_bytes")));
+}
+
 TEST(KeptResults, AreReadOnlyAndYieldToAStoredKey) {
   EXPECT_EQ(run_all({"await tools.echo([1])", R"(load("@1.1").push(2); text(load("@1.1")))"}).text(), "[1]");
   EXPECT_EQ(run_all({R"(store("@2.1", "mine"))", "await tools.echo(1)", R"(text(load("@2.1")))"}).text(), "mine");

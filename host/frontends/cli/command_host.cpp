@@ -18,7 +18,8 @@ CommandHost::CommandHost(const SharedFlags& flags, Options options)
 }
 
 Host CommandHost::start_host() {
-  RuntimeOptions runtime{.executor = executor(), .spares = options_.spares};
+  RuntimeOptions runtime{
+      .executor = executor(), .spares = options_.spares, .memory_budget_bytes = flags_->memory_budget_bytes};
   // The worker starts while the command loads its tools and greets its client.
   runtime.on_start_failure = [this](const std::string& why) {
     start_failure_ = why;

@@ -37,6 +37,7 @@ struct SharedFlags {
   std::vector<std::filesystem::path> mcp_configs{};
   std::filesystem::path policy_file{};
   TraceFlags trace{};
+  std::size_t memory_budget_bytes = 0;
 };
 
 struct RunFlags {

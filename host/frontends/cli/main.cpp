@@ -39,6 +39,7 @@ void add_shared_flags(CLI::App& command, SharedFlags& flags) {
   command.add_flag("--trace-output", flags.trace.content.output, "Put each script's output in the trace")->needs(trace);
   add_flags(command, settings::session_option_table(flags.session), "Sessions");
   add_cell_flags(command, flags.session.options.cells);
+  add_memory_budget_flag(command, flags.memory_budget_bytes);
 }
 
 void add_run_flags(CLI::App& command, RunFlags& flags) {

@@ -67,7 +67,7 @@ void serve(const std::optional<tcp::endpoint>& address, RuntimeOptions options, 
 }
 
 int run(int argc, char** argv) {
-  const RuntimeOptions options;
+  RuntimeOptions options;
   CellSettings settings{.limits = {.live_cells = options.max_live_cells}};
   std::string url = "grpc+stdio://";
   bool allow_remote = false;
@@ -79,6 +79,7 @@ int run(int argc, char** argv) {
   app.add_option("--otel-trace-listen", "Accepted and ignored")->type_name("URL");
   app.add_option("--otel-trace-exporter", "Accepted and ignored")->type_name("URL");
   add_cell_flags(app, settings);
+  add_memory_budget_flag(app, options.memory_budget_bytes);
 
   std::optional<tcp::endpoint> address;
   try {

@@ -41,6 +41,11 @@ CLI::Option* add_flag(CLI::App& app, const settings::Option& option, const std::
   return added->type_name(option.value.placeholder)->default_str(option.value.shown_default);
 }
 
+void add_flag_and_variable(CLI::App& app, const settings::Option& option) {
+  const std::string variable = variable_of(option.flag);
+  add_flag(app, option, concat(option.flag, " (", variable, ')'))->envname(variable)->group("Cells");
+}
+
 }  // namespace
 
 void add_flags(CLI::App& app, const settings::OptionTable& table, const std::string& group) {
@@ -50,10 +55,15 @@ void add_flags(CLI::App& app, const settings::OptionTable& table, const std::str
 }
 
 void add_cell_flags(CLI::App& app, CellSettings& cells) {
-  for (const settings::Option& option : settings::cell_options(cells)) {
-    const std::string variable = variable_of(option.flag);
-    add_flag(app, option, concat(option.flag, " (", variable, ')'))->envname(variable)->group("Cells");
-  }
+  for (const settings::Option& option : settings::cell_options(cells)) add_flag_and_variable(app, option);
+}
+
+void add_memory_budget_flag(CLI::App& app, std::size_t& bytes) {
+  settings::OptionValue value = settings::mebibytes(bytes, {.least = double{least_memory_bytes} / mebibyte});
+  value.shown_default.clear();
+  add_flag_and_variable(app, {.flag = "--memory-budget-mib",
+                              .value = std::move(value),
+                              .help = "Memory of all cells together; by default 3/4 of the machine's or container's"});
 }
 
 }  // namespace toolcell

@@ -39,6 +39,10 @@ struct RuntimeOptions {
   /// If set, the constructor does not wait for the worker to start, so the harness can prepare meanwhile. Should the
   /// worker then prove mismatched or unable to run, this is told why on the runtime's executor, before any cell fails.
   std::function<void(const std::string& why)> on_start_failure{};
+  /// The memory of the running cells of all sessions together, with the results and output that the host holds for
+  /// them. Past it, the largest ends and new cells are refused. 0 stands for three quarters of the machine's memory, or
+  /// of the container's if that is less.
+  std::size_t memory_budget_bytes = 0;
 };
 
 /// A set of cells that share a store: what RawSession and Session have in common. Every member of either may be called

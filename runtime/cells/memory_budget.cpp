@@ -1,0 +1,80 @@
+#include "cells/memory_budget.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "base/concat.hpp"
+#include "cells/machine_memory.hpp"
+#include "protocol/limit_text.hpp"
+
+namespace toolcell::cells {
+namespace {
+
+/// A little more than one core can fill, page by page.
+constexpr std::size_t fill_bytes_per_millisecond = 4 * mebibyte;
+constexpr std::size_t least_measuring_interval_ms = 10;
+/// Results can reach the host faster than cells fill memory.
+constexpr std::size_t most_measuring_interval_ms = 1000;
+
+std::size_t default_budget() { return machine_memory_bytes() / mebibyte * 3 / 4 * mebibyte; }
+
+}  // namespace
+
+MemoryBudget::MemoryBudget(const boost::asio::any_io_executor& executor, std::size_t bytes)
+    : limit_(bytes > 0 ? bytes : default_budget()), alarm_(executor, [this] { enforce(); }) {}
+
+std::optional<std::string> MemoryBudget::refusal(bool session_is_idle) {
+  const auto has_room = [this] { return total_ + cell_start_bytes <= limit_; };
+  if (has_room()) return std::nullopt;
+  measure();
+  if (has_room()) return std::nullopt;
+  // Ending a cell that has hardly grown would only trade one honest script for another.
+  if (session_is_idle && !members_.empty() && largest()->bytes > 4 * cell_start_bytes) return std::nullopt;
+  return concat("another cell would exceed ", description());
+}
+
+MemoryBudget::Place MemoryBudget::add(Member member) {
+  total_ += member.bytes;
+  const auto place = members_.insert(members_.end(), std::move(member));
+  set_alarm();
+  return place;
+}
+
+void MemoryBudget::remove(Place member) {
+  total_ -= member->bytes;
+  members_.erase(member);
+}
+
+void MemoryBudget::enforce() {
+  measure();
+  while (total_ > limit_) {
+    const Member ended = *largest();
+    ended.end(concat("The running scripts together exceeded ", description(), ", and this one was the largest, with ",
+                     ended.bytes / mebibyte, " MiB"));
+  }
+  if (!members_.empty()) set_alarm();
+}
+
+void MemoryBudget::measure() {
+  total_ = 0;
+  for (Member& member : members_) {
+    member.bytes = member.measure();
+    total_ += member.bytes;
+  }
+}
+
+MemoryBudget::Place MemoryBudget::largest() { return std::ranges::max_element(members_, {}, &Member::bytes); }
+
+void MemoryBudget::set_alarm() {
+  static const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
+  const std::size_t room = limit_ - std::min(total_, limit_);
+  const std::size_t until_full = room / (fill_bytes_per_millisecond * std::min(cores, members_.size()));
+  alarm_.set(Clock::now() + std::chrono::milliseconds(
+                                std::clamp(until_full, least_measuring_interval_ms, most_measuring_interval_ms)));
+}
+
+std::string MemoryBudget::description() const {
+  return concat("the host's memory budget of ", protocol::bytes_text(limit_), " (memory_budget_bytes)");
+}
+
+}  // namespace toolcell::cells

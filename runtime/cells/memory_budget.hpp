@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <list>
+#include <optional>
+#include <string>
+
+#include <toolcell/limits.hpp>
+
+#include "async/alarm.hpp"
+
+namespace toolcell::cells {
+
+/// What a cell takes before its script has grown: the template's pages that it has copied, and the kernel's records.
+inline constexpr std::size_t cell_start_bytes = mebibyte;
+
+/// Holds the running cells of all sessions to RuntimeOptions::memory_budget_bytes. It measures them more often the less
+/// room is left. Used on the runtime's strand.
+class MemoryBudget {
+ public:
+  struct Member {
+    /// All that the cell takes now.
+    std::function<std::size_t()> measure{};
+    /// Ends the cell with this error, and must lead to remove().
+    std::function<void(std::string error)> end{};
+    /// When it was last measured.
+    std::size_t bytes = cell_start_bytes;
+  };
+  using Place = std::list<Member>::iterator;
+
+  /// 0 bytes stand for the default share of the machine's memory.
+  MemoryBudget(const boost::asio::any_io_executor& executor, std::size_t bytes);
+
+  /// Why there is no room for another cell. A session that has none running may take the room of a large one, so that
+  /// other sessions cannot keep it out.
+  std::optional<std::string> refusal(bool session_is_idle);
+  Place add(Member member);
+  void remove(Place member);
+
+  /// Measures every cell, and ends the largest until the rest fit.
+  void enforce();
+
+ private:
+  void measure();
+  Place largest();
+  void set_alarm();
+  std::string description() const;
+
+  std::size_t limit_;
+  std::size_t total_ = 0;
+  std::list<Member> members_;
+  Alarm alarm_;
+};
+
+}  // namespace toolcell::cells
