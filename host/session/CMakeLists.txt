@@ -1,5 +1,7 @@
 toolcell_layer(session INTERNAL
-  SOURCES answer.cpp contract.cpp discovery.cpp dispatcher.cpp event_publisher.cpp events.cpp host.cpp model_call.cpp
+  SOURCES answer.cpp
+          call_results.cpp check_runner.cpp
+          contract.cpp discovery.cpp dispatcher.cpp event_publisher.cpp events.cpp host.cpp model_call.cpp
           model_output.cpp model_request.cpp person_tools.cpp pragma.cpp program.cpp program_driver.cpp session.cpp
           session_core.cpp thread_pool.cpp tool_set.cpp wait_input.cpp workspace_tools.cpp
   USES toolcell_host_headers toolcell_cells

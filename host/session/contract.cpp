@@ -62,16 +62,16 @@ void Contract::undo_declared_form(Json& arguments) const {
   }
 }
 
-void Contract::check_arguments(Json& arguments, bool direct) const {
+void Contract::check_arguments(Json& arguments, bool direct, const schema::KeepGoing& keep_going) const {
   if (!arguments_) return;
-  if (direct) arguments_->drop_added_nulls(arguments);
-  if (const auto failures = arguments_->check(arguments); !failures.empty()) {
+  if (direct) arguments_->drop_added_nulls(arguments, keep_going);
+  if (const auto failures = arguments_->check(arguments, keep_going); !failures.empty()) {
     throw ToolError(concat("invalid arguments for tool `", name_, "`: ", schema::describe(failures)),
                     call_error::invalid_arguments);
   }
 }
 
-std::optional<std::string> Contract::result_mismatch(const Json& result) const {
+std::optional<std::string> Contract::result_mismatch(const Json& result, const schema::KeepGoing& keep_going) const {
   if (!result_) return std::nullopt;
   const Json* described = &result;
   if (mcp_) {
@@ -79,7 +79,7 @@ std::optional<std::string> Contract::result_mismatch(const Json& result) const {
     if (structured == result.end() || result.value("isError", Json()) == true) return std::nullopt;
     described = &*structured;
   }
-  const auto failures = result_->check(*described);
+  const auto failures = result_->check(*described, keep_going);
   if (failures.empty()) return std::nullopt;
   return concat("tool `", name_, "` ran, but its result does not fit its output_schema: ", schema::describe(failures));
 }

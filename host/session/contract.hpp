@@ -32,7 +32,7 @@ class Contract {
   bool checks_arguments(bool session_checks) const { return arguments_ && (session_checks || always_); }
   bool has_result_schema() const { return result_.has_value(); }
 
-  // The checks throw ToolError, with the code `invalid_arguments`.
+  // The checks throw ToolError, with the code `invalid_arguments`, or schema::Interrupted.
 
   /// That a function is given an object, and a freeform tool a string. A function that is given nothing gets `{}`.
   /// A direct call may give a freeform tool an object, which undo_declared_form() then looks into.
@@ -41,9 +41,9 @@ class Contract {
   /// nulls for a tool that checks for itself.
   void undo_declared_form(Json& arguments) const;
   /// A strict schema makes a model write null for what it leaves out, so a direct call's such nulls are removed.
-  void check_arguments(Json& arguments, bool direct) const;
-  /// Says how the result differs from its schema, or nothing if it fits. This one does not throw.
-  std::optional<std::string> result_mismatch(const Json& result) const;
+  void check_arguments(Json& arguments, bool direct, const schema::KeepGoing& keep_going) const;
+  /// Says how the result differs from its schema, or nothing if it fits. This one throws no ToolError.
+  std::optional<std::string> result_mismatch(const Json& result, const schema::KeepGoing& keep_going) const;
 
  private:
   std::optional<schema::Schema> compile(const Json& source, std::string_view field);

@@ -8,43 +8,62 @@
 
 #include "async/clock.hpp"
 #include "base/concat.hpp"
+#include "base/json_size.hpp"
 #include "base/json_text_scan.hpp"
+#include "cells/service.hpp"
 #include "policy/judge.hpp"
 #include "protocol/limit_text.hpp"
+#include "session/call_results.hpp"
 
 namespace toolcell::dispatch {
 namespace {
 
 namespace asio = boost::asio;
 
-/// Parsing and checking more than this would hold up the other sessions, so it is done on another thread.
+// Parsing, printing, judging or freeing more than these would hold up the other sessions.
 constexpr std::size_t large_argument_bytes = 8 * mebibyte;
 constexpr std::size_t large_argument_values = 50'000;
+constexpr std::size_t large_tree_bytes = 2 * mebibyte;
+constexpr std::size_t large_script_bytes = std::size_t{16} << 10U;
 
-/// What a parsed value takes beside its text. `[[],[],…]` is twenty times as large as a tree.
-constexpr std::size_t bytes_per_parsed_value = 64;
+Check::Cost high_if(bool large) { return large ? Check::Cost::high : Check::Cost::unknown; }
 
-ToolError cancellation() { return ToolError("the call was cancelled", call_error::cancelled); }
-
-/// What `work` returns, or else what it throws.
-ToolResult result_of(const std::function<ToolResult()>& work) {
+/// May be done again after schema::Interrupted.
+void read_arguments(CallState& call, bool check, const schema::KeepGoing& keep_going) {
+  Json& arguments = *call.arguments;
+  const RegisteredTool& tool = *call.tool;
   try {
-    return work();
-  } catch (const ToolError& error) {
-    return error;
-  } catch (const std::exception& error) {
-    return ToolError(error.what());
-  } catch (...) {
-    return ToolError("the tool threw something that is not a std::exception");
+    arguments = call.request.arguments.parse();
+  } catch (const std::invalid_argument& error) {
+    throw ToolError(concat("failed to parse function arguments: ", error.what()), call_error::invalid_arguments);
   }
+  if (call.direct()) tool.contract.undo_declared_form(arguments);
+  if (check) tool.contract.check_arguments(arguments, call.direct(), keep_going);
+  if (call.direct()) call.request.arguments = arguments;
+  if (tool.redirect) call.redirected = tool.redirect(arguments);
 }
 
-Json parse(const JsonText& text, std::string_view what, const char* code) {
-  try {
-    return text.parse();
-  } catch (const std::invalid_argument& error) {
-    throw ToolError(concat("failed to parse ", what, ": ", error.what()), code);
-  }
+/// Exact enough to compare with `large_tree_bytes`, and quick however long the text is.
+std::size_t bytes_once_parsed(std::string_view json) {
+  return json.size() + count_values(json.substr(0, large_tree_bytes)) * bytes_per_parsed_value;
+}
+
+ToolError too_many_results(std::size_t limit) {
+  return ToolError(
+      protocol::over_limit("the results on their way to the script", protocol::bytes_text(limit), "memory_bytes"),
+      call_error::limit);
+}
+
+bool is_slow_to_judge(const Intent& intent) {
+  std::size_t bytes = 0;
+  for (const std::string& script : intent.commands) bytes += sizeof(std::string) + script.size();
+  return bytes > large_script_bytes;
+}
+
+/// What a function or coroutine is given.
+Json take_arguments(CallState& call) {
+  const std::shared_ptr<Json> parsed = std::move(call.arguments);
+  return call.tool->tool.takes_json_text ? Json(call.request.arguments.text()) : std::move(*parsed);
 }
 
 policy::Verdict verdict_on(const Policy& policy, const RegisteredTool& tool, const Json& arguments,
@@ -62,78 +81,19 @@ ResultCheck check_for(const ToolPointer& tool, ResultCheck of_session) {
 
 }  // namespace
 
-struct Dispatcher::Call {
-  Call(ToolCall made, ToolPointer callee, Delivery delivery, ResultCheck check, const std::stop_token& session_stop)
-      : request(std::move(made)),
-        tool(std::move(callee)),
-        deliver(std::move(delivery)),
-        result_check(check_for(tool, check)),
-        follow_session(session_stop, [this] { stop.request_stop(); }) {
-    request.stop = stop.get_token();
-  }
-
-  bool direct() const { return request.cell_id.empty(); }
-  bool is_client_owned() const { return std::holds_alternative<ClientHandler>(tool->tool.handler); }
-  CallContext context() const {
-    return {request.session_id, request.cell_id, request.call_id, request.stop, *request.context};
-  }
-
-  /// May run on any thread, while nothing else uses the arguments.
-  void read_arguments(bool check) {
-    arguments = parse(request.arguments, "function arguments", call_error::invalid_arguments);
-    if (direct()) tool->contract.undo_declared_form(arguments);
-    if (check) tool->contract.check_arguments(arguments, direct());
-    if (direct()) request.arguments = arguments;
-  }
-
-  /// May run on any thread.
-  ToolResult checked(const Json& value, ToolResult result) const {
-    if (result_check == ResultCheck::off) return result;
-    std::optional<std::string> mismatch = tool->contract.result_mismatch(value);
-    if (mismatch && result_check == ResultCheck::reject) {
-      return ToolError(*mismatch, call_error::invalid_result)
-          .with_details(JsonText::adopt(concat(R"({"result":)", result.value.text(), '}')));
-    }
-    if (mismatch) result.note = std::move(*mismatch);
-    return result;
-  }
-
-  ToolCall request;
-  ToolPointer tool;
-  Delivery deliver;
-  CallHooks hooks;
-  ResultCheck result_check;
-  Time made_at = Clock::now();
-  /// Null for a client-owned call that nothing here needs to look into.
-  Json arguments;
-  std::optional<Charge> parsed_charge;
-  Intent intent;
-  std::optional<PolicyRule> offered_rule;
-  bool awaiting_approval = false;
-  /// It counts against ToolSpec::max_running_calls.
-  bool in_tool_queue = false;
-  /// It counts against Limits::running_calls.
-  bool in_cell_queue = false;
-  /// A function or coroutine is running, though the call may have ended.
-  bool in_handler = false;
-  bool ended = false;
-  std::stop_source stop;
-  std::stop_callback<std::function<void()>> follow_session;
-  asio::cancellation_signal cancel_coroutine;
-};
-
 Dispatcher::Dispatcher(const std::shared_ptr<HostCore>& host, std::string session_id, const SessionOptions& options)
     : strand_(host->runtime.get_executor()),
       host_(host),
       shared_(host->shared),
+      runtime_(cells::Service::of(host->runtime).shared()),
       events_(*host, std::move(session_id), options.on_event),
       on_client_call_(options.on_client_call),
-      policy_(policy::in_workspace(options.policy, options.workspace)),
+      policy_(std::make_shared<Policy>(policy::in_workspace(options.policy, options.workspace))),
       approvals_(options.approvals),
       check_arguments_(options.check_arguments),
       result_check_(options.check_results ? options.result_check : ResultCheck::off),
-      running_calls_(options.cells.limits.running_calls),
-      parsed_bytes_limit_(options.cells.limits.memory_bytes) {}
+      limits_(options.cells.limits),
+      checks_(std::bind_front(&Dispatcher::off_strand, this), limits_.cpu_time) {}
 
 void Dispatcher::cell_started(const std::string& cell_id, Context context, CellStarted event) {
   const Script& script = scripts_[cell_id] = {std::move(context)};
@@ -150,9 +110,12 @@ void Dispatcher::dispatch(ToolCall request, ToolPointer tool, Delivery deliver, 
     const auto script = scripts_.find(request.cell_id);
     request.context = script == scripts_.end() ? std::make_shared<RequestContext>() : script->second.context;
   }
-  const auto call =
-      std::make_shared<Call>(std::move(request), std::move(tool), std::move(deliver), result_check_, stop_.get_token());
+  const auto call = std::make_shared<Call>(std::move(request), std::move(tool), stop_.get_token());
+  call->deliver = std::move(deliver);
   call->hooks = std::move(hooks);
+  call->result_check = check_for(call->tool, result_check_);
+  const std::optional<cells::CallOrigin> origin = runtime_->calls.find(call->request.call_id);
+  call->account = origin ? origin->account : account_without_cell_;
   const ToolCall& made = call->request;
   calls_.emplace(made.call_id, call);
   if (call->hooks.on_event || events_.has_listeners()) publish(*call, CallStarted{made.name, made.arguments});
@@ -172,39 +135,48 @@ void Dispatcher::check_arguments(const CallPointer& call) {
   tool.contract.check_kind(call->request.arguments, call->direct());
   const bool check = tool.contract.checks_arguments(check_arguments_);
   const bool needs_value = check || !call->is_client_owned() || call->direct() || tool.tool.intent;
+  const auto next = after_check(call, [this, call] { authorize(call); });
   if (!needs_value) {
-    authorize(call);
+    // There is nothing to do, but to keep the call's place among the others.
+    checks_.run_in_order({.call = call, .work = [](const auto&) { return ToolResult(JsonText()); }, .then = next});
     return;
   }
   const std::string& text = call->request.arguments.text();
   const std::size_t values = count_values(text);
-  if (*parsed_bytes_ + values * bytes_per_parsed_value > parsed_bytes_limit_) {
-    const std::string amount = protocol::bytes_text(parsed_bytes_limit_);
+  if (*parsed_bytes_ + values * bytes_per_parsed_value > limits_.memory_bytes) {
+    const std::string amount = protocol::bytes_text(limits_.memory_bytes);
     throw ToolError(protocol::over_limit("the arguments of running calls, once parsed,", amount, "memory_bytes"),
                     call_error::limit);
   }
   call->parsed_charge.emplace(parsed_bytes_, values * bytes_per_parsed_value);
-  if (text.size() > large_argument_bytes || values > large_argument_values) {
-    const auto read = [call, check] {
-      call->read_arguments(check);
-      return ToolResult(JsonText());
-    };
-    off_strand(read, [this, call](ToolResult outcome) {
-      if (outcome.error) end(call, std::move(outcome));
-      attempt(call, [&] { authorize(call); });
-    });
-    return;
-  }
-  call->read_arguments(check);
-  authorize(call);
+  const Check::Cost cost = high_if(text.size() > large_argument_bytes || values > large_argument_values);
+  call->arguments = share(nullptr, cost);
+  const auto read = [call, check](const schema::KeepGoing& keep_going) {
+    read_arguments(*call, check, keep_going);
+    return ToolResult(JsonText());
+  };
+  checks_.run_in_order({call, cost, read, next});
 }
 
 void Dispatcher::authorize(const CallPointer& call) {
-  if (ToolPointer other = call->tool->redirect ? call->tool->redirect(call->arguments) : nullptr)
-    call->tool = std::move(other);
-  const Tool& tool = call->tool->tool;
-  if (tool.intent) call->intent = tool.intent(call->arguments);
-  const policy::Verdict verdict = verdict_on(policy_, *call->tool, call->arguments, call->intent);
+  if (call->redirected) call->tool = std::move(call->redirected);
+  const RegisteredTool& tool = *call->tool;
+  if (tool.tool.intent && !tool.intent_blocks) call->intent = tool.tool.intent(*call->arguments);
+  const auto verdict = std::make_shared<policy::Verdict>();
+  const auto judge = [call, verdict, policy = policy_](const schema::KeepGoing&) {
+    static const Json none;
+    const Json& arguments = call->arguments ? *call->arguments : none;
+    if (call->tool->intent_blocks) call->intent = call->tool->tool.intent(arguments);
+    *verdict = verdict_on(*policy, *call->tool, arguments, call->intent);
+    if (verdict->decision == Decision::ask)
+      call->offered_rule = policy::rule_to_offer(*policy, call->tool->key, call->intent);
+    return ToolResult(JsonText());
+  };
+  checks_.run_in_order({call, high_if(tool.intent_blocks || is_slow_to_judge(call->intent)), judge,
+                        after_check(call, [this, call, verdict] { follow(call, *verdict); })});
+}
+
+void Dispatcher::follow(const CallPointer& call, const policy::Verdict& verdict) {
   switch (verdict.decision) {
     case Decision::allow:
       queue_for_tool(call);
@@ -224,7 +196,6 @@ void Dispatcher::ask(const CallPointer& call, const std::string& reason) {
   }
   const ToolCall& request = call->request;
   call->awaiting_approval = true;
-  call->offered_rule = policy::rule_to_offer(policy_, call->tool->key, call->intent);
   if (approvals_ == Approvals::ask) {
     mark_waiting_for_person(call->request.call_id, true);
     shared_->awaiting_approval.add(request.call_id, [self = shared_from_this(), call](Approval answer) {
@@ -249,7 +220,11 @@ void Dispatcher::settle_approval(const CallPointer& call, const Approval& answer
         concat(call->tool->key, " was not run: ", answer.reason.empty() ? "rejected by user" : answer.reason),
         call_error::rejected);
   }
-  if (answer.remember && call->offered_rule) policy_.rules.push_back(*call->offered_rule);
+  if (answer.remember && call->offered_rule) {
+    const auto extended = std::make_shared<Policy>(*policy_);
+    extended->rules.push_back(*call->offered_rule);
+    policy_ = extended;
+  }
   queue_for_tool(call);
   if (answer.scope != ApprovalScope::call) extend_approval(*call, answer);
 }
@@ -314,7 +289,7 @@ void Dispatcher::admit(const CallPointer& call) {
     start_or_hold(call);
     return;
   }
-  cell_queues_.enter(call->request.cell_id, running_calls_, [this, call] {
+  cell_queues_.enter(call->request.cell_id, limits_.running_calls, [this, call] {
     if (call->ended) return false;
     call->in_cell_queue = true;
     attempt(call, [&] { start_or_hold(call); });
@@ -355,38 +330,34 @@ void Dispatcher::start(const CallPointer& call) {
 }
 
 void Dispatcher::start(const CallPointer& call, const FunctionHandler& function) {
-  const auto run = [call, &function] {
-    const Json value = function(call->arguments, call->context());
-    return call->checked(value, value);
+  const auto run = [this, call, &function] {
+    Json value = function(take_arguments(*call), context_of(call));
+    return checks_.run_here(*call,
+                            [&](const auto& keep_going) { return handler_result(*call, value, limits_, keep_going); });
   };
   off_strand(run, [this, call](ToolResult result) { handler_returned(call, std::move(result)); });
 }
 
 void Dispatcher::start(const CallPointer& call, const CoroutineHandler& coroutine) {
   // The call keeps the tool alive, and with it whatever the coroutine has captured.
-  auto done = [self = shared_from_this(), call](const std::exception_ptr& thrown, const Json& value) {
-    self->handler_returned(call, result_of([&] {
-                             if (thrown) std::rethrow_exception(thrown);
-                             return call->checked(value, value);
-                           }));
+  auto done = [self = shared_from_this(), call](const std::exception_ptr& thrown, Json value) {
+    if (thrown) {
+      self->handler_returned(call, result_of([&]() -> ToolResult { std::rethrow_exception(thrown); }));
+    } else {
+      self->coroutine_returned(call, std::move(value));
+    }
     self->work_done();
   };
   // Asio never completes an operation inside the call that starts it, so the count cannot come too late.
-  asio::co_spawn(strand_, coroutine(std::move(call->arguments), call->context()),
+  asio::co_spawn(strand_, coroutine(take_arguments(*call), context_of(call)),
                  asio::bind_cancellation_slot(call->cancel_coroutine.slot(), std::move(done)));
   ++work_in_progress_;
 }
 
 void Dispatcher::start(const CallPointer& call, const ClientHandler& on_call) {
   shared_->awaiting_result.add(call->request.call_id, [self = shared_from_this(), call](ToolResult result) {
-    if (call->result_check != ResultCheck::off && !result.error) {
-      result = result_of([&] {
-        const Json value = parse(result.value, "the tool's result", call_error::invalid_result);
-        return call->checked(value, std::move(result));
-      });
-    }
     asio::post(self->strand_,
-               [self, call, result = std::move(result)]() mutable { self->end(call, std::move(result)); });
+               [self, call, result = std::move(result)]() mutable { self->client_answered(call, std::move(result)); });
   });
   if (call->tool->asks_person || call->hooks.held_for_pause) mark_waiting_for_person(call->request.call_id, true);
   call->arguments = nullptr;
@@ -396,8 +367,54 @@ void Dispatcher::start(const CallPointer& call, const ClientHandler& on_call) {
            request.stop, request.context});
 }
 
+CallContext Dispatcher::context_of(const CallPointer& call) const {
+  const auto reserve = [weak = std::weak_ptr(call), limit = limits_.memory_bytes](std::size_t bytes) {
+    const CallPointer running = weak.lock();
+    if (!running) return;
+    running->result_charge.reset();
+    if (bytes > 0 && *running->account->result_bytes + bytes > limit) throw too_many_results(limit);
+    running->result_charge.emplace(running->account->result_bytes, bytes);
+  };
+  const ToolCall& request = call->request;
+  return {request.session_id, request.cell_id, request.call_id, request.stop, *request.context, reserve};
+}
+
+void Dispatcher::coroutine_returned(const CallPointer& call, Json value) {
+  std::size_t bytes = tree_bytes(value, limits_.memory_bytes);
+  call->result_charge.emplace(value.is_string() ? call->account->result_bytes : call->account->parsed_bytes, bytes);
+  if (call->tool->tool.returns_json_text && value.is_string()) bytes = bytes_once_parsed(value.get_ref<std::string&>());
+  Check check{.call = call, .cost = high_if(bytes > large_tree_bytes)};
+  check.work = [this, call, shared = share(std::move(value), check.cost)](const schema::KeepGoing& keep_going) {
+    return handler_result(*call, *shared, limits_, keep_going);
+  };
+  // The call counts as running until then, so no more than Limits::running_calls of a cell's results wait.
+  check.then = [this, call](ToolResult result) { handler_returned(call, std::move(result)); };
+  checks_.run(std::move(check));
+}
+
+void Dispatcher::client_answered(const CallPointer& call, ToolResult sent) {
+  if (call->result_check == ResultCheck::off || sent.error || call->ended) {
+    end(call, std::move(sent));
+    return;
+  }
+  const bool large = bytes_once_parsed(sent.value.text()) > large_tree_bytes;
+  if (large && *call->account->result_bytes > limits_.memory_bytes) {
+    end(call, too_many_results(limits_.memory_bytes));
+    return;
+  }
+  call->result_charge.emplace(call->account->result_bytes, sent.value.text().size());
+  const auto work = [this, call, shared = std::make_shared<ToolResult>(std::move(sent))](const auto& keep_going) {
+    return client_result(*call, *shared, limits_, keep_going);
+  };
+  checks_.run({call, high_if(large), work, [this, call](ToolResult result) {
+                 call->result_charge.reset();
+                 end(call, std::move(result));
+               }});
+}
+
 void Dispatcher::handler_returned(const CallPointer& call, ToolResult result) {
   call->parsed_charge.reset();
+  call->result_charge.reset();
   call->in_handler = false;
   call->in_cell_queue = false;
   end(call, std::move(result));
@@ -440,6 +457,30 @@ void Dispatcher::close(std::function<void()> done) {
   closers_.push_back(std::move(done));
   ++work_in_progress_;
   work_done();
+}
+
+Dispatcher::Delivery Dispatcher::after_check(const CallPointer& call, std::function<void()> step) {
+  return [this, call, step = std::move(step)](ToolResult outcome) {
+    if (outcome.error) end(call, std::move(outcome));
+    attempt(call, step);
+  };
+}
+
+std::shared_ptr<Json> Dispatcher::share(Json value, Check::Cost cost) const {
+  if (cost != Check::Cost::high) return std::make_shared<Json>(std::move(value));
+  const auto destroy = [weak_host = host_, strand = strand_](Json* unused) {
+    std::shared_ptr<Json> last(unused);
+    if (!last->is_structured()) return;
+    // Only the strand may hold the host for a moment: one of its other threads could end up destroying it.
+    asio::post(strand, [weak_host, last = std::move(last)]() mutable {
+      // If there is no thread for it, it is destroyed here.
+      result_of([&] {
+        if (const auto host = weak_host.lock()) host->threads.run([destroyed_there = std::move(last)] {});
+        return ToolResult(JsonText());
+      });
+    });
+  };
+  return {new Json(std::move(value)), destroy};
 }
 
 bool Dispatcher::attempt(const CallPointer& call, const std::function<void()>& step) {

@@ -13,23 +13,18 @@
 
 #include "base/charge.hpp"
 #include "session/call_queues.hpp"
+#include "session/check_runner.hpp"
 #include "session/event_publisher.hpp"
 #include "session/host_core.hpp"
 
-namespace toolcell::dispatch {
+namespace toolcell::cells {
+struct RuntimeShared;
+}
+namespace toolcell::policy {
+struct Verdict;
+}
 
-/// How a program takes part in one of its calls. Each is optional.
-struct CallHooks {
-  /// Gets the call's events, after the session's listeners.
-  EventHandler on_event{};
-  /// The call is about to start. It keeps its place in the queues, and waits for Dispatcher::start_held.
-  std::function<void()> on_ready{};
-  /// Takes the call in place of its tool's handler.
-  ClientHandler client{};
-  /// The client gets the call at a pause, together with all the others. So it waits in no queue, and it counts as
-  /// waiting for a person.
-  bool held_for_pause = false;
-};
+namespace toolcell::dispatch {
 
 /// Takes each of a session's calls through the same steps: its contract, the policy, a person's approval, its turn in
 /// the queue, and its handler. A call is started at most once and ends exactly once. Used on the host's strand.
@@ -60,8 +55,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   void publish_about(const std::string& call_id, Event::Body body) const;
 
  private:
-  struct Call;
-  using CallPointer = std::shared_ptr<Call>;
+  using Call = CallState;
 
   /// A script that is running.
   struct Script {
@@ -72,6 +66,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
 
   void check_arguments(const CallPointer& call);
   void authorize(const CallPointer& call);
+  void follow(const CallPointer& call, const policy::Verdict& verdict);
   void ask(const CallPointer& call, const std::string& reason);
   void settle_approval(const CallPointer& call, const Approval& answer);
   void extend_approval(const Call& approved, const Approval& answer);
@@ -86,10 +81,17 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   void start(const CallPointer& call, const FunctionHandler& function);
   void start(const CallPointer& call, const CoroutineHandler& coroutine);
   void start(const CallPointer& call, const ClientHandler& on_call);
+  CallContext context_of(const CallPointer& call) const;
+  void coroutine_returned(const CallPointer& call, Json value);
+  void client_answered(const CallPointer& call, ToolResult sent);
   void handler_returned(const CallPointer& call, ToolResult result);
   void end(const CallPointer& call, ToolResult result);
   bool publish(const Call& call, Event::Body body) const;
 
+  /// What goes on with `step` after a check, unless that has failed the call.
+  Delivery after_check(const CallPointer& call, std::function<void()> step);
+  /// Shares a value. If it is costly, it is destroyed on another thread.
+  std::shared_ptr<Json> share(Json value, Check::Cost cost) const;
   /// Runs a step, and fails the call if that throws. Does nothing if the call has ended. Returns whether the step ran.
   bool attempt(const CallPointer& call, const std::function<void()>& step);
   /// Runs `work` on a thread of the pool, then gives what it returns, or the error that it throws, to `then` here.
@@ -99,15 +101,19 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   boost::asio::any_io_executor strand_;
   std::weak_ptr<HostCore> host_;
   std::shared_ptr<HostShared> shared_;
+  std::shared_ptr<const cells::RuntimeShared> runtime_;
   EventPublisher events_;
   ClientHandler on_client_call_;
-  Policy policy_;
+  /// Is replaced rather than changed, since a check on another thread may be reading it.
+  std::shared_ptr<const Policy> policy_;
   Approvals approvals_;
   bool check_arguments_;
   ResultCheck result_check_;
-  std::size_t running_calls_;
-  std::size_t parsed_bytes_limit_;
+  Limits limits_;
+  /// The arguments of the session's running calls.
   Meter parsed_bytes_ = make_meter();
+  std::shared_ptr<const cells::CellAccount> account_without_cell_ = std::make_shared<cells::CellAccount>();
+  CheckRunner checks_;
 
   std::unordered_map<std::string, CallPointer> calls_;
   std::unordered_map<std::string, Script> scripts_;

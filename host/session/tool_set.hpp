@@ -38,12 +38,14 @@ class RegisteredTool {
   /// The name as scripts spell it.
   std::string key;
   Contract contract;
-  /// Optional: another tool that should take the call with these arguments, or null.
+  /// Optional: another tool that should take the call with these arguments, or null. May run on any thread.
   std::function<ToolPointer(const Json& arguments)> redirect{};
-  /// Optional.
+  /// Optional. May run on any thread.
   std::function<Exemption(const Json& arguments, const Intent& intent)> exemption{};
   /// Its calls wait for a person.
   bool asks_person = false;
+  /// Finding its Intent reads the disk, so that is done on another thread.
+  bool intent_blocks = false;
 
  private:
   mutable std::once_flag described_;

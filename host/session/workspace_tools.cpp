@@ -34,6 +34,7 @@ std::string string_field(const Json& arguments, const char* name) {
 
 ToolPointer as_patch_tool(Tool tool) {
   auto registered = std::make_shared<RegisteredTool>(std::move(tool), Checks::none);
+  registered->intent_blocks = true;
   // A patch that cannot be read names no file, and all that comes of running it is its error.
   registered->exemption = [](const Json&, const Intent& intent) {
     return intent.paths.empty() ? Exemption::from_policy : Exemption::none;

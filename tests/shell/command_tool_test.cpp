@@ -11,17 +11,18 @@ class CommandTool : public ShellTest {
     return command_tool({.name = "mine", .output_schema = std::move(output_schema)},
                         {.command = std::move(command), .folder = workspace.path(), .max_output_bytes = 4U << 20U});
   }
-  Json run(const Tool& tool, Json arguments = Json::object()) { return finish(begin(tool, std::move(arguments))); }
+  Json run(const Tool& tool, Json arguments = Json::object()) {
+    const Json result = finish(begin(tool, std::move(arguments)));
+    return tool.returns_json_text ? parse_json(result.get<std::string>()) : result;
+  }
 
   const Json any_object{{"type", "object"}};
 };
 
-TEST_F(CommandTool, ReadsItsArgumentsAndIsParsedOnlyWithASchema) {
+TEST_F(CommandTool, ReadsItsArgumentsAndPrintsJsonOnlyWithASchema) {
   const Json arguments{{"text", "$(no shell) é"}};
   EXPECT_EQ(run(make({"cat", "/dev/stdin"}, any_object), arguments), arguments);
   EXPECT_EQ(run(make({"cat"}), arguments), "{\"text\":\"$(no shell) é\"}\n");
-  EXPECT_THAT([&] { run(make({"echo", "plain"}, any_object)); },
-              ThrowsMessage<ToolError>(HasSubstr("did not print JSON")));
 }
 
 TEST_F(CommandTool, LargeArgumentsNeitherDeadlockNorNeedToBeRead) {

@@ -70,6 +70,7 @@ void ShellTest::close() {
 std::shared_ptr<Call> ShellTest::begin(const Tool& tool, Json arguments, bool direct) {
   auto call = std::make_shared<Call>();
   const CallContext context{"session", direct ? "" : "cell", "call", call->stop.get_token()};
+  if (tool.takes_json_text) arguments = JsonText(arguments).release();
   asio::co_spawn(io, std::get<CoroutineHandler>(tool.handler)(std::move(arguments), context),
                  asio::bind_cancellation_slot(call->cancel.slot(), [call](std::exception_ptr error, Json result) {
                    call->done = true;

@@ -45,11 +45,12 @@ std::string unknown_property(const std::string& name, const Members* members) {
 
 }  // namespace
 
-Checker::Checker(const Graph& graph, const Json& value, Nulls nulls)
+Checker::Checker(const Graph& graph, const Json& value, const KeepGoing& keep_going, Nulls nulls)
     : graph_(&graph),
       root_(&value),
       nulls_(nulls),
-      steps_left_(base_steps + steps_for(value, std::clamp<std::int64_t>(8 * std::ssize(graph.nodes), 128, 2048))) {}
+      work_(base_steps + steps_for(value, std::clamp<std::int64_t>(8 * std::ssize(graph.nodes), 128, 2048)),
+            keep_going) {}
 
 Checker::Level::Level(Checker& checker) : checker_(&checker) {
   checker.charge(1);
@@ -58,12 +59,14 @@ Checker::Level::Level(Checker& checker) : checker_(&checker) {
 }
 
 void Checker::charge(std::size_t steps) {
-  steps_left_ -= static_cast<std::int64_t>(steps);
-  if (steps_left_ < 0) throw TooCostly("the schema needs too much work for a value of this size");
+  if (work_.spend(static_cast<std::int64_t>(steps))) return;
+  work_.throw_if_interrupted();
+  throw TooCostly("the schema needs too much work for a value of this size");
 }
 
 bool Checker::search(const Pattern& pattern, std::string_view text) {
-  if (const auto found = pattern.search(text, steps_left_)) return *found;
+  if (const auto found = pattern.search(text, work_)) return *found;
+  work_.throw_if_interrupted();
   throw TooCostly(concat("the pattern ", show_name(pattern.source()), " needs too much work for ", show_name(text)));
 }
 
@@ -98,14 +101,14 @@ bool Checker::check(const Node& node, const Json& value, Evaluated* evaluated) {
     if (known->second == Outcome::may_pass) ++skipped_;
     if (known->second != Outcome::fails || !explaining()) return known->second != Outcome::fails;
   }
-  const auto steps_before = steps_left_;
+  const auto steps_before = work_.left();
   const auto skipped_before = skipped_;
   const bool enters = graph_->has_dynamic_references && node.resource != nullptr &&
                       (resources_.empty() || resources_.back() != node.resource);
   if (enters) resources_.push_back(node.resource);
   const bool passed = check_keywords({node, value, evaluated});
   if (enters) resources_.pop_back();
-  if (can_keep && failures_ == nullptr && steps_before - steps_left_ > steps_worth_keeping) {
+  if (can_keep && failures_ == nullptr && steps_before - work_.left() > steps_worth_keeping) {
     const Outcome if_passed = skipped_ == skipped_before ? Outcome::passes : Outcome::may_pass;
     known_[{&node, &value}] = passed ? if_passed : Outcome::fails;
   }

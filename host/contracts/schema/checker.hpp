@@ -25,7 +25,7 @@ class Checker {
  public:
   enum class Nulls { as_given, may_mean_absent };
 
-  Checker(const Graph& graph, const Json& value, Nulls nulls = Nulls::as_given);
+  Checker(const Graph& graph, const Json& value, const KeepGoing& keep_going, Nulls nulls = Nulls::as_given);
 
   /// Stops at the first failure and records none.
   bool passes(const Node& node, const Json& value) { return test(node, value, nullptr) != Outcome::fails; }
@@ -36,7 +36,7 @@ class Checker {
   /// Whether `value` is a null that stands for leaving the property out.
   bool is_added_null(const Members::Property& property, const Json& value);
 
-  /// Counts work, and throws TooCostly once there has been too much.
+  /// Counts work, and throws TooCostly once there has been too much, or Interrupted.
   void charge(std::size_t steps);
 
   /// Counts one level of recursion while it lives.
@@ -116,7 +116,7 @@ class Checker {
   const Graph* graph_;
   const Json* root_;
   Nulls nulls_;
-  std::int64_t steps_left_;
+  Steps work_;
   int depth_ = 0;
   std::size_t skipped_ = 0;
   /// The resources that have been entered, outermost first. Kept only for `$dynamicRef`.

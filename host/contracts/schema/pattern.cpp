@@ -22,7 +22,7 @@ auto own(Object* object, void (*release)(Object*)) {
 }
 
 struct Meter {
-  std::int64_t* steps_left;
+  Steps* steps;
   std::size_t position = 0;
 };
 
@@ -32,8 +32,7 @@ int charge_step(pcre2_callout_block* block, void* data) {
   auto& meter = *static_cast<Meter*>(data);
   const auto before = std::exchange(meter.position, block->current_position);
   const auto distance = std::max(before, meter.position) - std::min(before, meter.position);
-  *meter.steps_left -= 1 + static_cast<std::int64_t>(distance / 16);
-  return *meter.steps_left < 0 ? PCRE2_ERROR_CALLOUT : 0;
+  return meter.steps->spend(1 + static_cast<std::int64_t>(distance / 16)) ? 0 : PCRE2_ERROR_CALLOUT;
 }
 
 }  // namespace
@@ -56,11 +55,11 @@ Pattern::Pattern(std::string source) : source_(std::move(source)) {
   throw std::invalid_argument(reinterpret_cast<const char*>(reason.data()));
 }
 
-std::optional<bool> Pattern::search(std::string_view text, std::int64_t& steps_left) const {
+std::optional<bool> Pattern::search(std::string_view text, Steps& steps) const {
+  if (!steps.spend(std::ssize(text) / 16)) return std::nullopt;
   const auto context = own(pcre2_match_context_create(nullptr), pcre2_match_context_free);
   const auto match = own(pcre2_match_data_create(1, nullptr), pcre2_match_data_free);
-  Meter meter{.steps_left = &steps_left};
-  steps_left -= std::ssize(text) / 16;
+  Meter meter{.steps = &steps};
   pcre2_set_callout(context.get(), charge_step, &meter);
   pcre2_set_match_limit(context.get(), match_limit);
   pcre2_set_heap_limit(context.get(), heap_limit_kib);

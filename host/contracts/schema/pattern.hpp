@@ -1,10 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "schema/steps.hpp"
 
 struct pcre2_real_code_8;
 
@@ -18,8 +19,8 @@ class Pattern {
 
   const std::string& source() const { return source_; }
 
-  /// Whether it matches anywhere in `text`, or nothing if finding out takes more than `steps_left`, which it lowers.
-  std::optional<bool> search(std::string_view text, std::int64_t& steps_left) const;
+  /// Whether it matches anywhere in `text`, or nothing if finding out takes more than there is of `steps`.
+  std::optional<bool> search(std::string_view text, Steps& steps) const;
 
  private:
   std::string source_;

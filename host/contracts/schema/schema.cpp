@@ -13,7 +13,8 @@ namespace {
 /// Follows the keywords that the strict form has, and notes the nulls that it added.
 class NullFinder {
  public:
-  NullFinder(const Graph& graph, const Json& value) : checker_(graph, value, Checker::Nulls::may_mean_absent) {
+  NullFinder(const Graph& graph, const Json& value, const KeepGoing& keep_going)
+      : checker_(graph, value, keep_going, Checker::Nulls::may_mean_absent) {
     visit(graph.nodes.front(), value);
   }
 
@@ -79,19 +80,19 @@ Schema::Schema(const Json& source) {
 
 const std::vector<std::string>& Schema::warnings() const { return graph_->warnings; }
 
-std::vector<Failure> Schema::check(const Json& value) const {
+std::vector<Failure> Schema::check(const Json& value, const KeepGoing& keep_going) const {
   std::vector<Failure> failures;
   try {
-    Checker(*graph_, value).explain(failures);
+    Checker(*graph_, value, keep_going).explain(failures);
   } catch (const TooCostly& error) {
     failures.push_back({.message = concat("cannot be checked: ", error.what())});
   }
   return failures;
 }
 
-void Schema::drop_added_nulls(Json& arguments) const {
+void Schema::drop_added_nulls(Json& arguments, const KeepGoing& keep_going) const {
   try {
-    NullFinder(*graph_, arguments).remove_from(arguments);
+    NullFinder(*graph_, arguments, keep_going).remove_from(arguments);
   } catch (const TooCostly&) {
     // The arguments stay as they are, for check() to refuse.
     return;

@@ -7,6 +7,8 @@
 
 #include <toolcell/json.hpp>
 
+#include "schema/steps.hpp"
+
 namespace toolcell::schema {
 
 struct Graph;
@@ -34,12 +36,13 @@ class Schema {
   const std::vector<std::string>& warnings() const;
 
   /// Nothing if `value` is valid, else its first few failures. The work is bounded in proportion to the size of the
-  /// value, and one that would need more fails.
-  std::vector<Failure> check(const Json& value) const;
+  /// value, and one that would need more fails. Like drop_added_nulls, it may throw Interrupted, and has then changed
+  /// nothing.
+  std::vector<Failure> check(const Json& value, const KeepGoing& keep_going = {}) const;
 
   /// Removes each null that stands for an optional property left out, as strict_schema() makes a model write it.
   /// A null that the schema accepts, or that is given for a required property, stays.
-  void drop_added_nulls(Json& arguments) const;
+  void drop_added_nulls(Json& arguments, const KeepGoing& keep_going = {}) const;
 
  private:
   std::shared_ptr<const Graph> graph_;

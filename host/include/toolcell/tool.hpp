@@ -37,6 +37,10 @@ struct CallContext {
   /// Is asked to stop when nobody waits for the result any more.
   std::stop_token stop{};
   RequestContext request{};
+  /// For a handler that collects its result piece by piece: says how many bytes it is about to hold in all. The calls
+  /// of one cell may hold Limits::memory_bytes together. Past that it throws a ToolError with the code `limit`, and the
+  /// handler must let go of what it has.
+  std::function<void(std::size_t bytes)> reserve_result = [](std::size_t) {};
 
   bool direct() const { return cell_id.empty(); }
 };
@@ -75,6 +79,11 @@ struct Tool {
   std::variant<FunctionHandler, CoroutineHandler, ClientHandler> handler{};
   /// Optional. Runs on the host's executor; throwing fails the call.
   std::function<Intent(const Json& arguments)> intent{};
+  /// A function or coroutine handler is given a string that holds the arguments' JSON, in place of their value.
+  bool takes_json_text = false;
+  /// It returns a string that holds the result's JSON. That is parsed only to be checked against a schema, or to be
+  /// written compactly for a model.
+  bool returns_json_text = false;
 };
 
 /// Makes a tool of a callable that takes `(const Json&)` or `(const Json&, const CallContext&)`. Calls overlap and

@@ -4,7 +4,6 @@
 
 #include "base/concat.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 #include "files/program_files.hpp"
 #include "process/process.hpp"
 #include "process/variables.hpp"
@@ -15,7 +14,6 @@ namespace {
 
 struct Definition {
   std::string name;
-  bool prints_json;
   ToolProgram program;
   files::TrustedProgram trusted;
 };
@@ -42,23 +40,30 @@ Json result_of(const Definition& tool, int exit_code, std::string output, std::s
     errors.resize(trimmed_end(errors).size());
     throw ToolError(errors.empty() ? concat("tool `", tool.name, "` exited with code ", exit_code) : errors);
   }
-  if (!tool.prints_json) return repair_utf8(std::move(output));
-  try {
-    return parse_json(output);
-  } catch (const std::invalid_argument& error) {
-    throw ToolError(concat("tool `", tool.name, "` has an output_schema but did not print JSON: ", error.what()));
-  }
+  return output;
 }
 
 Awaitable<Json> call(std::shared_ptr<const Definition> tool, Json arguments, CallContext context) {
   const std::size_t limit = tool->program.max_output_bytes;
   process::ProcessScope scope(tool->program.helper_dir);
   std::string output;
+  std::optional<ToolError> refusal;
   OutputBuffer errors(16U << 10U);
   const process::OutputHandler collect = [&](process::Stream stream, std::string_view bytes) {
     if (stream == process::Stream::errors) {
       errors.append(bytes);
-    } else if (output.size() <= limit && output.append(bytes).size() > limit) {
+      return;
+    }
+    if (refusal) return;
+    try {
+      if (output.size() + bytes.size() > limit)
+        throw ToolError(concat("tool `", tool->name, "` printed over the limit of ", limit, " bytes"));
+      context.reserve_result(output.size() + bytes.size());
+      output += bytes;
+    } catch (const ToolError& error) {
+      refusal = error;
+      std::string().swap(output);
+      context.reserve_result(0);
       scope.kill();
     }
   };
@@ -67,14 +72,14 @@ Awaitable<Json> call(std::shared_ptr<const Definition> tool, Json arguments, Cal
   try {
     process::Launch launch = launch_of(*tool);
     process::Process process = co_await scope.start(std::move(launch), collect, context.stop);
-    process.write(JsonText(arguments).release() + '\n');
+    process.write(arguments.get_ref<std::string&>() += '\n');
+    arguments = nullptr;
     process.close_input();
     exit_code = co_await process.wait(never, context.stop);
   } catch (const process::StartError& error) {
     throw ToolError(concat("tool `", tool->name, "` did not start: ", error.what()));
   }
-  if (output.size() > limit)
-    throw ToolError(concat("tool `", tool->name, "` printed over the limit of ", limit, " bytes"));
+  if (refusal) throw ToolError(*refusal);
   co_return result_of(*tool, exit_code.value_or(-1), std::move(output), errors.take(true).text);
 }
 
@@ -87,9 +92,12 @@ Tool command_tool(ToolSpec spec, ToolProgram program) {
   program.folder = std::filesystem::absolute(program.folder.empty() ? "." : program.folder);
   files::TrustedProgram trusted(program.command, program.folder,
                                 process::value_of(process::harness_variables(), "PATH"));
-  auto tool = std::make_shared<const Definition>(
-      Definition{spec.name, !spec.output_schema.is_null(), std::move(program), std::move(trusted)});
-  return {.spec = std::move(spec), .handler = CoroutineHandler(std::bind_front(call, std::move(tool)))};
+  auto tool = std::make_shared<const Definition>(Definition{spec.name, std::move(program), std::move(trusted)});
+  const bool prints_json = !spec.output_schema.is_null();
+  return {.spec = std::move(spec),
+          .handler = CoroutineHandler(std::bind_front(call, std::move(tool))),
+          .takes_json_text = true,
+          .returns_json_text = prints_json};
 }
 
 }  // namespace toolcell::shell

@@ -21,7 +21,7 @@ struct ToolProgram {
 };
 
 /// Makes a tool that runs a program for each call, with the harness's variables and without a shell or sandbox. The
-/// program reads the arguments as one line of JSON. What it prints is the result: parsed if the spec has an
+/// program reads the arguments as one line of JSON. What it prints is the result: JSON if the spec has an
 /// `output_schema`, else a string. Any exit code but 0 fails the call with its standard error. It and its descendants
 /// are killed when the call ends or is cancelled. While the tool exists, the program's files are trusted files.
 ///

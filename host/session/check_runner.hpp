@@ -1,0 +1,65 @@
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <functional>
+#include <string>
+#include <unordered_map>
+
+#include "schema/steps.hpp"
+#include "session/call_state.hpp"
+
+namespace toolcell::dispatch {
+
+/// Work on a call whose cost its script or tool decides: parsing, checking against a schema or the policy, printing.
+struct Check {
+  enum class Cost {
+    /// It is tried on the strand, and begun again on another thread if it takes too many steps.
+    unknown,
+    /// It is never tried on the strand.
+    high,
+  };
+
+  CallPointer call{};
+  Cost cost = Cost::unknown;
+  /// May throw. Whatever it has changed when schema::Interrupted passes through it must be harmless to do again.
+  std::function<ToolResult(const schema::KeepGoing&)> work{};
+  /// Gets the outcome on the strand. That is a cancellation if the call has ended.
+  std::function<void(ToolResult)> then{};
+};
+
+/// Decides where a session's checks run. Quick ones run at once, on the strand. The others wait in a queue for their
+/// cell, and run on another thread one at a time, so that they delay that cell alone. Used on the host's strand.
+class CheckRunner {
+ public:
+  /// Runs its first argument on another thread, and gives the outcome to its second on the strand. Throws if it cannot.
+  using OffStrand = std::function<void(std::function<ToolResult()>, std::function<void(ToolResult)>)>;
+
+  CheckRunner(OffStrand off_strand, std::chrono::milliseconds cpu_time)
+      : off_strand_(std::move(off_strand)), cpu_time_(bounded(cpu_time)) {}
+
+  /// For a step towards a call's start. It waits behind the cell's earlier checks, so that calls start in order.
+  void run_in_order(Check check);
+  /// For a result, which need not wait if it is quick.
+  void run(Check check);
+
+  /// Runs `work` on this thread, which may be any but the strand's. Its processor time is charged to the call's cell,
+  /// and it is interrupted when the call ends.
+  ToolResult run_here(const CallState& call, const std::function<ToolResult(const schema::KeepGoing&)>& work) const;
+
+ private:
+  /// Returns whether the check is done. If not, it is not tried here again.
+  bool try_on_strand(Check& check);
+  void enqueue(Check check);
+  void start_first(const std::string& cell_id);
+
+  OffStrand off_strand_;
+  std::chrono::milliseconds cpu_time_;
+  /// By cell. The first of each is running, and none is empty.
+  std::unordered_map<std::string, std::deque<Check>> queues_;
+  /// What the session may still spend on the strand, until the allowance is renewed.
+  int slices_left_ = 0;
+  Time renewal_{};
+};
+
+}  // namespace toolcell::dispatch
