@@ -45,11 +45,17 @@ ContainerInfo ContainerLines::create(const Json& request) {
 void ContainerLines::remember(const std::string& id) {
   // Far more than can be made in the hour that a container lives at most.
   constexpr std::size_t most_remembered = std::size_t{1} << 20U;
+  const std::scoped_lock lock(mutex_);
   made_.insert(id);
   oldest_first_.push_back(id);
   if (oldest_first_.size() <= most_remembered) return;
   made_.erase(oldest_first_.front());
   oldest_first_.pop_front();
+}
+
+bool ContainerLines::was_made_here(const std::string& id) {
+  const std::scoped_lock lock(mutex_);
+  return made_.contains(id);
 }
 
 Json ContainerLines::carry_out(const Json& line) {
@@ -99,7 +105,7 @@ void ContainerLines::close(const ShellEnvironment& session) {
 
 std::optional<Tool> ContainerLines::shell_for(const Json& environment, ShellEnvironment& session, bool run_hosted) {
   const std::string id(text_field(environment, "container_id"));
-  if (made_.contains(id)) return containers_.shell_tool(id);
+  if (was_made_here(id)) return containers_.shell_tool(id);
   if (text_field(environment, "type") != "container_auto" && !run_hosted) return std::nullopt;
   if (!session.tool) {
     const ContainerInfo made = create(id.empty() ? environment : Json::object());

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <filesystem>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -11,7 +12,7 @@
 
 namespace toolcell::lines {
 
-/// The containers of one client, and the lines that concern them.
+/// The containers of one client, and the lines that concern them. May be used from any thread.
 class ContainerLines {
  public:
   ContainerLines(const SandboxOptions& sandbox, std::filesystem::path workspace, std::filesystem::path skill_library);
@@ -31,10 +32,12 @@ class ContainerLines {
  private:
   ContainerInfo create(const Json& request);
   void remember(const std::string& id);
+  bool was_made_here(const std::string& id);
 
   std::filesystem::path workspace_;
   std::filesystem::path skill_library_;
   Containers containers_;
+  std::mutex mutex_;
   /// The ids of the latest containers, also of those that are gone, since a call for one is still ours to answer.
   std::set<std::string> made_;
   std::deque<std::string> oldest_first_;

@@ -7,14 +7,13 @@
 #include "base/concat.hpp"
 #include "base/json_check.hpp"
 #include "base/json_fields.hpp"
+#include "base/json_size.hpp"
 #include "base/json_text_scan.hpp"
 #include "lines/line_errors.hpp"
 
 namespace toolcell::lines {
 namespace {
 
-/// What a parsed value takes beside its text.
-constexpr std::size_t bytes_per_value = 64;
 /// The longest field that is kept of a refused line, and how far into the line a checkpoint's type is looked for.
 constexpr std::size_t kept_bytes = 1024;
 
@@ -28,16 +27,20 @@ Json address_in(std::string_view text) {
   return fields;
 }
 
-/// Takes the `value` out of a `toolcell.result`, and leaves null in its place. Empty for any other line.
+/// Takes InputLine::value out of a line. Empty if it has none.
 std::string cut_out_value(std::string& text) {
-  if (member_text(text, "type") != R"("toolcell.result")") return {};
-  const std::string_view found = member_text(text, "value");
-  if (found.empty()) return {};
+  const std::string_view type = member_text(text, "type");
+  const bool has_store = type == R"("toolcell.store.import")" || type == R"("toolcell.open")";
+  if (!has_store && type != R"("toolcell.result")") return {};
+  const std::string_view name = has_store ? "store" : "value";
+  const std::string_view found = member_text(text, name);
+  if (found.empty() || (has_store && !found.starts_with('{'))) return {};
   if (const auto fault = json_fault(found, JsonSyntax().max_depth))
-    throw std::invalid_argument(concat("`value` is not JSON: ", *fault));
+    throw std::invalid_argument(concat('`', name, "` is not JSON: ", *fault));
   const auto start = static_cast<std::size_t>(found.data() - text.data());
   const std::string_view whole = text;
-  std::string value = std::exchange(text, concat(whole.substr(0, start), "null", whole.substr(start + found.size())));
+  std::string value = std::exchange(
+      text, concat(whole.substr(0, start), has_store ? "{}" : "null", whole.substr(start + found.size())));
   value.resize(start + found.size());
   value.erase(0, start);
   return value;
@@ -57,7 +60,7 @@ std::vector<InputLine> LineSplitter::feed(std::string_view bytes) {
 
 std::vector<InputLine> LineSplitter::finish() {
   end_line();
-  if (!std::exchange(ended_, true)) lines_.push_back({.is_end = true});
+  if (!std::exchange(ended_, true)) lines_.push_back({.number = number_, .is_end = true});
   return std::exchange(lines_, {});
 }
 
@@ -82,7 +85,10 @@ void LineSplitter::parse(std::string text) {
   replace_lone_surrogate_escapes(text);
   try {
     std::string value = cut_out_value(text);
-    const std::size_t size = sizeof(InputLine) + value.size() + text.size() + count_values(text) * bytes_per_value;
+    // A store is parsed later, and a result perhaps never.
+    const bool is_store = !value.empty() && member_text(text, "type") != R"("toolcell.result")";
+    const std::size_t values = count_values(text) + (is_store ? count_values(value) : 0);
+    const std::size_t size = sizeof(InputLine) + value.size() + text.size() + values * bytes_per_parsed_value;
     if (*queued_ + size > limits_.queued_bytes) {
       refuse(text, ToolError(concat("it does not fit in the ", limits_.queued_bytes,
                                     " bytes of input that may be queued (--queued-input-mib)"),
@@ -117,7 +123,7 @@ void LineSplitter::refuse(std::string_view text, ToolError fault) {
                     .fault = std::move(fault),
                     .is_checkpoint = is_checkpoint,
                     .charge = std::make_unique<Charge>(queued_, size)});
-  if (ended_) lines_.push_back({.is_end = true});
+  if (ended_) lines_.push_back({.number = number_ + 1, .is_end = true});
 }
 
 }  // namespace toolcell::lines

@@ -22,7 +22,8 @@ struct InputLine {
   std::size_t number = 0;
   /// Of a line with a `fault`, only what could be made out of `type`, `session`, `request` and `call_id`.
   Json fields = Json::object();
-  /// The `value` of a `toolcell.result`. It has been checked to be JSON, and is null in `fields`.
+  /// The `value` of a `toolcell.result`, or the `store` to import or open with. It has been checked to be JSON, and
+  /// `fields` has null or an empty object in its place.
   JsonText value{};
   /// Why the line is refused.
   std::optional<ToolError> fault{};

@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "catalog/spelling.hpp"
 #include "items/item_error.hpp"
+#include "lines/background.hpp"
 #include "lines/line_errors.hpp"
 
 namespace toolcell::lines {
@@ -38,6 +39,12 @@ void refuse_misspelled_session(const Json& fields) {
   }
 }
 
+/// The session whose lines this one waits behind. A held session's servers may be waiting for a token, so a response
+/// to a server and the end of the input wait for none: they get a name that no session can have.
+Json queue_name_of(const InputLine& line) {
+  return line.is_end || ServerRequests::is_response(line.fields) ? Json(false) : field(line.fields, "session");
+}
+
 std::string code_of(const std::exception& error) {
   if (const auto* refusal = dynamic_cast<const ToolError*>(&error)) return refusal->code();
   if (const auto* bad_reply = dynamic_cast<const responses::ItemError*>(&error)) return bad_reply->code();
@@ -59,7 +66,10 @@ LineServer::LineServer(const Host& host, LineOutput& output, LineServerOptions o
 
 void LineServer::receive(std::vector<InputLine> lines) {
   if (stopping_) return;
-  std::ranges::move(lines, std::back_inserter(queued_));
+  for (InputLine& line : lines) {
+    const Name name = queue_name_of(line);
+    queue_.push(name, std::move(line));
+  }
   if (!turn_is_due_) take_next();
 }
 
@@ -70,16 +80,14 @@ void LineServer::take_next_soon() {
 void LineServer::take_next() {
   turn_is_due_ = false;
   if (stopping_) return;
-  if (queued_.empty()) {
-    if (input_ended_ && held_.empty()) finish();
+  if (!queue_.has_ready()) {
+    if (input_ended_ && queue_.empty()) finish();
   } else if (output_->is_full()) {
     // Each line would add to what the client is not reading.
     turn_is_due_ = true;
     output_->when_written([this](bool) { asio::post(host_.get_executor(), [this] { take_next(); }); });
   } else {
-    InputLine line = std::move(queued_.front());
-    queued_.pop_front();
-    take(std::move(line));
+    take(queue_.pop());
     // What this line has posted runs first, so a session's lines take effect in order.
     take_next_soon();
   }
@@ -93,9 +101,9 @@ void LineServer::take(InputLine line) {
   }
   const Name name = field(line.fields, "session");
   has_seen_open_ = has_seen_open_ || text_field(line.fields, "type") == "toolcell.open";
-  // The servers that the other lines wait for may themselves be waiting for a token.
-  if (const auto held = held_.find(name); held != held_.end() && !ServerRequests::is_response(line.fields)) {
-    held->second.push_back(std::move(line));
+  if (waiting_for_containers_ && !ServerRequests::is_response(line.fields) && uses_containers(name, line.fields)) {
+    waiting_for_containers_->push_back(name);
+    queue_.put_back(name, std::move(line));
     return;
   }
   const Json request = is_request(text_field(line.fields, "type")) ? field(line.fields, "request") : Json();
@@ -124,16 +132,21 @@ void LineServer::route(const Name& name, const Json& request, InputLine& line) {
     session(name);
     close_session(name, [output, request] { output.reply(request, Json{{"type", "toolcell.closed"}}); });
   } else if (type.starts_with("toolcell.container.")) {
-    output.reply(request, containers_.carry_out(line.fields));
+    take_container_request(name, request, line);
   } else if (type.empty() && !line.fields.contains("role")) {
     throw std::invalid_argument("an item needs `type`, a string");
   } else if (is_request(type)) {
-    if (!LineSession::takes_request(type))
+    const bool is_about_store = type == "toolcell.store.export" || type == "toolcell.store.import";
+    if (!is_about_store && !LineSession::takes_request(type))
       throw std::invalid_argument(concat("there is no request of the type ", type));
     // Items and toolcell.interrupt still open the default session, as they did in release 0.1.
     if (has_seen_open_ && name.is_null() && !sessions_.contains(name) && type != "toolcell.interrupt")
       throw ToolError("the request has no `session`, and the default session is not open", line_error::unknown_session);
-    session(name)->take_request(request, line.fields);
+    if (is_about_store) {
+      take_store_request(name, request, line);
+    } else {
+      session(name)->take_request(request, line.fields);
+    }
   } else if (ServerRequests::is_response(line.fields)) {
     server_requests_.take(line.fields);
   } else {
@@ -144,6 +157,75 @@ void LineServer::route(const Name& name, const Json& request, InputLine& line) {
       receiver->send_item({{"type", "toolcell_checkpoint"}, {"call_id", call_id}});
     receiver->take_item(line);
   }
+}
+
+bool LineServer::uses_containers(const Name& name, const Json& fields) const {
+  const auto found = sessions_.find(name);
+  return text_field(fields, "type").starts_with("toolcell.container.") || fields.contains("environment") ||
+         (found != sessions_.end() && found->second->has_container());
+}
+
+void LineServer::take_container_request(const Name& name, const Json& request, InputLine& line) {
+  waiting_for_containers_.emplace();
+  const auto release_the_others = [this] {
+    for (const Name& other : std::exchange(waiting_for_containers_, {}).value_or(std::vector<Name>()))
+      queue_.release(other);
+  };
+  reply_in_background(
+      name, request, line, [this](const InputLine& taken) { return containers_.carry_out(taken.fields); },
+      release_the_others);
+}
+
+void LineServer::take_store_request(const Name& name, const Json& request, InputLine& line) {
+  const SessionPointer owner = session(name);
+  const auto work = [&target = *owner](const InputLine& taken) -> LineText {
+    if (text_field(taken.fields, "type") == "toolcell.store.export") {
+      LineText reply = Json{{"type", "toolcell.store.exported"}};
+      reply.add("store", target.export_store());
+      return reply;
+    }
+    const Json& store = field(taken.fields, "store");
+    if (!store.is_object()) throw std::invalid_argument("`store` must be an object");
+    const JsonText printed = taken.value.empty() ? JsonText(store) : JsonText();
+    target.import_store(taken.value.empty() ? printed : taken.value);
+    return Json{{"type", "toolcell.store.imported"}};
+  };
+  reply_in_background(name, request, line, work, [kept_until_then = owner] {});
+}
+
+void LineServer::reply_in_background(const Name& name, const Json& request, InputLine& line,
+                                     std::function<LineText(InputLine&)> work, std::function<void()> on_done) {
+  queue_.hold(name);
+  const auto reply = std::make_shared<std::optional<LineText>>();
+  auto then = [this, name, request, number = line.number, reply,
+               on_done = std::move(on_done)](const std::exception* error) {
+    if (error != nullptr) refuse(name, request, {.number = number}, *error);
+    if (*reply) SessionOutput(*output_, name).reply(request, std::move(**reply));
+    on_done();
+    release_held_lines(name);
+  };
+  in_background(
+      [reply, work = std::move(work), taken = std::make_shared<InputLine>(std::move(line))] { *reply = work(*taken); },
+      std::move(then));
+}
+
+void LineServer::in_background(std::function<void()> work, std::function<void(const std::exception*)> then) {
+  ++background_jobs_;
+  run_in_background(host_.get_executor(), std::move(work),
+                    [this, then = std::move(then)](const std::exception_ptr& thrown) {
+                      --background_jobs_;
+                      if (stopping_) {
+                        report_if_done();
+                      } else if (!thrown) {
+                        then(nullptr);
+                      } else {
+                        try {
+                          std::rethrow_exception(thrown);
+                        } catch (const std::exception& error) {
+                          then(&error);
+                        }
+                      }
+                    });
 }
 
 void LineServer::refuse(const Name& name, const Json& request, const InputLine& line, const std::exception& error) {
@@ -182,16 +264,20 @@ LineServer::SessionPointer LineServer::session(const Name& name) {
   return open(name, options_.defaults, [](LineSession&) {});
 }
 
-void LineServer::open_as_asked(const Name& name, const Json& request, const InputLine& line) {
+void LineServer::open_as_asked(const Name& name, const Json& request, InputLine& line) {
   if (sessions_.contains(name)) throw ToolError("the session is open already", line_error::session_exists);
   OpenRequest asked = options_.defaults;
   std::vector<std::string> warnings = read_open_request(line.fields, asked);
+  if (!line.value.empty()) asked.store = std::move(line.value);
   // The rules of the defaults come first, and may be meant for other sessions' tools.
   Policy own_policy = asked.session.options.policy;
   const auto shared_rules = std::ssize(options_.defaults.session.options.policy.rules);
   own_policy.rules.erase(own_policy.rules.begin(), own_policy.rules.begin() + shared_rules);
 
-  const auto greet = [this, name, request, number = line.number, warnings, own_policy](LineSession& opened) {
+  const auto refuse_to_open = [this, name, request, number = line.number](const std::exception& error) {
+    refuse(name, request, {.number = number, .fields = {{"type", "toolcell.open"}}}, error);
+  };
+  const auto greet = [this, name, request, refuse_to_open, warnings, own_policy](LineSession& opened) {
     std::vector<std::string> all = warnings;
     std::ranges::move(opened.warnings(own_policy), std::back_inserter(all));
     if (request.is_null()) std::ranges::for_each(all, options_.on_warning);
@@ -201,19 +287,21 @@ void LineServer::open_as_asked(const Name& name, const Json& request, const Inpu
     } catch (const std::invalid_argument& error) {
       // The tools cannot be declared to a model. A client of release 0.1, which has no ids, may still use the session.
       if (!request.is_null()) close_session(name);
-      refuse(name, request, {.number = number, .fields = {{"type", "toolcell.open"}}}, error);
+      refuse_to_open(error);
     }
   };
-  open(name, std::move(asked), greet);
+  open(name, std::move(asked), greet, refuse_to_open);
 }
 
 LineServer::SessionPointer LineServer::open(const Name& name, OpenRequest request,
-                                            std::function<void(LineSession&)> on_ready) {
+                                            std::function<void(LineSession&)> on_ready,
+                                            std::function<void(const std::exception&)> on_refusal) {
   if (by_id_.size() >= options_.max_sessions)
     throw ToolError(concat("there are ", options_.max_sessions, " sessions already (--sessions)"), call_error::limit);
   std::vector<McpServer> servers = std::exchange(request.declared.servers, {});
   const bool supplies_tokens = request.mcp_tokens;
   std::ranges::copy(options_.shared_entries, std::back_inserter(request.declared.other_entries));
+  JsonText store = std::exchange(request.store, {});
   auto opened = std::make_shared<LineSession>(host_, containers_, *output_, name, std::move(request));
   sessions_.emplace(name, opened);
   by_id_.emplace(opened->id(), opened);
@@ -222,19 +310,36 @@ LineServer::SessionPointer LineServer::open(const Name& name, OpenRequest reques
     session.list_servers(options_.shared_listings);
     on_ready(session);
   };
-  if (servers.empty()) {
+  if (servers.empty() && store.empty()) {
     announce(*opened);
     return opened;
   }
-  held_.try_emplace(name);
+  queue_.hold(name);
   if (supplies_tokens) ask_client_for_tokens(servers, opened->output());
   const auto relay = [this](const McpElicitation& question, const std::function<void(McpAnswer)>& reply) {
     asio::post(host_.get_executor(), [this, question, reply] { ask(question, reply); });
   };
-  opened->start_servers(std::move(servers), {.on_elicitation = relay}, [this, name, announce](LineSession& session) {
+  const auto finish_opening = [this, name, announce](LineSession& session) {
     announce(session);
     release_held_lines(name);
-  });
+  };
+  auto go_on = [=, this, servers = std::move(servers),
+                on_refusal = std::move(on_refusal)](const std::exception* error) {
+    if (error != nullptr) {
+      close_session(name);
+      on_refusal(*error);
+      release_held_lines(name);
+    } else if (servers.empty()) {
+      finish_opening(*opened);
+    } else {
+      opened->start_servers(servers, {.on_elicitation = relay}, finish_opening);
+    }
+  };
+  if (store.empty()) {
+    go_on(nullptr);
+  } else {
+    in_background([&target = *opened, store = std::move(store)] { target.import_store(store); }, std::move(go_on));
+  }
   return opened;
 }
 
@@ -251,8 +356,7 @@ void LineServer::ask_client_for_tokens(std::vector<McpServer>& servers, const Se
 }
 
 void LineServer::release_held_lines(const Name& name) {
-  if (auto held = held_.extract(name))
-    queued_.insert(queued_.begin(), std::move_iterator(held.mapped().begin()), std::move_iterator(held.mapped().end()));
+  queue_.release(name);
   take_next_soon();
 }
 
@@ -292,15 +396,14 @@ void LineServer::finish() {
 
 void LineServer::close() {
   stopping_ = true;
-  queued_.clear();
-  held_.clear();
+  queue_.clear();
   server_requests_.end();
   while (!sessions_.empty()) close_session(Name(sessions_.begin()->first));
   report_if_done();
 }
 
 void LineServer::report_if_done() {
-  if (stopping_ && by_id_.empty()) std::exchange(options_.on_done, [] {})();
+  if (stopping_ && by_id_.empty() && background_jobs_ == 0) std::exchange(options_.on_done, [] {})();
 }
 
 }  // namespace toolcell::lines

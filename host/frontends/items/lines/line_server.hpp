@@ -3,14 +3,15 @@
 // The line protocol of docs/line-protocol.md: lines in, lines out, and no descriptors.
 
 #include <cstddef>
-#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "lines/line_queue.hpp"
 #include "lines/line_session.hpp"
 #include "lines/lost_checkpoints.hpp"
 #include "lines/server_requests.hpp"
@@ -61,11 +62,21 @@ class LineServer {
   void take(InputLine line);
   void route(const Name& name, const Json& request, InputLine& line);
   void refuse(const Name& name, const Json& request, const InputLine& line, const std::exception& error);
+  bool uses_containers(const Name& name, const Json& fields) const;
+  void take_container_request(const Name& name, const Json& request, InputLine& line);
+  void take_store_request(const Name& name, const Json& request, InputLine& line);
+  /// Takes `line` to another thread, where `work` makes its reply. The session's later lines wait for that.
+  void reply_in_background(const Name& name, const Json& request, InputLine& line,
+                           std::function<LineText(InputLine&)> work, std::function<void()> on_done);
+  /// As run_in_background. The server is not done until `then` has been called.
+  void in_background(std::function<void()> work, std::function<void(const std::exception*)> then);
 
   SessionPointer session(const Name& name);
-  void open_as_asked(const Name& name, const Json& request, const InputLine& line);
-  /// Calls `on_ready` when the session's own MCP servers have started.
-  SessionPointer open(const Name& name, OpenRequest request, std::function<void(LineSession&)> on_ready);
+  void open_as_asked(const Name& name, const Json& request, InputLine& line);
+  /// Calls `on_ready` when the session has its store, and its own MCP servers have started. If the store is refused,
+  /// the session is closed and `on_refusal` is called.
+  SessionPointer open(const Name& name, OpenRequest request, std::function<void(LineSession&)> on_ready,
+                      std::function<void(const std::exception&)> on_refusal = {});
   /// Has the client supply the tokens of the endpoints that have no other way to get them.
   void ask_client_for_tokens(std::vector<McpServer>& servers, const SessionOutput& output);
   void release_held_lines(const Name& name);
@@ -84,9 +95,13 @@ class LineServer {
   /// By the ids in their events. It also has those that are closing.
   std::unordered_map<std::string, SessionPointer> by_id_;
 
-  std::deque<InputLine> queued_;
-  /// The lines for each session whose own MCP servers are starting, since they may call those servers' tools.
-  std::map<Name, std::deque<InputLine>> held_;
+  /// A session is held while its own MCP servers start, since its lines may call their tools, and while one of its
+  /// lines is carried out in the background.
+  LineQueue queue_;
+  /// While a container request is under way, later lines that may use a container wait, whatever their session. These
+  /// are the sessions that are held for that.
+  std::optional<std::vector<Name>> waiting_for_containers_;
+  std::size_t background_jobs_ = 0;
   bool turn_is_due_ = false;
   bool input_ended_ = false;
   /// No more lines are taken.

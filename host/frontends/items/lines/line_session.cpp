@@ -4,11 +4,9 @@
 
 #include <algorithm>
 
-#include <boost/asio/post.hpp>
-
 #include "base/json_fields.hpp"
-#include "base/quiet_thread.hpp"
 #include "catalog/script_tools.hpp"
+#include "lines/background.hpp"
 #include "lines/observation_json.hpp"
 
 namespace toolcell::lines {
@@ -76,7 +74,6 @@ void LineSession::open(OpenRequest request) {
     session().remove("shell");
     session().add(*tool);
   }
-  if (!request.store.empty()) session().import_store(request.store);
 }
 
 EventHandler LineSession::event_handler(EventChoice events) const {
@@ -164,12 +161,19 @@ void LineSession::end_input(std::function<void()> on_idle) {
 
 void LineSession::close(std::function<void()> on_closed, std::function<void()> on_gone) {
   closed_ = true;
-  const auto finish = [self = shared_from_this(), on_closed = std::move(on_closed), on_gone = std::move(on_gone)] {
-    self->containers_->close(*self->shell_);
+  const auto finish = [self = shared_from_this(), on_closed = std::move(on_closed),
+                       on_gone = std::move(on_gone)](const std::exception_ptr&) {
     on_closed();
     self->stop_servers(on_gone);
   };
-  items_->async_close([answers = answers_, finish] { answers->when_idle(finish); });
+  const auto remove_container = [this, finish] {
+    if (shell_->created) {
+      run_in_background(host_.get_executor(), [this] { containers_->close(*shell_); }, finish);
+    } else {
+      finish(nullptr);
+    }
+  };
+  items_->async_close([answers = answers_, remove_container] { answers->when_idle(remove_container); });
 }
 
 void LineSession::stop_servers(std::function<void()> on_gone) {
@@ -178,14 +182,9 @@ void LineSession::stop_servers(std::function<void()> on_gone) {
     return;
   }
   // The client's destructor waits for the servers, for up to three seconds.
-  server_stopper_ = quiet_thread([self = shared_from_this(), on_gone = std::move(on_gone)]() mutable {
-    self->mcp_.reset();
-    const boost::asio::any_io_executor executor = self->host_.get_executor();
-    boost::asio::post(executor, [self = std::move(self), on_gone = std::move(on_gone)] {
-      self->server_stopper_.join();
-      on_gone();
-    });
-  });
+  run_in_background(
+      host_.get_executor(), [this] { mcp_.reset(); },
+      [self = shared_from_this(), on_gone = std::move(on_gone)](const auto&) { on_gone(); });
 }
 
 }  // namespace toolcell::lines

@@ -5,7 +5,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <thread>
 #include <vector>
 
 #include <toolcell/items.hpp>
@@ -23,7 +22,8 @@ namespace toolcell::lines {
 /// OpenAnswers, and items to its ItemSession. Used on the host's executor.
 class LineSession : public std::enable_shared_from_this<LineSession> {
  public:
-  /// Throws as Host::open_session does. The servers of `request` are left to start_servers().
+  /// Throws as Host::open_session does. The servers and store of `request` are left to start_servers() and
+  /// import_store().
   LineSession(Host host, ContainerLines& containers, LineOutput& output, Json name, OpenRequest request);
 
   const Json& name() const { return name_; }
@@ -38,6 +38,12 @@ class LineSession : public std::enable_shared_from_this<LineSession> {
   std::vector<std::string> warnings(const Policy& policy) const;
   /// The `toolcell.opened` line.
   Json greeting() const;
+
+  bool has_container() const { return shell_->tool.has_value(); }
+
+  // These two take time in proportion to the store, and may be called from any thread.
+  JsonText export_store() const { return session().export_store(); }
+  void import_store(const JsonText& store) const { session().import_store(store); }
 
   static bool takes_request(std::string_view type);
   /// `request` is the id, or null. Throws if the request cannot be carried out, and then writes no reply.
@@ -68,8 +74,6 @@ class LineSession : public std::enable_shared_from_this<LineSession> {
   void list_model_tools(const Json& request, const Json& fields);
   void add_tools(const Json& request, const Json& fields);
   void remove_tools(const Json& request, const Json& fields);
-  void export_store(const Json& request, const Json& fields);
-  void import_store(const Json& request, const Json& fields);
   void list_cells(const Json& request, const Json& fields);
   void cancel(const Json& request, const Json& fields);
   void yield(const Json& request, const Json& fields);
@@ -90,7 +94,6 @@ class LineSession : public std::enable_shared_from_this<LineSession> {
   /// Null unless the session has servers of its own.
   std::unique_ptr<McpClient> mcp_;
   std::vector<McpListing> listings_;
-  std::thread server_stopper_;
   bool closed_ = false;
 };
 

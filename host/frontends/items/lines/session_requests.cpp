@@ -23,16 +23,10 @@ const Json& required(const Json& fields, std::string_view name, Json::value_t ki
 
 LineSession::RequestHandler LineSession::handler_of(std::string_view type) {
   static const std::map<std::string_view, RequestHandler> handlers = {
-      {"toolcell.answer", &LineSession::answer},
-      {"toolcell.model_tools", &LineSession::list_model_tools},
-      {"toolcell.tools.add", &LineSession::add_tools},
-      {"toolcell.tools.remove", &LineSession::remove_tools},
-      {"toolcell.store.export", &LineSession::export_store},
-      {"toolcell.store.import", &LineSession::import_store},
-      {"toolcell.cells", &LineSession::list_cells},
-      {"toolcell.cancel", &LineSession::cancel},
-      {"toolcell.yield", &LineSession::yield},
-      {"toolcell.interrupt", &LineSession::interrupt},
+      {"toolcell.answer", &LineSession::answer},       {"toolcell.model_tools", &LineSession::list_model_tools},
+      {"toolcell.tools.add", &LineSession::add_tools}, {"toolcell.tools.remove", &LineSession::remove_tools},
+      {"toolcell.cells", &LineSession::list_cells},    {"toolcell.cancel", &LineSession::cancel},
+      {"toolcell.yield", &LineSession::yield},         {"toolcell.interrupt", &LineSession::interrupt},
   };
   const auto found = handlers.find(type);
   return found == handlers.end() ? nullptr : found->second;
@@ -102,17 +96,6 @@ void LineSession::remove_tools(const Json& request, const Json& fields) {
       settings::read_strings(required(fields, "names", Json::value_t::array, "a list of strings"));
   std::erase_if(names, [this](const std::string& name) { return !session().remove(name); });
   output_.reply(request, Json{{"type", "toolcell.tools.removed"}, {"names", names}});
-}
-
-void LineSession::export_store(const Json& request, const Json& /*fields*/) {
-  LineText line = Json{{"type", "toolcell.store.exported"}};
-  line.add("store", session().export_store());
-  output_.reply(request, std::move(line));
-}
-
-void LineSession::import_store(const Json& request, const Json& fields) {
-  session().import_store(required(fields, "store", Json::value_t::object, "an object"));
-  output_.reply(request, Json{{"type", "toolcell.store.imported"}});
 }
 
 void LineSession::list_cells(const Json& request, const Json& /*fields*/) {
