@@ -32,7 +32,14 @@ struct TextFindings {
   Mismatch mismatch{};
   /// Empty unless it was asked for, and the text could be parsed.
   JsonText compact{};
+  /// Why it was not checked, if it should have been.
+  std::string note{};
 };
+
+ToolResult with_findings(const CallState& call, ToolResult result, const TextFindings& found) {
+  if (!found.note.empty()) result.note = found.note;
+  return with_mismatch(call, std::move(result), found.mismatch);
+}
 
 /// Builds a tree only if it is needed and fits. Throws std::invalid_argument if the text is not JSON.
 TextFindings examine_text(const CallState& call, std::string_view text, bool wants_compact, const Limits& limits,
@@ -46,9 +53,9 @@ TextFindings examine_text(const CallState& call, std::string_view text, bool wan
   }
   if (const auto fault = json_fault(text, JsonSyntax().max_depth)) throw std::invalid_argument(*fault);
   if (!checks) return {};
-  return {concat(
-      "tool `", call.tool->key, "` ran, but its result cannot be checked against its output_schema: ",
-      protocol::over_limit("once parsed, it would have", protocol::bytes_text(limits.memory_bytes), "memory_bytes"))};
+  return {.note = concat("the result of tool `", call.tool->key, "` was not checked against its output_schema: ",
+                         protocol::over_limit("once parsed, it would have", protocol::bytes_text(limits.memory_bytes),
+                                              "memory_bytes"))};
 }
 
 ToolResult text_result(const CallState& call, std::string& text, const Limits& limits,
@@ -60,11 +67,11 @@ ToolResult text_result(const CallState& call, std::string& text, const Limits& l
   } catch (const std::invalid_argument& error) {
     throw ToolError(concat("tool `", call.tool->key, "` did not print JSON: ", error.what()));
   }
-  if (!found.compact.empty()) return with_mismatch(call, std::move(found.compact), std::move(found.mismatch));
+  if (!found.compact.empty()) return with_findings(call, std::exchange(found.compact, {}), found);
   const auto start = static_cast<std::size_t>(json.data() - text.data());
   text.resize(start + json.size());
   text.erase(0, start);
-  return with_mismatch(call, JsonText::adopt(std::move(text)), std::move(found.mismatch));
+  return with_findings(call, JsonText::adopt(std::move(text)), found);
 }
 
 }  // namespace
@@ -87,8 +94,8 @@ ToolResult handler_result(const CallState& call, Json& value, const Limits& limi
 ToolResult client_result(const CallState& call, ToolResult& sent, const Limits& limits,
                          const schema::KeepGoing& keep_going) try {
   const std::string_view text = sent.value.empty() ? std::string_view("null") : sent.value.text();
-  Mismatch mismatch = examine_text(call, text, /*wants_compact=*/false, limits, keep_going).mismatch;
-  return with_mismatch(call, std::move(sent), std::move(mismatch));
+  const TextFindings found = examine_text(call, text, /*wants_compact=*/false, limits, keep_going);
+  return with_findings(call, std::move(sent), found);
 } catch (const std::invalid_argument& error) {
   throw ToolError(concat("failed to parse the tool's result: ", error.what()), call_error::invalid_result);
 }

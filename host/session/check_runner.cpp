@@ -7,7 +7,8 @@ namespace {
 
 /// A session's checks may have about 5 ms of the strand in each 100 ms. An ordinary one takes less than a slice, and is
 /// not counted.
-constexpr int slices_on_strand = 200;
+constexpr std::size_t slices_on_strand = 200;
+constexpr std::size_t tree_bytes_per_slice = std::size_t{32} << 10U;
 constexpr std::chrono::milliseconds allowance_period{100};
 
 /// Of the quick checks that have waited behind a slow one.
@@ -32,18 +33,26 @@ void CheckRunner::run(Check check) {
 
 bool CheckRunner::try_on_strand(Check& check) {
   if (std::exchange(check.cost, Check::Cost::high) == Check::Cost::high) return false;
+  if (!take_slices(check.tree_bytes / tree_bytes_per_slice)) return false;
   bool interrupted = false;
   const schema::KeepGoing keep_going = [this, &interrupted] {
-    if (const Time now = Clock::now(); now >= renewal_) {
-      slices_left_ = slices_on_strand;
-      renewal_ = now + allowance_period;
-    }
-    interrupted = --slices_left_ < 0;
+    interrupted = !take_slices(1);
     return !interrupted;
   };
   ToolResult outcome = result_of([&] { return check.work(keep_going); });
   if (!interrupted) check.then(std::move(outcome));
   return !interrupted;
+}
+
+bool CheckRunner::take_slices(std::size_t slices) {
+  if (slices == 0) return true;
+  if (const Time now = Clock::now(); now >= renewal_) {
+    slices_left_ = slices_on_strand;
+    renewal_ = now + allowance_period;
+  }
+  if (slices > slices_left_) return false;
+  slices_left_ -= slices;
+  return true;
 }
 
 void CheckRunner::enqueue(Check check) {

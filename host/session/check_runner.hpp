@@ -26,6 +26,8 @@ struct Check {
   std::function<ToolResult(const schema::KeepGoing&)> work{};
   /// Gets the outcome on the strand. That is a cancellation if the call has ended.
   std::function<void(ToolResult)> then{};
+  /// The size of the tree that it parses or prints, which no step counts.
+  std::size_t tree_bytes = 0;
 };
 
 /// Decides where a session's checks run. Quick ones run at once, on the strand. The others wait in a queue for their
@@ -38,9 +40,9 @@ class CheckRunner {
   CheckRunner(OffStrand off_strand, std::chrono::milliseconds cpu_time)
       : off_strand_(std::move(off_strand)), cpu_time_(bounded(cpu_time)) {}
 
-  /// For a step towards a call's start. It waits behind the cell's earlier checks, so that calls start in order.
+  /// It waits behind the cell's earlier checks, so that calls start, and a client's answers arrive, in order.
   void run_in_order(Check check);
-  /// For a result, which need not wait if it is quick.
+  /// For a handler's result, which need not wait if it is quick.
   void run(Check check);
 
   /// Runs `work` on this thread, which may be any but the strand's. Its processor time is charged to the call's cell,
@@ -50,6 +52,8 @@ class CheckRunner {
  private:
   /// Returns whether the check is done. If not, it is not tried here again.
   bool try_on_strand(Check& check);
+  /// Returns whether the session's allowance had that many left.
+  bool take_slices(std::size_t slices);
   void enqueue(Check check);
   void start_first(const std::string& cell_id);
 
@@ -58,7 +62,7 @@ class CheckRunner {
   /// By cell. The first of each is running, and none is empty.
   std::unordered_map<std::string, std::deque<Check>> queues_;
   /// What the session may still spend on the strand, until the allowance is renewed.
-  int slices_left_ = 0;
+  std::size_t slices_left_ = 0;
   Time renewal_{};
 };
 

@@ -134,7 +134,8 @@ void Dispatcher::check_arguments(const CallPointer& call) {
   const RegisteredTool& tool = *call->tool;
   tool.contract.check_kind(call->request.arguments, call->direct());
   const bool check = tool.contract.checks_arguments(check_arguments_);
-  const bool needs_value = check || !call->is_client_owned() || call->direct() || tool.tool.intent;
+  const bool needs_value =
+      check || call->direct() || tool.tool.intent || (!call->is_client_owned() && !tool.tool.takes_json_text);
   const auto next = after_check(call, [this, call] { authorize(call); });
   if (!needs_value) {
     // There is nothing to do, but to keep the call's place among the others.
@@ -155,7 +156,7 @@ void Dispatcher::check_arguments(const CallPointer& call) {
     read_arguments(*call, check, keep_going);
     return ToolResult(JsonText());
   };
-  checks_.run_in_order({call, cost, read, next});
+  checks_.run_in_order({call, cost, read, next, text.size() + values * bytes_per_parsed_value});
 }
 
 void Dispatcher::authorize(const CallPointer& call) {
@@ -332,6 +333,8 @@ void Dispatcher::start(const CallPointer& call) {
 void Dispatcher::start(const CallPointer& call, const FunctionHandler& function) {
   const auto run = [this, call, &function] {
     Json value = function(take_arguments(*call), context_of(call));
+    if (call->result_check == ResultCheck::off && tree_bytes(value, large_tree_bytes) <= large_tree_bytes)
+      return handler_result(*call, value, limits_, {});
     return checks_.run_here(*call,
                             [&](const auto& keep_going) { return handler_result(*call, value, limits_, keep_going); });
   };
@@ -383,7 +386,7 @@ void Dispatcher::coroutine_returned(const CallPointer& call, Json value) {
   std::size_t bytes = tree_bytes(value, limits_.memory_bytes);
   call->result_charge.emplace(value.is_string() ? call->account->result_bytes : call->account->parsed_bytes, bytes);
   if (call->tool->tool.returns_json_text && value.is_string()) bytes = bytes_once_parsed(value.get_ref<std::string&>());
-  Check check{.call = call, .cost = high_if(bytes > large_tree_bytes)};
+  Check check{.call = call, .cost = high_if(bytes > large_tree_bytes), .tree_bytes = bytes};
   check.work = [this, call, shared = share(std::move(value), check.cost)](const schema::KeepGoing& keep_going) {
     return handler_result(*call, *shared, limits_, keep_going);
   };
@@ -393,23 +396,25 @@ void Dispatcher::coroutine_returned(const CallPointer& call, Json value) {
 }
 
 void Dispatcher::client_answered(const CallPointer& call, ToolResult sent) {
-  if (call->result_check == ResultCheck::off || sent.error || call->ended) {
-    end(call, std::move(sent));
-    return;
-  }
-  const bool large = bytes_once_parsed(sent.value.text()) > large_tree_bytes;
-  if (large && *call->account->result_bytes > limits_.memory_bytes) {
-    end(call, too_many_results(limits_.memory_bytes));
+  if (call->ended) return;
+  const bool is_checked = call->result_check != ResultCheck::off && !sent.error;
+  const std::size_t bytes = is_checked ? bytes_once_parsed(sent.value.text()) : 0;
+  // A program would record the refusal, which depends on timing, as the call's result.
+  if (bytes > large_tree_bytes && !call->hooks.client && *call->account->result_bytes > limits_.memory_bytes) {
+    client_answered(call, too_many_results(limits_.memory_bytes));
     return;
   }
   call->result_charge.emplace(call->account->result_bytes, sent.value.text().size());
-  const auto work = [this, call, shared = std::make_shared<ToolResult>(std::move(sent))](const auto& keep_going) {
-    return client_result(*call, *shared, limits_, keep_going);
+  Check check{.call = call, .cost = high_if(bytes > large_tree_bytes), .tree_bytes = bytes};
+  check.work = [this, call, is_checked,
+                shared = std::make_shared<ToolResult>(std::move(sent))](const auto& keep_going) {
+    return is_checked ? client_result(*call, *shared, limits_, keep_going) : std::move(*shared);
   };
-  checks_.run({call, high_if(large), work, [this, call](ToolResult result) {
-                 call->result_charge.reset();
-                 end(call, std::move(result));
-               }});
+  check.then = [this, call](ToolResult result) {
+    call->result_charge.reset();
+    end(call, std::move(result));
+  };
+  checks_.run_in_order(std::move(check));
 }
 
 void Dispatcher::handler_returned(const CallPointer& call, ToolResult result) {

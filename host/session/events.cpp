@@ -4,6 +4,8 @@
 #include <toolcell/events.hpp>
 
 #include "base/concat.hpp"
+#include "base/json_check.hpp"
+#include "base/text.hpp"
 
 namespace toolcell {
 namespace {
@@ -23,12 +25,31 @@ double in_ms(std::chrono::microseconds time) { return std::chrono::duration<doub
 
 /// A direct call's arguments are whatever the model wrote, and a client's result whatever it sent. Neither need be
 /// JSON.
-Json value_or_text(const JsonText& arguments) {
-  try {
-    return arguments.parse();
-  } catch (const std::invalid_argument&) {
-    return arguments.text();
+JsonText with_value(Json line, const char* name, const JsonText& value) {
+  // A tree of a large value would take twenty times its size, and hold up the host's thread.
+  constexpr std::size_t large_bytes = std::size_t{64} << 10U;
+  const std::string& text = value.text();
+  if (!value.empty() && json_fault(without_bom(text), JsonSyntax().max_depth)) {
+    line[name] = text;
+  } else if (text.size() > large_bytes) {
+    line.erase(name);
+    std::string joined = JsonText(line).release();
+    joined.pop_back();
+    joined.append(",\"").append(name).append("\":").append(without_bom(text)).push_back('}');
+    // Within JSON a raw line break can only be white space.
+    for (const char line_break : {'\n', '\r'}) {
+      for (std::size_t at = 0; (at = joined.find(line_break, at)) != std::string::npos;) joined[at] = ' ';
+    }
+    return JsonText::adopt(std::move(joined));
+  } else {
+    try {
+      line[name] = value.parse();
+    } catch (const std::invalid_argument&) {
+      // A number too large for a double is JSON all the same.
+      line[name] = text;
+    }
   }
+  return line;
 }
 
 Json fields_of(const CellStarted& event) { return {{"type", "cell_started"}, {"source", event.source}}; }
@@ -49,7 +70,7 @@ Json fields_of(const CellEnded& event) {
 }
 
 Json fields_of(const CallStarted& event) {
-  return {{"type", "call_started"}, {"tool", event.tool}, {"arguments", value_or_text(event.arguments)}};
+  return {{"type", "call_started"}, {"tool", event.tool}, {"arguments", nullptr}};
 }
 
 Json fields_of(const CallEnded& event) {
@@ -70,7 +91,7 @@ Json fields_of(const ApprovalRequested& event) {
   const Intent& intent = event.intent;
   Json fields = {{"type", "approval_requested"},
                  {"tool", event.tool},
-                 {"arguments", value_or_text(event.arguments)},
+                 {"arguments", nullptr},
                  {"reason", event.reason},
                  {"commands", intent.commands},
                  {"paths", std::vector<std::string>(intent.paths.begin(), intent.paths.end())},
@@ -128,7 +149,11 @@ JsonText Event::to_json(EventDetails details) const {
   if (!context.traceparent.empty()) line["traceparent"] = context.traceparent;
   line.update(std::visit([](const auto& event) { return fields_of(event); }, body));
   if (const auto* call = std::get_if<CallEnded>(&body); details.results && call != nullptr && !call->result.error)
-    line["result"] = value_or_text(call->result.value);
+    return with_value(std::move(line), "result", call->result.value);
+  if (const auto* call = std::get_if<CallStarted>(&body))
+    return with_value(std::move(line), "arguments", call->arguments);
+  if (const auto* asked = std::get_if<ApprovalRequested>(&body))
+    return with_value(std::move(line), "arguments", asked->arguments);
   return line;
 }
 

@@ -7,6 +7,7 @@
 #include "base/overloaded.hpp"
 #include "base/random.hpp"
 #include "base/script_name.hpp"
+#include "cells/memory_budget.hpp"
 #include "session/person_tools.hpp"
 #include "session/program_tools.hpp"
 
@@ -156,7 +157,8 @@ void ProgramDriver::observed(Observation seen) {
   }
   cell_id_.clear();
   // There was no room for its cell, which says nothing about the program. It can be resumed later.
-  if (seen_.status == Status::refused && seen_.cause == Cause::limit && resumed_)
+  const bool was_refused = seen_.status == Status::refused && seen_.cause == Cause::limit && resumed_;
+  if (was_refused || (seen_.cause == Cause::memory && seen_.error.starts_with(cells::over_budget_words)))
     machine_.fail({program_error::limit, seen_.error});
   machine_.script_ended(seen_.status == Status::terminated, seen_.error);
 }

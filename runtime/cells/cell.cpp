@@ -195,8 +195,10 @@ void Cell::add_output(protocol::Output output) {
 void Cell::stop(Cause cause, std::string error) {
   if (!script_) return;
   stopping_ = true;
+  // Draining makes the process exit, and then its clock cannot be read.
+  const auto used = static_cast<std::uint64_t>(script_->process().cpu_time().count());
   script_->process().channel().drain();
-  finish({.cause = cause, .error = std::move(error)}, /*by_itself=*/false);
+  finish({.cause = cause, .error = std::move(error), .cpu_microseconds = used}, /*by_itself=*/false);
 }
 
 void Cell::finish(protocol::Finished end, bool by_itself) {

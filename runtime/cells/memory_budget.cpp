@@ -49,8 +49,8 @@ void MemoryBudget::enforce() {
   measure();
   while (total_ > limit_) {
     const Member ended = *largest();
-    ended.end(concat("The running scripts together exceeded ", description(), ", and this one was the largest, with ",
-                     ended.bytes / mebibyte, " MiB"));
+    ended.end(concat(over_budget_words, description(), ", and this one was the largest, with ", ended.bytes / mebibyte,
+                     " MiB"));
   }
   if (!members_.empty()) set_alarm();
 }

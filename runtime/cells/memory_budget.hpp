@@ -5,6 +5,7 @@
 #include <list>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include <toolcell/limits.hpp>
 
@@ -14,6 +15,9 @@ namespace toolcell::cells {
 
 /// What a cell takes before its script has grown: the template's pages that it has copied, and the kernel's records.
 inline constexpr std::size_t cell_start_bytes = mebibyte;
+
+/// How the error of a cell that the budget has ended starts. No other error with the cause `memory` does.
+inline constexpr std::string_view over_budget_words = "The running scripts together exceeded ";
 
 /// Holds the running cells of all sessions to RuntimeOptions::memory_budget_bytes. It measures them more often the less
 /// room is left. Used on the runtime's strand.

@@ -39,16 +39,16 @@ test("files go in and out of a container, whose calls are answered even after it
   await client.finish();
 });
 
-test("a container request holds up only the later lines that may use a container", { skip }, async () => {
+test("a container request takes effect before the later calls of any session", { skip }, async () => {
   const client = new Client().send({ type: "toolcell.open", session: "s" });
   const { container_id } = await client.send({ type: "toolcell.container.create" }).next("toolcell.container.created");
   const put = (path, text) => ({ type: "toolcell.container.put", container_id, path, text });
   const call = { ...shellCall("cat a b | wc -c", { type: "container_reference", container_id }), session: "s" };
-  client.send(put("a", "x".repeat(3e7)), put("b", "y"), call, { type: "toolcell.hello", session: "other" });
+  client.send(put("a", "x".repeat(3e7)), put("b", "y"), call);
   const lines = await client.finish();
   assert.deepEqual(
     lines.map((line) => line.type),
-    ["toolcell.hello", "toolcell.container.file", "toolcell.container.file", "shell_call_output"],
+    ["toolcell.container.file", "toolcell.container.file", "shell_call_output"],
   );
   assert.equal(lines.at(-1).output[0].stdout, "30000001\n");
 });

@@ -92,6 +92,16 @@ test("past --memory-budget-mib the largest script ends, and the others go on", a
   assert.equal((await small).printed, "1");
 });
 
+test("a program that the memory budget ends has no output, so that it can be resumed", async (t) => {
+  const items = await start(t, { flags: ["--memory-budget-mib", "32"] }, "s");
+  const ended = new Promise((resolve) => {
+    items.onLine = (line) => ["program_output", "toolcell.error"].includes(line.type) && resolve(line);
+  });
+  const code = "const a = new Uint8Array(6e7).fill(1); await new Promise((wake) => setTimeout(wake, 1e9, a))";
+  items.send({ type: "program", session: "s", call_id: "p", code });
+  assert.partialDeepStrictEqual(await ended, { type: "toolcell.error", code: "limit" });
+});
+
 test("a session whose command has exited makes room", async (t) => {
   const server = new McpOverHttp({ flags: ["--sessions", "2"] });
   t.after(() => server.stop());

@@ -20,7 +20,7 @@ const many = (count, call) =>
 /** The work of running one script, which must print what `expected` matches. */
 const script = (code, expected) => (items) => async () => {
   const { printed, error } = await items.run("busy", code);
-  assert.match(error ?? printed, expected);
+  assert.match(error || printed, expected);
 };
 
 function writeFiles(folder, count, content, bytes = content.length) {
@@ -47,18 +47,28 @@ const rows = [
     prepare: script(many(300, `tools.f({ s: "a".repeat(40) + "!" })`), /cpu_time/),
   },
   ...[
-    ["10 results of 5 million values, with a schema", 5e6, /invalid_result/],
-    ["10 results of 900,000 values, with a schema", 9e5, /^ok$/],
-  ].map(([name, values, expected]) => ({
+    ["10 results of 5 million values, with a schema", 5e6],
+    ["10 results of 900,000 values, with a schema", 9e5],
+  ].map(([name, values]) => ({
     name,
     flags: ["--memory-mib", "64"],
     tools: [shellTool("rows", "cat f0", { output_schema: { type: "array", items: { type: "integer" } } })],
     limits: resultLimits(64),
     prepare(items) {
       writeFiles(items.folder, 1, JSON.stringify(Array(values).fill(0)));
-      return script(many(10, "tools.rows()"), new RegExp(`${expected.source}|memory_bytes`))(items);
+      return script("for (let n = 0; n < 10; ++n) await tools.rows().then(() => {}); text(1)", /^1$/)(items);
     },
   })),
+  {
+    name: "10 calls with 4.5 million values, under --trace",
+    flags: ["--trace", "/dev/null"],
+    tools: [shellTool("f", "true", { parameters: { type: "object" } })],
+    limits: 64,
+    prepare: script(
+      "for (let n = 0; n < 10; ++n) await tools.f({ a: Array(45e5).fill(0) }).catch((e) => n || text(e.code))",
+      /^limit$/,
+    ),
+  },
   {
     name: "160 results of 30 MB of text",
     flags: ["--memory-mib", "64"],

@@ -129,13 +129,35 @@ TEST_F(LargeResults, TextWithoutASchemaNeedsNoTree) {
   EXPECT_EQ(run("text((await tools.t()).length)", with_memory(16)).text(), "300000");
 }
 
-TEST_F(LargeResults, TextWhoseTreeWouldNotFitIsNotCheckedAndNotLost) {
-  add_text_tool(zeros(300'000), {{"type", "array"}});
-  const std::string script =
-      "await tools.t().then(r => text(r.length), e => text([e.code, e.result.length, e].join()))";
-  EXPECT_EQ(run(script, with_memory(32)).text(), "300000");
-  EXPECT_THAT(run(script, with_memory(16)).text(),
-              AllOf(StartsWith("invalid_result,300000,"), HasSubstr("16 MiB (limits.memory_bytes)")));
+TEST_F(LargeResults, TextWhoseTreeWouldNotFitIsDeliveredUncheckedWithANote) {
+  add_text_tool(zeros(300'000), {{"type", "object"}});
+  EXPECT_THAT(rejection("tools.t()", with_memory(32)), StartsWith("invalid_result"));
+  const Observation seen = run("text((await tools.t()).length)", with_memory(16));
+  EXPECT_EQ(seen.text(), "300000");
+  EXPECT_THAT(seen.notes_text(), AllOf(HasSubstr("was not checked"), HasSubstr("16 MiB (limits.memory_bytes)")));
+}
+
+TEST_F(LargeResults, OfAClientAreNotOvertakenByItsLaterAnswers) {
+  std::vector<std::string> ids;
+  host.add_client_tool({.name = "c", .output_schema = {{"type", "array"}}}, [&](const ToolCall& call) {
+    ids.push_back(call.call_id);
+    if (ids.size() < 3) return;
+    host.resume(ids[0], JsonText::adopt(zeros(40'000)));
+    host.resume(ids[1], ToolError("no"));
+    host.resume(ids[2], JsonText::adopt("[0]"));
+  });
+  EXPECT_EQ(run(R"(const order = [];
+                   await Promise.allSettled([0, 1, 2].map(n => tools.c().finally(() => order.push(n))));
+                   text(order.join()))")
+                .text(),
+            "0,1,2");
+}
+
+TEST_F(LargeResults, JoinAnEventsLineAsText) {
+  const std::string indented = "[\r\n" + zeros(40'000) + "\n]";
+  const JsonText line = Event{.body = CallStarted{"t", JsonText::adopt(indented)}}.to_json();
+  EXPECT_EQ(line.text().find_first_of("\r\n"), std::string::npos);
+  EXPECT_EQ(line.parse()["arguments"], parse_json(indented));
 }
 
 TEST_F(LargeResults, TextMustBeOneJsonValue) {
@@ -158,7 +180,7 @@ TEST_F(LargeResults, AValueThatWouldPrintTooLongIsRefusedUnprinted) {
 TEST_F(LargeResults, ACellsCallsShareTheRoomThatTheyReserve) {
   std::atomic<int> tried = 0;
   host.add_function({.name = "t"}, [&](const Json& arguments, const CallContext& context) {
-    wait_until([&] { return tried >= arguments["after"]; });
+    wait_until([&] { return tried >= arguments["after"].get<int>(); });
     const std::shared_ptr<void> count_the_try(nullptr, [&](void*) { ++tried; });
     context.reserve_result(10 * mebibyte);
     ++tried;
