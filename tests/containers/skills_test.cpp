@@ -34,6 +34,8 @@ TEST(Skills, MayHaveFrontMatterThatIsNotQuiteYaml) {
            {"Posts to the #releases channel.", "Posts to the #releases channel."},
            {"#1 for sums", "#1 for sums"},
            {"Tidies. Use when: asked\n  or: told", "Tidies. Use when: asked or: told"},
+           {"Sums files,\nand sorts them\nlicense: MIT", "Sums files, and sorts them"},
+           {">\nSums files", "Sums files"},
            {"[beta] Sums.", "[beta] Sums."},
            {R"("Sums" columns)", R"("Sums" columns)"},
            {"**Sums** columns", "**Sums** columns"},

@@ -52,7 +52,12 @@ std::string lines_of_field(const std::string& yaml, const std::string& name) {
   std::string found;
   for (std::string line; std::getline(lines, line);) {
     const bool continues = line.empty() || line.front() == ' ' || line.front() == '\t';
-    if (!found.empty() && !continues) break;
+    if (!found.empty() && !continues) {
+      const bool is_key = (line + ' ').find(": ") != std::string::npos || line.find(":\u00A0") != std::string::npos;
+      if (name != "description" || is_key || line.starts_with('#')) break;
+      // An editor has wrapped the text without indenting it.
+      found += "  ";
+    }
     if (!found.empty() || line.starts_with(name + ':')) found += line + '\n';
   }
   return found;
@@ -85,7 +90,9 @@ std::string as_written(std::string_view value) {
 std::string text_of(const std::string& yaml, const std::string& name, std::vector<std::string>& warnings) {
   const std::string lines = lines_of_field(yaml, name);
   const YAML::Node in_whole = field_in(yaml, name);
-  const YAML::Node field = in_whole.IsNull() ? field_in(lines, name) : in_whole;
+  const YAML::Node alone = field_in(lines, name);
+  const bool is_cut_in_whole = in_whole.IsNull() || alone.Scalar().size() > in_whole.Scalar().size();
+  const YAML::Node& field = is_cut_in_whole ? alone : in_whole;
   // yaml-cpp gives this tag to a text without quotes, in which ` #releases` would start a comment.
   const bool is_unquoted = field.IsScalar() && field.Tag() == "?";
   const bool has_hash = name == "description" && lines.find(" #") != std::string::npos;
