@@ -152,6 +152,27 @@ TEST(Config, AsksAsCodexsModesSay) {
   }
 }
 
+TEST(Config, TakesAStarInATableOfToolsForThoseThatItDoesNotName) {
+  const McpConfig config = read(R"({"a": {"command": "x", "tools": {"*": false, "read": true}},
+      "b": {"command": "x", "tools": {"*": {"approval_mode": "prompt"}, "read": {"approval_mode": "approve"}}},
+      "c": {"command": "x", "isActive": false}})");
+  EXPECT_EQ(picked_by(config.servers.at(0).allowed_tools), "read");
+  EXPECT_EQ(picked_by(config.servers.at(1).require_approval), "send");
+  EXPECT_EQ(config.servers.size(), 2);
+}
+
+TEST(Config, OfAProjectIsLoggedInToWithThatWorkspace) {
+  const McpConfig config = read(R"({"projects": {".": {"mcpServers": {"a": {"url": "u", "scope": "project"}}}}})");
+  const McpOAuth oauth = std::get<McpEndpoint>(config.servers.at(0).transport).oauth.value_or(McpOAuth());
+  EXPECT_THAT(oauth.login_command, ::testing::EndsWith(" --workspace ."));
+  EXPECT_THAT(oauth.scopes, ElementsAre());
+}
+
+TEST(Config, WarnsOfABareVariableUnlessAShellExpandsIt) {
+  EXPECT_THAT(read(R"({"a": {"command": ["bash", "-c", "x $ONE"]}, "b": {"command": ["x", "-c", "$TWO"]}})").warnings,
+              ElementsAre(HasSubstr("$TWO")));
+}
+
 TEST(Config, HeedsTheListsOfServersToUseAndToSkip) {
   const std::string servers = R"("mcpServers": {"a": {"command": "x"}, "b": {"command": "x"}}})";
   for (const std::string list : {R"({"mcp": {"allowed": ["b"]},)", R"({"mcp": {"excluded": ["a"]},)",
@@ -168,12 +189,14 @@ TEST(Config, WarnsOfEachRestrictionOrCredentialThatItDoesNotHonour) {
                                           {R"("oauth": {"tokenUrl": "u"})", "tokenUrl"},
                                           {R"("env": {"KEY": "1"})", R"("env")"},
                                           {R"("bearer_token_env_var": "NOT_SET")", "NOT_SET"},
-                                          {R"("yet_unheard_of": 1)", "yet_unheard_of"}}) {
+                                          {R"("allowTools": [])", "allowTools"},
+                                          {R"("yet_unheard_of": false)", "yet_unheard_of"}}) {
     EXPECT_THAT(read(R"({"a": {"url": "u", )" + field + "}}").warnings, ElementsAre(HasSubstr(name)));
   }
   for (const auto& [setting, name] : std::map<std::string, std::string>{
            {R"("permissions": {"deny": ["mcp__a"]})", "permissions.deny"},
            {R"("agent": {"plan": {"tools": {"a_*": false}}})", "agent.*.tools"},
+           {R"("disabledMcpjsonServers": ["mail"])", "and so not to mail"},
            {R"("servers": {"b": {"command": "x"}})", R"("servers" are left out)"},
            {R"("projects": {"/no/such": {"mcpServers": {"b": {}}}})", R"("projects" are left out)"}}) {
     EXPECT_THAT(read(R"({"mcpServers": {}, )" + setting + '}').warnings, ElementsAre(HasSubstr(name)));

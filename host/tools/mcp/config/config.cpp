@@ -42,13 +42,17 @@ class ServerList {
   ServerList(const Json& file, const std::filesystem::path& workspace, Warnings& warnings) : warnings_(warnings) {
     const bool has_section = add_settings(file);
     const bool has_project = add_project(field(file, "projects"), workspace.empty() ? "." : workspace);
-    if (has_section || has_project) return;
+    if (has_section || has_project) {
+      warn_of_servers_elsewhere();
+      return;
+    }
     if (!file.is_object() || !(file.empty() || std::ranges::any_of(file, looks_like_server)))
       throw std::invalid_argument(R"(expected {"mcpServers": {"NAME": {"command": …} or {"url": …}}})");
     entries_.assign(members_of(file).begin(), members_of(file).end());
   }
 
   const Entries& entries() const { return entries_; }
+  const std::string& project() const { return project_; }
   bool allows(const std::string& name) const {
     return (!allowed_ || allowed_->contains(name)) && !excluded_.contains(name);
   }
@@ -97,11 +101,22 @@ class ServerList {
     }
   }
 
+  /// Other clients apply these lists to the servers of all their files.
+  void warn_of_servers_elsewhere() {
+    std::set<std::string> names = excluded_;
+    if (allowed_) names.insert(allowed_->begin(), allowed_->end());
+    for (const auto& entry : entries_) names.erase(entry.first);
+    if (names.empty()) return;
+    warnings_.push_back(concat("its lists of servers to use or skip do not apply to other files, and so not to ",
+                               join(names, ", "), R"(; use a server's own "disabled")"));
+  }
+
   /// Claude Code keeps the settings of each folder under its path. Returns whether any folder has servers.
   bool add_project(const Json& projects, const std::filesystem::path& folder) {
     bool others_have_servers = false;
     for (const auto& [path, settings] : members_of(projects)) {
       if (std::error_code missing; std::filesystem::equivalent(path, folder, missing)) {
+        project_ = path;
         if (!add_settings(settings)) add_restrictions(settings);
         return true;
       }
@@ -115,6 +130,7 @@ class ServerList {
 
   Warnings& warnings_;
   Entries entries_;
+  std::string project_;
   std::optional<std::set<std::string>> allowed_;
   std::set<std::string> excluded_;
 };
@@ -132,9 +148,10 @@ Json parse_file(const std::string& text, const std::filesystem::path& path) {
   }
 }
 
-McpConfig read_servers(const Json& servers, const Source& source) {
+McpConfig read_servers(const Json& servers, Source source) {
   McpConfig config;
   const ServerList list(servers, source.workspace, config.warnings);
+  source.project = list.project();
   std::size_t entries = 0;
   std::vector<std::string> mistakes;
   for (const auto& [name, fields] : list.entries()) {

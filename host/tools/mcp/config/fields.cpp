@@ -57,16 +57,20 @@ bool is_comment(std::string_view name) {
   return name.starts_with('_') || name.starts_with('$') || name.starts_with("//");
 }
 
-bool is_set(const Json& value) { return !value.empty() && value != false && value != ""; }
+bool is_set(const Json& value) {
+  return value.is_string() ? !text_of(value).empty() : !value.empty() && value != false;
+}
 
 void take_other_fields(Entry& entry, Warnings& warnings) {
   for (const Json rest = entry.take_rest(); const auto& member : members_of(rest)) {
     const std::string& name = member.first;
     if (const auto meant = catalog::likely_meant(name, guards))
       entry.fail(name, concat("is not a field; did you mean \"", *meant, "\"?"));
-    if (is_comment(name) || is_in(harmless_fields, name) || !is_set(member.second)) continue;
+    if (is_comment(name) || is_in(harmless_fields, name) || member.second.is_null()) continue;
     const auto* const known =
         std::ranges::find_if(unsupported_fields, [&](const Unsupported& each) { return is_in(each.names, name); });
+    // In a field that we do not know, `false` or `[]` may be the very value that restricts.
+    if (!is_set(member.second) && (known != unsupported_fields.end() || is_in(transport_fields, name))) continue;
     warnings.push_back(concat('"', name, "\" is ignored: ",
                               known == unsupported_fields.end() ? "toolcell has no such field here" : known->advice));
   }

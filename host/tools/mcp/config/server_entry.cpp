@@ -35,7 +35,10 @@ class ServerReader {
         server_{.name = name} {}
 
   std::optional<McpServer> read() && {
-    if (entry_.take_flag("disabled") == true || entry_.take_flag("enabled") == false) return std::nullopt;
+    if (entry_.take_flag("disabled") == true) return std::nullopt;
+    for (const std::string& name : names_in(spelling::enabled)) {
+      if (entry_.take_flag(name) == false) return std::nullopt;
+    }
     const std::string type = lower_case(entry_.take_text("type"));
     if (type == "local" || type == "remote") expander_.expect_braces();
     if (is_remote(type)) {
@@ -74,10 +77,12 @@ class ServerReader {
     for (const Json& word : command.is_array() ? command : Json::array({command}))
       program.command.push_back(as_text(word, entry_, "command"));
     std::ranges::move(take_words(entry_, "args"), std::back_inserter(program.command));
-    // A shell expands `$NAME` by itself.
-    const bool has_script =
-        std::ranges::any_of(program.command, [](const auto& word) { return is_in(" -c -lc ", word); });
-    for (std::string& word : program.command) word = has_script ? expander_.expand(word) : expander_.expand_value(word);
+    const std::vector<std::string> words = program.command;
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      // A shell expands `$NAME` by itself.
+      const bool is_script = at >= 2 && is_in(" -c -lc ", words[at - 1]) && words[at - 2].ends_with("sh");
+      program.command[at] = is_script ? expander_.expand(words[at]) : expander_.expand_value(words[at]);
+    }
 
     program.variables = take_pairs(entry_, spelling::variables);
     for (auto& [name, value] : program.variables) value = expander_.expand_value(value);
@@ -152,10 +157,10 @@ class ServerReader {
                    .redirect_uri = take_setting(fields, spelling::redirect_uri),
                    .stores_login = true,
                    .login_command = login_command()};
-    for (Entry* place : {&entry_, &fields}) {
-      std::ranges::move(take_scopes(*place), std::back_inserter(oauth.scopes));
-      if (std::string resource = take_setting(*place, spelling::resource); !resource.empty()) oauth.resource = resource;
-    }
+    oauth.scopes = take_scopes(entry_, spelling::entry_scopes);
+    std::ranges::move(take_scopes(fields, spelling::scopes), std::back_inserter(oauth.scopes));
+    oauth.resource = take_setting(entry_, spelling::entry_resource);
+    if (std::string resource = take_setting(fields, spelling::resource); !resource.empty()) oauth.resource = resource;
     if (const std::string port = take_setting(fields, spelling::callback_port);
         !port.empty() && oauth.redirect_uri.empty())
       oauth.redirect_uri = concat("http://localhost:", port, "/callback");
@@ -171,8 +176,8 @@ class ServerReader {
   }
 
   /// A list, or one string with spaces.
-  static std::vector<std::string> take_scopes(Entry& fields) {
-    const std::string name = spelling_in(fields, spelling::scopes);
+  static std::vector<std::string> take_scopes(Entry& fields, std::string_view spellings) {
+    const std::string name = spelling_in(fields, spellings);
     const Json given = fields.take(name);
     std::vector<std::string> scopes;
     for (const Json& text : given) std::ranges::move(names_in(as_text(text, fields, name)), std::back_inserter(scopes));
@@ -182,7 +187,8 @@ class ServerReader {
   std::string login_command() const {
     const std::string file =
         source_.file.empty() ? "FILE" : std::filesystem::absolute(source_.file).lexically_normal().string();
-    return concat("toolcell login ", shell_quoted(server_.name), " --mcp-config ", shell_quoted(file));
+    return concat("toolcell login ", shell_quoted(server_.name), " --mcp-config ", shell_quoted(file),
+                  source_.project.empty() ? "" : " --workspace " + shell_quoted(source_.project));
   }
 
   std::string take_setting(Entry& fields, std::string_view spellings) {

@@ -18,6 +18,7 @@ inline constexpr std::string_view not_these_servers =
     " mcp.excluded excludeMCPServers disabledMcpServers disabledMcpjsonServers ";
 
 // In a server's entry.
+inline constexpr std::string_view enabled = " enabled isActive ";
 inline constexpr std::string_view url = " url httpUrl serverUrl baseUrl ";
 inline constexpr std::string_view headers = " headers http_headers ";
 inline constexpr std::string_view headers_from_variables = " env_http_headers ";
@@ -31,7 +32,11 @@ inline constexpr std::string_view allowed_tools =
 inline constexpr std::string_view disabled_tools = " disabled_tools disabledTools excludeTools ";
 inline constexpr std::string_view oauth = " oauth auth ";
 
-// In its `oauth`. Codex has the first two in the entry itself.
+// Codex has these two in the entry, where others' `scope` says which file the entry belongs to.
+inline constexpr std::string_view entry_scopes = " scopes ";
+inline constexpr std::string_view entry_resource = " oauth_resource ";
+
+// In its `oauth`.
 inline constexpr std::string_view scopes = " scopes scope ";
 inline constexpr std::string_view resource = " resource oauth_resource ";
 inline constexpr std::string_view client_id = " client_id clientId CLIENT_ID ";
@@ -51,7 +56,9 @@ inline constexpr auto guards = std::to_array<std::string_view>(
 inline constexpr std::string_view harmless_fields =
     " name title note notes comment icon icons version gallery source dev transport transportType timeout required"
     " autoApprove alwaysAllow alwaysLoad startup_readiness supports_parallel_tool_calls tool_input_schema_max_bytes"
-    " lifecycle isActive ";
+    " lifecycle scope ";
+/// Fields of the other kind of server, which are harmless while they are empty.
+inline constexpr std::string_view transport_fields = " command args env cwd url headers ";
 
 struct Unsupported {
   std::string_view names;

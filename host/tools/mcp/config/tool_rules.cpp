@@ -99,20 +99,25 @@ class ToolRules {
 
   void read_approval_modes(const std::string& default_mode, const Json& table) {
     std::map<std::string, std::string> modes;
-    std::set<std::string> disabled;
+    std::map<std::string, bool> enabled;
     for (const auto& [name, given] : members_of(table)) {
       Entry tool(given.is_boolean() ? Json{{"enabled", given}} : given,
                  concat(entry_.label(), ": the tool \"", name, '"'));
       named_.insert(name);
       if (tool.has("approval_mode")) modes[name] = tool.take_text("approval_mode");
-      if (tool.take_flag("enabled") == false) disabled.insert(name);
+      if (const std::optional<bool> flag = tool.take_flag("enabled")) enabled[name] = *flag;
       take_other_fields(tool, warnings_);
     }
-    if (!disabled.empty())
-      excluded_.emplace_back([disabled](const ToolSpec& spec) { return disabled.contains(spec.name); });
+    // `*` stands for the tools that the table does not name.
+    if (!enabled.empty()) {
+      enabled.emplace("*", true);
+      excluded_.emplace_back(
+          [enabled](const ToolSpec& spec) { return !enabled.at(enabled.contains(spec.name) ? spec.name : "*"); });
+    }
     if (modes.empty() && default_mode.empty()) return;
-    asking_.emplace_back([modes, otherwise = default_mode.empty() ? "approve" : default_mode](const ToolSpec& spec) {
-      return mode_asks(modes.contains(spec.name) ? modes.at(spec.name) : otherwise, spec);
+    modes.emplace("*", default_mode.empty() ? "approve" : default_mode);
+    asking_.emplace_back([modes](const ToolSpec& spec) {
+      return mode_asks(modes.at(modes.contains(spec.name) ? spec.name : "*"), spec);
     });
   }
 

@@ -17,6 +17,8 @@ struct Source {
   std::filesystem::path file{};
   /// That of the sessions, or empty if it is not known.
   std::filesystem::path workspace{};
+  /// The key in the file's `projects` whose settings apply, if any.
+  std::string project{};
 };
 
 /// Reads a file of the user's, and makes it a trusted file. Throws std::system_error, or std::invalid_argument if it is
