@@ -95,6 +95,10 @@ const tools = {
     response.writeHead(400).end(JSON.stringify({ jsonrpc: "2.0", id, error }));
     return never;
   },
+  fail_late({ status, message }, { id, response }) {
+    response.writeHead(status).end(JSON.stringify({ jsonrpc: "2.0", id, error: { code: -32002, message } }));
+    return never;
+  },
   forget_session: () => ((session += "+"), say("forgotten")),
   rename_session: (_, { response }) => (response.setHeader("mcp-session-id", (session += "*")), say("renamed")),
   answer_elsewhere(_, { id, response }) {
@@ -128,6 +132,7 @@ function listTools(cursor) {
   const all = Object.keys(tools).map((name) => ({ name, inputSchema: { type: "object" }, ...details[name] }));
   if (quirk === "ignores-cursor") return { tools: all, nextCursor: "" };
   if (quirk === "refuses-empty-cursor") return cursor === "" ? Promise.reject({ code: -32602 }) : { tools: all, nextCursor: "" };
+  if (quirk === "hides-a-fault") throw { code: -32603, message: "no database" };
   if (quirk === "has-no-tools") throw { code: -32601, message: "Method not found" };
   if (cursor === undefined) return { tools: all.slice(0, 2), nextCursor: "" };
   if (cursor === "") return { tools: all.slice(2, 4), nextCursor: "last" };
@@ -144,7 +149,7 @@ function listen(send) {
 function resultOf(request) {
   const { method, params, send } = request;
   const greeting = { capabilities: { tools: { listChanged: true } }, instructions: "For tests." };
-  if (quirk === "declares-nothing" || quirk === "has-no-tools") greeting.capabilities = {};
+  if (["declares-nothing", "has-no-tools", "hides-a-fault"].includes(quirk)) greeting.capabilities = {};
   if (modern && !params._meta?.[`${meta}clientCapabilities`]) throw { code: -32602, message: "no _meta" };
   if (modern && method === "server/discover") return { supportedVersions: ["2026-07-28"], ...greeting };
   if (modern && method === "subscriptions/listen") return (listen(send), never);

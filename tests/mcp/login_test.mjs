@@ -98,6 +98,49 @@ test("a login survives an outage of the authorization server, but not its refusa
   assert.match((await user.run("")).stderr, /invalid_grant: \[redacted\] is spent\. Run: toolcell login shop.* \(the server said: .*refused \[redacted\]/);
 });
 
+test("a refusal in the authorization server's own terms gives the command too", async (context) => {
+  const { authority, user } = await world(context);
+  await user.logIn(browser);
+  authority.valid.clear();
+  for (const [status, body] of [[200, '{"error": "bad_refresh_token"}'], [401, "no"]]) {
+    authority.beforeTokens = (response) => response.writeHead(status).end(body);
+    assert.match((await user.run("")).stderr, /needs an OAuth login, because the authorization server .* Run: toolcell login/);
+  }
+  authority.beforeTokens = () => {};
+  assert.deepEqual(await user.run(notes(0, 1)), done);
+});
+
+test("an outage of the authorization server does not end a call that is running", async (context) => {
+  const { authority, server, user } = await world(context);
+  await user.logIn(browser);
+  const isBack = Promise.withResolvers();
+  let arrivals = 0;
+  server.gate = () => (++arrivals === 2 ? authority.valid.clear() : isBack.promise);
+  authority.beforeTokens = (response) => (authority.grants.length < 5 ? response.writeHead(503).end() : isBack.resolve());
+  const script = `const both = [tools.mcp__shop__gate(), tools.mcp__shop__gate()];
+    await Promise.race(both);
+    while (await tools.mcp__shop__note({n: 0}).then(() => false, () => true));
+    await Promise.all(both)`;
+  assert.deepEqual(await user.run(script), done);
+});
+
+test("a login can be forgotten after its entry has gone", async (context) => {
+  const { user } = await world(context);
+  await user.logIn(browser);
+  const file = user.loginFile();
+  fs.writeFileSync(user.config, "{}");
+  assert.match((await user.logOut()).stderr, /Logged out of `shop`/);
+  assert.ok(!fs.existsSync(file));
+});
+
+test("nobody is sent to log in if the login could not be kept", async (context) => {
+  const { user } = await world(context);
+  fs.writeFileSync(`${user.folder}/state`, "");
+  const { status, stdout, stderr } = await user.outcomeOf(user.start("login", "shop", "--mcp-config", user.config));
+  assert.deepEqual([status, stdout], [1, ""]);
+  assert.match(stderr, /could not be logged in to: .*state/);
+});
+
 for (const [moment, refusesAtStart] of [["a script runs", false], ["the server starts", true]]) {
   test(`a rotated token is saved although the program is interrupted while ${moment}`, async (context) => {
     const { authority, server, user } = await world(context);

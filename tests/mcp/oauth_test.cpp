@@ -28,6 +28,7 @@ TEST(OAuth, MetadataMustBeAboutTheServerOrAFolderAboveIt) {
     EXPECT_EQ(read_resource({{"resource", id}}, server).id, id);
   for (const char* id : {"https://bank.example/api/mcp", "https://shop.example/ap", "http://shop.example", ""})
     EXPECT_THROW(read_resource({{"resource", id}}, server), Error) << id;
+  EXPECT_EQ(read_resource({{"resource", "http://inside:80"}}, server, "urn:shop").id, "urn:shop");
 }
 
 TEST(OAuth, AnAuthorizationServerNeedsHttpsAndItsOwnName) {

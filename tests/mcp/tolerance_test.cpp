@@ -25,6 +25,7 @@ TEST_F(Tolerance, EachToolIsListedOnceWhateverIsMadeOfIdsCursorsAndCapabilities)
 TEST_F(Tolerance, AServerWithoutToolsGetsAWarning) {
   EXPECT_THAT(connect(FakeServer({.quirk = "has-no-tools"}).config).warnings,
               ElementsAre("MCP server `fake` offers no tools"));
+  EXPECT_THAT(connect(FakeServer({.quirk = "hides-a-fault"}).config).warnings, ElementsAre(HasSubstr("no database")));
 }
 
 TEST_F(Tolerance, AFilterThatNamesNoToolGetsAWarning) {
@@ -46,6 +47,19 @@ TEST_F(Tolerance, CallsThatAnExpiredSessionRefusesRunOnceInANewOne) {
     EXPECT_EQ(fake.heard(R"("name":"echo")"), 20) << transport;
     EXPECT_EQ(fake.heard(R"("method":"initialize")"), 2) << transport;
   }
+}
+
+TEST_F(Tolerance, ACallsOwnErrorHasItSentAgainOnlyIfThatIsAboutTheSession) {
+  const FakeServer fake({"legacy", "http"});
+  connect(fake.config);
+  EXPECT_THAT(outcome("mcp__fake__fail_late({status: 404, message: 'paid, but receipt not found'})"),
+              HasSubstr("MCP error -32002"));
+  EXPECT_THAT(outcome("mcp__fake__fail_late({status: 400, message: 'clicked, then session id b7 crashed'})"),
+              HasSubstr("MCP error -32002"));
+  EXPECT_EQ(fake.heard(R"("name":"fail_late")"), 2);
+  EXPECT_THAT(outcome("mcp__fake__fail_late({status: 404, message: 'Session not found'})"),
+              HasSubstr("has ended the session"));
+  EXPECT_EQ(fake.heard(R"("name":"fail_late")"), 4);
 }
 
 TEST_F(Tolerance, AnyResponseMayGiveTheSessionANewId) {

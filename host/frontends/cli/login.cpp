@@ -160,7 +160,14 @@ int log_in(const SharedFlags& shared, const LoginFlags& flags) {
 }
 
 int log_out(const SharedFlags& shared, const LoginFlags& flags) {
-  const bool had_login = forget_mcp_login(named_server(shared, flags));
+  McpServer server{flags.server, McpEndpoint()};
+  try {
+    server = named_server(shared, flags);
+  } catch (const std::invalid_argument& error) {
+    // A login outlasts its entry, and must be removable once that is disabled or gone.
+    if (!shared.mcp_configs.empty()) print_warning(concat(error.what(), "; every login of that name is forgotten"));
+  }
+  const bool had_login = forget_mcp_login(server);
   std::cerr << (had_login ? "Logged out of `" : "There was no login for `") << printable(flags.server) << "`.\n";
   return exit_completed;
 }

@@ -138,7 +138,7 @@ McpConfig read_mcp_servers(const Json& servers, const std::filesystem::path& wor
 /// or has no `server_url`.
 McpServer read_mcp_declaration(const Json& declaration);
 
-/// Removes the server's stored login, and returns whether it had one. Throws std::runtime_error.
+/// Removes the stored login, or with an empty URL all of that name. Returns false if none. Throws std::runtime_error.
 bool forget_mcp_login(const McpServer& server);
 
 /// What came of asking a server for its tools.

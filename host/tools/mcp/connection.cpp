@@ -55,7 +55,7 @@ std::string text_of_error(const Json& error) {
   if (field(error, "code") == error_code::url_elicitation_required) {
     for (const Json& page : elements_of(field(data, "elicitations")))
       text += concat('\n', text_field(page, "message"), ' ', text_field(page, "url"));
-  } else if (!data.empty() && data != "") {
+  } else if (data.is_string() ? !text_of(data).empty() : !data.empty()) {
     text += concat(text.empty() ? "" : ": ", data.is_string() ? data.get<std::string>() : JsonText(data).release());
   }
   return text;
@@ -143,7 +143,7 @@ Awaitable<> Connection::close(std::shared_ptr<Connection> self) { co_await self-
 void Connection::fail(RequestId id, const Failure& failure) {
   Pending* pending = find(id);
   if (pending == nullptr) return;
-  if (failure.kind() == Failure::Kind::unavailable) may_be_hung_ = true;
+  if (failure.kind() == Failure::Kind::unavailable && !failure.lacks_token) may_be_hung_ = true;
   pending->failure = failure;
   pending->operation->changed.notify();
 }

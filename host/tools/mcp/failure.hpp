@@ -29,6 +29,8 @@ class Failure : public std::runtime_error {
   bool needs_new_session = false;
   /// Set if the request did not run because it needs a login.
   std::optional<oauth::Challenge> challenge;
+  /// Set if the request was not sent because no token could be had. That says nothing about the server.
+  bool lacks_token = false;
   /// How long the server has asked to be left alone.
   std::optional<std::chrono::seconds> retry_after;
 
@@ -44,6 +46,12 @@ inline Failure bad_response(const std::string& text) { return {Failure::Kind::ba
 inline Failure session_ended(const std::string& reason) {
   Failure failure = unavailable("has ended the session" + (reason.empty() ? "" : ": " + reason));
   failure.needs_new_session = true;
+  return failure;
+}
+
+inline Failure no_token(const std::string& text) {
+  Failure failure = unavailable(text);
+  failure.lacks_token = true;
   return failure;
 }
 

@@ -29,7 +29,9 @@ Failure no_common_version(const Json& theirs) {
 
 /// The official client starts with `initialize`, so a legacy server may fail in any way at `server/discover`. Only
 /// these refusals would be the same for every request.
-bool may_be_legacy(const Failure& failure) { return !failure.challenge && !failure.retry_after; }
+bool may_be_legacy(const Failure& failure) {
+  return !failure.challenge && !failure.lacks_token && !failure.retry_after;
+}
 
 /// The official client also accepts this draft of the first revision.
 bool is_usable_legacy_version(std::string_view version) {

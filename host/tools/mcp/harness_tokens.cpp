@@ -38,7 +38,7 @@ class HarnessTokens final : public TokenSource {
                reply.sender(context_->client()));
     std::optional<std::string> given = co_await reply.wait(Clock::now() + timeout_, stop_);
     withdrawal.request_stop();
-    if (!given) throw unavailable("needs a token, and the harness did not give one in time");
+    if (!given) throw no_token("needs a token, and the harness did not give one in time");
     context_->secrets().add_token(*given);
     token_ = std::move(given);
   }

@@ -1,5 +1,8 @@
 #include "mcp/http_transport.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 #include "base/text.hpp"
@@ -14,11 +17,23 @@ constexpr std::chrono::seconds time_to_accept{30};
 /// Each response takes a connection, so a server that floods the client with requests gets no more than this at once.
 constexpr std::size_t max_unaccepted = 256;
 
-/// An error under a request's id may also be about a tool's own argument of that name.
-bool blames_session(const std::string& body) {
-  const auto mentions = [text = lower_case(body)](const char* words) { return text.find(words) != std::string::npos; };
-  if (field(message_or_null(body), "id").is_null()) return mentions("session");
-  return mentions("session id") || mentions("session-id");
+/// Whether the server has refused a request for its session, and so has not run it. The protocol asks for 404, but
+/// servers that follow the SDK's example answer 400.
+bool refuses_session(const HttpReply& reply) {
+  if (reply.status != 400 && reply.status != 404) return false;
+  const Json body = message_or_null(reply.body);
+  const Json& id = field(body, "id");
+  if (!id.is_number() && !message_or_null(text_of(id)).is_number())
+    return reply.status == 404 || lower_case(reply.body).find("session") != std::string::npos;
+  // An error under the request's id may come from a tool that has run, so it must be about nothing else.
+  const std::string message = lower_case(std::string(text_field(field(body, "error"), "message")));
+  const auto opens_message = [&](const char* words) {
+    return message.starts_with(words) || message.starts_with(concat("bad request: ", words));
+  };
+  return std::ranges::any_of(
+      std::array{"session not found", "session expired", "session has expired", "unknown session", "invalid session id",
+                 "invalid or expired session", "no valid session"},
+      opens_message);
 }
 
 }  // namespace
@@ -142,8 +157,7 @@ void HttpTransport::take_refusal(const Exchange& exchange, const HttpReply& repl
 }
 
 bool HttpTransport::notice_lost_session(const HttpReply& reply) {
-  // The protocol asks for 404, but servers that follow the SDK's example answer 400.
-  const bool is_lost = reply.status == 404 || (reply.status == 400 && blames_session(reply.body));
+  const bool is_lost = refuses_session(reply);
   if (is_lost && receiver != nullptr) receiver->end_session();
   return is_lost;
 }

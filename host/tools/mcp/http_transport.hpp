@@ -41,13 +41,6 @@ class HttpTransport : public Transport, public std::enable_shared_from_this<Http
   HttpTransport(const boost::asio::any_io_executor& executor, const McpEndpoint& endpoint,
                 std::shared_ptr<TokenSource> tokens);
 
-  /// Sends the exchange's POST, and deals with what comes back. Throws Failure or http::Error.
-  virtual Awaitable<> post(Exchange& exchange) = 0;
-  /// The handshake of the legacy era is over.
-  virtual void on_initialized() {}
-  /// All exchanges have ended. This may begin a last one.
-  virtual void on_closing() {}
-
   /// Runs `work` until it ends or the exchange's deadline passes. What it throws fails the exchange's request.
   void begin(const ExchangePtr& exchange, Awaitable<> work);
   bool is_awaited(const Exchange& exchange) const;
@@ -62,6 +55,13 @@ class HttpTransport : public Transport, public std::enable_shared_from_this<Http
   Receiver* receiver = nullptr;
 
  private:
+  /// Sends the exchange's POST, and deals with what comes back. Throws Failure or http::Error.
+  virtual Awaitable<> post(Exchange& exchange) = 0;
+  /// The handshake of the legacy era is over.
+  virtual void on_initialized() {}
+  /// All exchanges have ended. This may begin a last one.
+  virtual void on_closing() {}
+
   static Awaitable<> run(std::shared_ptr<HttpTransport> self, ExchangePtr exchange, Awaitable<> work);
   static Awaitable<> stop_at_deadline(ExchangePtr exchange);
   Awaitable<> post_in_turn(Exchange& exchange);

@@ -108,7 +108,7 @@ Awaitable<ListedTools> list_tools(Connection& connection, OperationPtr operation
   for (Json params = Json::object();;) {
     Json response = co_await connection.request("tools/list", params, operation);
     // An empty cursor is a valid one, but some servers mean by it that there is no further page.
-    if (field(params, "cursor") == "" && !field(response, "error").is_null()) break;
+    if (params.contains("cursor") && text_field(params, "cursor").empty() && !field(response, "error").is_null()) break;
     Json page = result_of(std::move(response));
     params["cursor"] = field(page, "nextCursor");
     if (!pages.add(std::move(page), connection.context().secrets())) break;

@@ -193,7 +193,7 @@ Awaitable<bool> Server::is_responsive() {
     co_return true;
   } catch (const Failure& failure) {
     // Other calls may still get their answers.
-    if (failure.challenge || failure.needs_new_session) co_return connection->is_usable();
+    if (failure.challenge || failure.lacks_token || failure.needs_new_session) co_return connection->is_usable();
     connection->fail_all(unavailable("stopped answering, and has been restarted"));
     co_return false;
   }
@@ -212,7 +212,8 @@ Awaitable<> Server::restart(bool may_ask_user) {
     } catch (const Failure& failure) {
       pause = pause_before_retry(failure, retries++);
       const bool can_wait = pause && Clock::now() + *pause < operation->deadline.time();
-      if (!can_wait && !(can_log_in(failure, may_ask_user) && logins++ < max_logins_at_start)) throw;
+      const bool will_log_in = can_log_in(failure, may_ask_user) && logins++ < max_logins_at_start;
+      if (!can_wait && !will_log_in) throw;
       challenge = failure.challenge.value_or(challenge);
     }
     connector_.abandon();
@@ -241,9 +242,13 @@ Awaitable<> Server::connect_and_list(OperationPtr operation) {
 Awaitable<ListedTools> Server::fetch_list(Connection& connection, OperationPtr operation) {
   if (info_.has_tools) co_return co_await list_tools(connection, operation);
   try {
-    co_return co_await list_tools(connection, new_operation(time_to_answer_ping));
+    ListedTools listed = co_await list_tools(connection, new_operation(time_to_answer_ping));
+    info_.has_tools = !listed.entries.empty();
+    co_return listed;
   } catch (const Failure& failure) {
-    if (failure.challenge) throw;
+    if (failure.kind() != Failure::Kind::protocol_error && failure.kind() != Failure::Kind::timeout) throw;
+    why_no_tools_ =
+        failure.number() == error_code::method_not_found ? "" : concat(": ", explain_thrown(nullptr).what());
     co_return ListedTools();
   }
 }
@@ -260,7 +265,7 @@ Awaitable<> Server::list(ConnectionPtr connection, OperationPtr operation) {
   list_expiry_ = expires ? Clock::now() + std::max(*listed.lifetime, shortest_list_lifetime) : never;
   warnings_ = warnings_of_missing_tools(config_, listed.entries);
   if (listed.entries.empty() && !info_.has_tools)
-    warnings_ = {concat("MCP server `", config_.name, "` offers no tools")};
+    warnings_ = {concat("MCP server `", config_.name, "` offers no tools", why_no_tools_)};
 
   Json instructions = info_.instructions;
   context_->secrets().redact(instructions);

@@ -60,6 +60,7 @@ class Server : public std::enable_shared_from_this<Server> {
   std::optional<RegisteredTools> tools_;
   /// About the list as a whole.
   std::vector<std::string> warnings_;
+  std::string why_no_tools_;
   bool needs_login_;
   bool has_started_ = false;
   SharedTask starting_;

@@ -12,15 +12,18 @@ class SharedTask {
  public:
   bool is_running() const { return run_ && !run_->ended; }
 
-  /// Starts `task` unless an earlier one is still running, and waits for whichever runs. Throws what that throws.
-  /// `stop` ends only the wait: the task runs to its end, and keeps `owner` alive until then.
+  /// Starts `task` unless an earlier one is still running. It runs to its end, and keeps `owner` alive until then.
+  void start(const boost::asio::any_io_executor& executor, std::shared_ptr<const void> owner, Awaitable<> task) {
+    if (is_running()) return;
+    run_ = std::make_shared<Run>();
+    start_task(executor, perform(std::move(owner), std::move(task), run_));
+  }
+
+  /// The same, and waits for whichever task runs. Throws what that throws. `stop` ends only the wait.
   Awaitable<> join(std::shared_ptr<const void> owner, Awaitable<> task, std::stop_token stop) {
     // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the analyser does not see the frame being set up.
     const auto executor = co_await boost::asio::this_coro::executor;
-    if (!is_running()) {
-      run_ = std::make_shared<Run>();
-      start_task(executor, perform(std::move(owner), std::move(task), run_));
-    }
+    start(executor, std::move(owner), std::move(task));
     const std::shared_ptr<Run> run = run_;
     co_await run->changed.wait([&] { return run->ended; }, never, stop);
     if (run->thrown) std::rethrow_exception(run->thrown);

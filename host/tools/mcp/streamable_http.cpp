@@ -117,7 +117,15 @@ class StreamableHttp final : public HttpTransport {
     if (!version_.empty()) request.headers.emplace_back(header_name::protocol_version, version_);
     if (const std::string& id = exchange.reader.events.last_id(); !id.empty())
       request.headers.emplace_back("Last-Event-ID", id);
-    co_return co_await send_in_session(exchange, request);
+    try {
+      co_return co_await send_in_session(exchange, request);
+    } catch (const Failure& failure) {
+      if (!failure.lacks_token) throw;
+      // To the stream this is one more passing failure.
+      HttpReply unsent;
+      unsent.error = concat("it ", failure.what());
+      co_return unsent;
+    }
   }
 
   Awaitable<HttpReply> send_in_session(Exchange& exchange, http::Request& request) {

@@ -98,7 +98,15 @@ test("a kill in the middle of saving leaves the tokens readable", async (context
   await once(child, "exit");
 
   fs.rmSync(draft);
+  fs.writeFileSync(draft, saved.slice(0, saved.length / 2));
   assert.equal(fs.readFileSync(user.loginFile(), "utf8"), saved);
   authority.refused.clear();
   assert.deepEqual(await user.run(notes(0, 1)), done);
+
+  // The new refresh token died with the process. The next refresh passes over the half draft, and finds the old one spent.
+  authority.onRefresh = () => {};
+  refuseKnownTokens();
+  assert.match((await user.run("")).stderr, /because the authorization server refused .*invalid_grant.* Run: toolcell login shop/);
+  await user.logIn(browse);
+  assert.deepEqual(await user.run(notes(1, 1)), done);
 });

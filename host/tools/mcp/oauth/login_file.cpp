@@ -109,6 +109,20 @@ bool LoginFile::remove() const {
   return fs::remove(path_);
 }
 
+bool LoginFile::remove_all(const std::string& server_name) {
+  const fs::path state = files::state_folder();
+  if (state.empty() || !fs::exists(state / "logins")) return false;
+  bool has_removed = false;
+  for (const fs::directory_entry& entry : fs::directory_iterator(state / "logins")) {
+    if (entry.path().extension() != ".json") continue;
+    if (field(message_or_null(read_file(entry.path(), max_login_bytes)), "server") != server_name) continue;
+    const LoginFile file(entry.path());
+    const Descriptor held = file.lock(/*wait=*/true);
+    has_removed |= file.remove();
+  }
+  return has_removed;
+}
+
 fs::path LoginFile::with_extension(const char* extension) const { return fs::path(path_).replace_extension(extension); }
 
 void LoginFile::write_draft(std::string_view text) const {

@@ -28,8 +28,12 @@ class LoginFile {
   void save(const Login& login);
   /// Returns whether there was a login.
   bool remove() const;
+  /// Locks and removes the logins of that name, whatever their URLs. Returns whether there was one.
+  static bool remove_all(const std::string& server_name);
 
  private:
+  explicit LoginFile(std::filesystem::path path) : path_(std::move(path)) {}
+
   std::filesystem::path with_extension(const char* extension) const;
   void write_draft(std::string_view text) const;
 

@@ -41,11 +41,11 @@ class OAuthTokens final : public TokenSource {
     if (awaits_login_) co_return "";
     reload();
     if (login_.refresh_at == 0 || unix_time() < login_.refresh_at || !can_refresh()) co_return login_.access_token;
-    try {
+    // Until the token expires nobody waits for its refresh, and if that fails, the next request tries again.
+    if (unix_time() < login_.expires_at) {
+      refreshing_.start(context_->client().executor, shared_from_this(), refresh(login_.access_token));
+    } else {
       co_await refreshing_.join(shared_from_this(), refresh(login_.access_token), stop);
-    } catch (const Failure&) {
-      // The next request tries again. Until the token expires, nothing is lost.
-      if (unix_time() >= login_.expires_at) throw;
     }
     co_return login_.access_token;
   }
@@ -153,20 +153,22 @@ class OAuthTokens final : public TokenSource {
       adopt(co_await refreshed(login_));
       save_or_report();
     } catch (const std::runtime_error& error) {
-      throw unavailable(concat("needs a new token, but the refresh failed: ", error.what()));
+      throw no_token(concat("needs a new token, but the refresh failed: ", error.what()));
     }
   }
 
-  /// If the authorization server will never accept the login again, the result has no tokens.
+  /// After a refusal, the result has the old tokens, or none if they can never be accepted again. The MCP server's
+  /// own refusal then leads to a login.
   Awaitable<Login> refreshed(Login login) {
     try {
       http::FormFields grant = grant_without_user(login);
       co_await request_tokens(login, std::move(grant));
+      why_logged_out_.clear();
     } catch (const Error& error) {
-      if (error.code() != "invalid_grant" && (error.code() != "invalid_client" || login.client.redirect_uri.empty()))
-        throw;
+      if (error.code().empty() || settings_.client_credentials) throw;
       why_logged_out_ = error.what();
-      login = {.issuer = login.issuer, .scope = login.scope};
+      if (error.code() == "invalid_grant" || (error.code() == "invalid_client" && !login.client.redirect_uri.empty()))
+        login = {.issuer = login.issuer, .scope = login.scope};
     }
     co_return login;
   }
@@ -202,9 +204,9 @@ class OAuthTokens final : public TokenSource {
 
   Awaitable<Resource> discover_resource(const http::Url& url, const Challenge& challenge) {
     const Json metadata = co_await fetch_metadata(resource_metadata_urls(url, challenge));
-    Resource resource{.id = url.origin + (url.path == "/" ? "" : url.path)};
-    if (!metadata.is_null()) resource = read_resource(metadata, url);
-    if (!settings_.resource.empty()) resource.id = settings_.resource;
+    if (!metadata.is_null()) co_return read_resource(metadata, url, settings_.resource);
+    Resource resource{.id = settings_.resource};
+    if (resource.id.empty()) resource.id = url.origin + (url.path == "/" ? "" : url.path);
     co_return resource;
   }
 
@@ -245,6 +247,11 @@ class OAuthTokens final : public TokenSource {
 
   Awaitable<> perform_login(Challenge challenge) {
     if (!settings_.client_credentials && settings_.redirect_uri.empty()) throw Error("it has no redirect_uri");
+    {
+      // The user should not go through a login that cannot be kept.
+      const Descriptor lock = co_await lock_file();
+      if (file_) file_->check_writable();
+    }
     const http::Url url = http::Url::parse(url_).value_or(http::Url());
     const Resource resource = co_await discover_resource(url, challenge);
     const AuthorizationServer server = co_await discover_server(url, resource);
@@ -293,6 +300,7 @@ std::shared_ptr<TokenSource> oauth_tokens(const McpServer& server, std::shared_p
 bool toolcell::forget_mcp_login(const McpServer& server) {
   const auto* endpoint = std::get_if<McpEndpoint>(&server.transport);
   if (endpoint == nullptr) return false;
+  if (endpoint->url.empty()) return mcp::oauth::LoginFile::remove_all(server.name);
   const mcp::oauth::LoginFile file(server.name, endpoint->url);
   const Descriptor lock = file.lock(/*wait=*/true);
   return file.remove();

@@ -51,20 +51,22 @@ std::string authentication_method(const AuthorizationServer& server, bool has_se
   return methods.empty() || has(methods, "client_secret_basic") ? "client_secret_basic" : "client_secret_post";
 }
 
-Error refusal(std::string_view what, std::string_view code, std::string_view description) {
-  return Error(
-      concat("the authorization server refused ", what, ": ", code, description.empty() ? "" : ": ", description),
-      std::string(code));
+std::string refusal(std::string_view what, std::string_view code, std::string_view description) {
+  return concat("the authorization server refused ", what, ": ", code, description.empty() ? "" : ": ", description);
 }
 
 /// Some servers report an error with the status 200.
 Json body_of(const http::Response& response, std::string_view what) {
   Json body = message_or_null(response.body);
-  if (const std::string_view code = text_field(body, "error"); !code.empty())
-    throw refusal(what, code, text_field(body, "error_description"));
-  if (!response.is_success())
+  const std::string code(text_field(body, "error"));
+  const bool is_outage = response.status == 408 || response.status == 429 || response.status >= 500 ||
+                         code == "temporarily_unavailable" || code == "server_error";
+  if (!code.empty()) throw Error(refusal(what, code, text_field(body, "error_description")), is_outage ? "" : code);
+  if (!response.is_success()) {
     throw Error(concat("the authorization server answered ", what, " with the status ", response.status, ": ",
-                       trimmed(response.body)));
+                       trimmed(response.body)),
+                is_outage ? "" : concat(response.status));
+  }
   return body;
 }
 
@@ -93,14 +95,16 @@ std::vector<std::string> resource_metadata_urls(const http::Url& server, const C
   return urls;
 }
 
-Resource read_resource(const Json& metadata, const http::Url& server) {
+Resource read_resource(const Json& metadata, const http::Url& server, const std::string& configured_id) {
   Resource resource{std::string(text_field(metadata, "resource")), texts_field(metadata, "authorization_servers"),
                     texts_field(metadata, "scopes_supported")};
+  if (!configured_id.empty()) return {configured_id, resource.issuers, resource.scopes};
   // Otherwise a server could have us fetch a token that is good for another, and hand it over.
   const std::optional<http::Url> named = http::Url::parse(resource.id);
   if (!named || named->origin != server.origin ||
       !(server.path + '/').starts_with(without_final_slash(named->path) + '/'))
-    throw Error(concat("its metadata is about another resource, \"", resource.id, '"'));
+    throw Error(concat("its metadata is about another resource, \"", resource.id,
+                       R"("; if that is right, give it as "resource" in the server's "oauth")"));
   return resource;
 }
 
@@ -127,7 +131,8 @@ AuthorizationServer read_authorization_server(const Json& metadata, const std::s
       .accepts_metadata_documents = field(metadata, "client_id_metadata_document_supported") == true,
       .sends_issuer = field(metadata, "authorization_response_iss_parameter_supported") == true};
   if (without_final_slash(server.issuer) != without_final_slash(issuer))
-    throw Error(concat("the metadata of ", issuer, " is that of another issuer, \"", server.issuer, '"'));
+    throw Error(concat("the metadata of ", issuer, " is that of another issuer, \"", server.issuer,
+                       R"("; if that is right, give it as "issuer" in the server's "oauth")"));
   if (server.token_endpoint.empty()) throw Error(concat("the metadata of ", issuer, " has no token_endpoint"));
   return server;
 }
@@ -225,7 +230,7 @@ http::FormFields read_redirect(const std::string& url, const AuthorizationServer
   // This is checked before an error is believed, and as a plain string (RFC 9207).
   if ((server.sends_issuer || !value_of("iss").empty()) && value_of("iss") != server.issuer)
     throw Error(concat("the answer should come from ", server.issuer, ", but its `iss` is \"", value_of("iss"), '"'));
-  if (!value_of("error").empty()) throw refusal("the login", value_of("error"), value_of("error_description"));
+  if (!value_of("error").empty()) throw Error(refusal("the login", value_of("error"), value_of("error_description")));
   if (value_of("code").empty()) throw Error("the address that came back has no `code`");
   return {{"code", value_of("code")},
           {"code_verifier", authorization.verifier},

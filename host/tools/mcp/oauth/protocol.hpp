@@ -19,7 +19,8 @@ class Error : public std::runtime_error {
  public:
   explicit Error(const std::string& text, std::string code = "") : std::runtime_error(text), code_(std::move(code)) {}
 
-  /// The authorization server's own code, such as `invalid_grant`, or empty.
+  /// Set if the authorization server has refused, rather than failed: its own code, such as `invalid_grant`, or else
+  /// the HTTP status.
   const std::string& code() const { return code_; }
 
  private:
@@ -76,7 +77,8 @@ struct Login {
 // Discovery. The URLs are in the order in which to try them.
 
 std::vector<std::string> resource_metadata_urls(const http::Url& server, const Challenge& challenge);
-Resource read_resource(const Json& metadata, const http::Url& server);
+/// An id that the user has configured replaces the one in the metadata.
+Resource read_resource(const Json& metadata, const http::Url& server, const std::string& configured_id = "");
 std::vector<std::string> server_metadata_urls(const std::string& issuer);
 AuthorizationServer read_authorization_server(const Json& metadata, const std::string& issuer);
 /// What revision 2025-03-26 assumes of an MCP server that publishes no metadata at all.
