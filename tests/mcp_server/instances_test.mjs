@@ -118,6 +118,15 @@ for (const version of [LEGACY, MODERN]) {
       assert.equal(await server.exited, 143);
     });
 
+    test('a script that its client has terminated is not waited for', async (t) => {
+      const server = await start(t, ...patiently);
+      const client = await connect(server, { version });
+      const started = await client.exec(`yield_control(); ${sleepForGood}`);
+      await drain(server);
+      assert.equal(statusOf(await client.wait(started, { terminate: true })), 'terminated');
+      assert.equal(await server.exited, 143);
+    });
+
     for (const [signal, args, status] of [['SIGTERM', ['--drain-seconds', '0.1'], 143], ['SIGINT', patiently, 130]]) {
       test(`a script that outlasts the time that ${signal} gives is ended, with a message`, async (t) => {
         const server = await start(t, ...args);

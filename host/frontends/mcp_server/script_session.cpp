@@ -151,10 +151,7 @@ bool ScriptSession::holds_nothing() {
 
 void ScriptSession::answered(const OpenCall& open, Answer& answer) {
   if (Cell* cell = find(open.cell_id); cell != nullptr && cell->watcher == open.call) release(*cell);
-  if (Cell* cell = find(open.cell_id);
-      cell != nullptr && answer.observation && answer.observation->status != Status::refused)
-    cell->yielded = answer.observation->status == Status::yielded;
-  if (answer.observation) hand_over_notifications(*answer.observation);
+  if (answer.observation) hand_over(*answer.observation);
   forget_if_done(open.cell_id);
   holds_state_ = holds_state_ || (answer.observation && answer.observation->status == Status::yielded);
 }
@@ -202,12 +199,13 @@ void ScriptSession::send_notifications(Cell& cell) {
   }
 }
 
-/// What could not go as progress goes with the result.
-void ScriptSession::hand_over_notifications(Observation& seen) {
+/// The client is about to get this result. The notifications that could not go as progress go with it.
+void ScriptSession::hand_over(Observation& seen) {
   Cell* const cell = find(seen.cell_id);
   if (cell == nullptr || seen.status == Status::refused) return;
   std::ranges::move(std::exchange(cell->notifications, {}), std::back_inserter(seen.notifications));
   cell->notification_bytes = 0;
+  cell->yielded = seen.status == Status::yielded;
   forget_if_done(seen.cell_id);
 }
 

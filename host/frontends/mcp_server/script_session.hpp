@@ -69,7 +69,7 @@ class ScriptSession : public std::enable_shared_from_this<ScriptSession> {
   void on_event(const Event& event);
   bool notify(const std::string& cell_id, std::string text);
   static void send_notifications(Cell& cell);
-  void hand_over_notifications(Observation& seen);
+  void hand_over(Observation& seen);
   void add_question(const std::set<std::string>& cell_ids, Call::Question question);
   void ask_soon(const std::string& cell_id);
   void ask(const std::string& cell_id);

@@ -99,15 +99,29 @@ await whileWorking(until(() => users.every(({ sessions }) => sessions[0]?.script
 const [onA, onB] = ['a', 'b'].map((name) => users.filter(({ sessions }) => sessions[0].instance === name));
 for (const kind of clients) assert.ok([onA, onB].every((some) => some.some((user) => user.kind === kind)), kind.name);
 
+// This script keeps the drain going until it is terminated, so that nginx has refusals to pass on.
+const holder = await connect(clients[0], { url: a.url, headers });
+const held = await holder.call('exec', { code: 'yield_control(); await new Promise((go) => setTimeout(go, 1e9))' });
 await whileWorking(until(() => onA.some((user) => user.isInScript)));
-const [underWay, since] = [onA.filter((user) => user.isInScript).length, Date.now()];
-const [exitCode] = await whileWorking(a.stop('SIGTERM'));
-const drainMs = Date.now() - since;
+const underWay = onA.filter((user) => user.isInScript).length;
+const exited = a.stop('SIGTERM');
+await whileWorking(until(async () => (await fetch(new URL('/health', a.url))).status === 503));
+await whileWorking(until(() => onA.every(({ sessions }) => sessions[1]?.scripts >= 1)));
+await holder.call('wait', { cell_id: held._meta['toolcell/cellId'], terminate: true });
+await holder.client.close();
+const [exitCode] = await whileWorking(exited);
 const before = onB.map(({ sessions }) => sessions[0].scripts);
 await whileWorking(until(() => onA.every(({ sessions }) => sessions[1]?.scripts >= 2)));
 await whileWorking(until(() => onB.every(({ sessions }, n) => sessions[0].scripts >= before[n] + 2)));
 stopped = true;
 await working;
+
+// Now that the instance is gone, another says so in its place.
+const late = await connect(clients.at(-1), { url, headers });
+await late.client.listTools();
+const lost = await late.client.callTool({ name: 'exec', arguments: { code: '', session: held._meta['toolcell/session'] } });
+assert.match(lost.content[0].text, /belongs to the instance a, and the request reached b/);
+await late.client.close();
 
 assert.equal(exitCode, 143);
 for (const { sessions } of onB) assert.deepEqual(sessions.map(({ lostWith }) => lostWith), [undefined]);
@@ -116,6 +130,6 @@ for (const { sessions: [lost, ...later] } of onA) {
   assert.deepEqual(later.map(({ instance, lostWith }) => [instance, lostWith]), [['b', undefined]]);
 }
 const scripts = users.flatMap((user) => user.sessions).reduce((sum, session) => sum + session.scripts, 0);
-console.log(`${CLIENTS} clients ran ${scripts} scripts. The instance a drained in ${drainMs} ms, and finished the ${underWay} that it had yielded.`);
+console.log(`${CLIENTS} clients ran ${scripts} scripts. The instance a finished the ${underWay} that had yielded when its drain began.`);
 console.log(`None of b's ${onB.length} sessions was lost. The clients of a's ${onA.length} went on at b, after these messages:`);
 for (const [message, told] of Map.groupBy(onA, ({ sessions }) => sessions[0].lostWith)) console.log(`  ${told.length}: ${message}`);
