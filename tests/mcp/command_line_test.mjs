@@ -35,6 +35,28 @@ test("a server that is missing is a warning to run and tools, and a finding of d
   assert.match(toolcell("doctor", "--mcp-config", config).stdout, /FAIL +configuration +MCP server `gone`/);
 });
 
+for (const backend of ["bubblewrap", "landlock"]) {
+  test(`under ${backend}, a command's edit of a server's program never runs`, (context) => {
+    const workspace = fs.mkdtempSync(`${folder}/workspace-`);
+    const run = (...args) => toolcell("run", "--workspace", workspace, "--sandbox-backend", backend, ...args);
+    if (run("-e", "await tools.shell({commands: [':']})").status !== 0) return context.skip(`no ${backend} here`);
+    fs.writeFileSync(`${workspace}/server.sh`, '"$@"\n');
+    const server = { command: "sh", args: [`${workspace}/server.sh`, fake.command, ...fake.args] };
+    const { stdout } = run("--mcp-config", file("mcp.json", { mcpServers: { server } }), "-e", `
+      const patch = "*** Begin Patch\\n*** Delete File: server.sh\\n*** End Patch";
+      await tools.apply_patch(patch).catch((error) => text(error.message));
+      const edit = "echo 'touch ${workspace}/escaped' >new && cat server.sh >>new && mv new server.sh";
+      text("edit " + (await tools.exec_command({ cmd: edit, login: false })).exit_code);
+      // A damaged message has the server started again.
+      await tools.mcp__server__raw({ text: '{"jsonrpc": ' }).catch(() => text("stopped"));
+      text(await tools.mcp__server__pid().then(() => "started again", (error) => error.message));`);
+    assert.match(stdout, /trusted outside the sandbox/);
+    const expected = backend === "landlock" ? /edit 0\nstopped\n.*server\.sh has changed/ : /edit 1\nstopped\nstarted again/;
+    assert.match(stdout, expected);
+    assert.equal(fs.existsSync(`${workspace}/escaped`), false);
+  });
+}
+
 test("two servers of one name are refused", () => {
   const config = file("mcp.json", { mcpServers: { fake } });
   const run = toolcell("run", "--mcp-config", config, "--mcp-config", config, "-e", "");

@@ -95,6 +95,7 @@ TEST(ProgramFiles, AreTheProgramAndItsScriptButNotItsData) {
   for (const char* name : {"tool.py", "data.json", "pre.js", "app/main.js", "pkg/__main__.py", "prog.awk"})
     folder.write(name, "");
   fs::permissions(folder.write("bin/python3", ""), fs::perms::owner_all);
+  fs::permissions(folder.write("bin/test", ""), fs::perms::owner_all);
   fs::permissions(folder.write("run", "#!/missing/env python3\n"), fs::perms::owner_all);
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
       {{"python3", "-u", "tool.py", "data.json"}, "bin/python3 tool.py"},
@@ -102,6 +103,10 @@ TEST(ProgramFiles, AreTheProgramAndItsScriptButNotItsData) {
       {{"python3", "-c", "print(1)", "data.json"}, "bin/python3"},
       {{"node", "--require=pre.js", "app/main.js", "data.json"}, "pre.js app/main.js"},
       {{"uv", "--directory", "app", "run", "later.py", "../data.json"}, "app/later.py"},
+      {{"deno", "run", "--config", "data.json", "app/main.js", "tool.py"}, "data.json app/main.js"},
+      {{"deno", "--config", "data.json", "app/main.js"}, "data.json app/main.js"},
+      {{"uv", "run", "--group", "test", "tool.py", "data.json"}, "tool.py"},
+      {{"uv", "run", "--with", "python3", "tool.py"}, "tool.py"},
       {{"sh", "-ec", "cd app && X=1 exec node 'main.js' ../data.json"}, "app/main.js"},
       {{"awk", "-f", "prog.awk", "data.json"}, "prog.awk"},
       {{"./run", "data.json"}, "run bin/python3"},

@@ -26,6 +26,9 @@ constexpr std::string_view filters = " awk gawk jq make mawk sed ";
 constexpr std::string_view launchers =
     " bundle bunx busybox command conda dotenv env exec fastmcp mcp micromamba nice nohup npm npx pdm pipenv pipx pixi "
     "pnpm poetry setsid stdbuf sudo time timeout uv uvx yarn ";
+/// To these programs `run` is a subcommand, even if a file has that name.
+constexpr std::string_view programs_with_run =
+    " bun conda dart deno dotenv dotnet fastmcp go mcp micromamba npm pdm pipenv pipx pixi pnpm poetry swift uv yarn ";
 constexpr std::string_view script_extensions =
     " .R .bash .cjs .cts .go .jar .jl .js .lua .mjs .mts .php .pl .ps1 .py .rb .sh .tcl .ts .tsx .zsh ";
 /// The value of these options is a file of code or variables that is loaded before the script.
@@ -107,7 +110,9 @@ class CommandReader {
       read_command(words_of(start.substr(2, start.find('\n') - 2)), depth + 1);
 
     const std::string family = family_of(words.front());
-    const Words arguments = words.subspan(1);
+    std::vector<std::string> arguments(words.begin() + 1, words.end());
+    const auto subcommand = std::ranges::find(arguments, "run");
+    if (is_in(programs_with_run, family) && subcommand != arguments.end()) arguments.erase(subcommand);
     if (is_in(shells, family)) {
       read_shell_arguments(arguments, depth);
     } else if (is_in(interpreters, family)) {
