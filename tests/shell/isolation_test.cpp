@@ -125,6 +125,16 @@ TEST_P(Sandboxed, CommandsHoldNoCapabilityThatTheyDoNotNeed) {
             concat("CapPrm:\t000000000000000", acts_for_owner ? 2 : 0, '\n'));
 }
 
+TEST_P(Sandboxed, AStateFolderThatIsMadeWhileACommandRunsIsHiddenFromIt) {
+  if (process::landlock_version() < process::landlock_with_renames) GTEST_SKIP() << "this takes Landlock";
+  const ScopedVariable state("XDG_STATE_HOME", there);
+  const Json started = start(concat(": >ready; until [ -e go ]; do sleep 0.01; done; cat ", there, "/toolcell/token"));
+  run_until_exists("ready");
+  outside.write("toolcell/token", "secret");
+  workspace.write("go", "");
+  EXPECT_THAT(to_end(started)["output"].get<std::string>(), HasSubstr("Permission denied"));
+}
+
 TEST_P(Sandboxed, TheStateFolderIsHiddenOrTheHarnessIsTold) {
   {
     const ScopedVariable state("XDG_STATE_HOME", there + "/state");

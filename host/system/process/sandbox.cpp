@@ -57,6 +57,14 @@ void make_hidden_folder(const Access& access, const fs::path& folder) {
   ::mkdir(folder.c_str(), 0700);
 }
 
+/// Landlock hides a folder by a rule for every other entry of the folders above, which each command has to list. A
+/// mount does without that, if the folder is there to be covered. In a writable folder the rules would not help.
+bool takes_landlock_to_hide(const Sandbox& sandbox, const fs::path& folder) {
+  if (is_within_any(folder, sandbox.access.writable)) return false;
+  std::error_code missing;
+  return !sandbox.backend.bubblewrap || !fs::is_directory(folder, missing);
+}
+
 /// Whether a command could change a protected path in spite of the back end.
 bool is_exposed(const Sandbox& sandbox, const ProtectedPath& path) {
   const auto is_writable = [&](const fs::path& real) { return is_within_any(real, sandbox.access.writable); };
@@ -144,8 +152,8 @@ SandboxStatus Sandbox::confine(Launch& launch) const {
   const auto protected_paths = files::protected_paths(access.protection);
   for (const ProtectedPath& path : protected_paths) {
     if (!path.hidden || path.place.real.empty()) continue;
-    plan.hidden.push_back(path.place.real);
     if (backend.bubblewrap) make_hidden_folder(access, path.place.real);
+    if (takes_landlock_to_hide(*this, path.place.real)) plan.hidden.push_back(path.place.real);
   }
   if (backend.bubblewrap) {
     confine_with_bubblewrap(*backend.bubblewrap, toolcell_spawn, access, protected_paths, launch);
