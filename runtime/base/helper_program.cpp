@@ -36,6 +36,7 @@ fs::path find_helper_program(std::string_view name, const fs::path& helper_dir) 
     if (::access(candidate.c_str(), X_OK) == 0) return candidate;
     tried.push_back(candidate);
   }
+  if (tried.empty()) throw std::runtime_error(concat("cannot find ", name, ", since /proc is not mounted"));
   throw std::runtime_error(concat("cannot find ", name, "; tried ", join(tried, ", ")));
 }
 

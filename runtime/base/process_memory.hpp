@@ -4,12 +4,14 @@
 #include <unistd.h>
 
 #include <cstddef>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
 
 #include "base/concat.hpp"
+#include "base/descriptor.hpp"
 #include "base/file.hpp"
 
 namespace toolcell {
@@ -18,17 +20,12 @@ namespace toolcell {
 class ProcessStatus {
  public:
   /// Is empty if there is no such process.
-  explicit ProcessStatus(pid_t process) {
-    constexpr std::size_t max_bytes = std::size_t{1} << 20U;
-    try {
-      text_ = read_file(process == ::getpid() ? "/proc/self/status" : concat("/proc/", process, "/status"), max_bytes);
-    } catch (const std::system_error&) {
-      text_.clear();
-    }
+  explicit ProcessStatus(pid_t process)
+      : text_(text_of(process == ::getpid() ? "/proc/self/status" : concat("/proc/", listed_pid(process), "/status"))) {
   }
 
-  /// If /proc belongs to another PID namespace, a pid is a stranger's there. This tells.
-  bool is_child_of(pid_t parent) const { return number("PPid") == static_cast<std::size_t>(parent); }
+  /// The pid of a process that has been reaped may be a stranger's. This tells.
+  bool is_child_of(pid_t parent) const { return number("PPid") == listed_pid(parent); }
 
   /// The private writable memory, which is what RLIMIT_DATA counts.
   std::size_t data_bytes() const { return number("VmData").value_or(0) * 1024; }
@@ -41,11 +38,32 @@ class ProcessStatus {
   }
 
  private:
-  std::optional<std::size_t> number(std::string_view field) const {
-    const auto at = text_.find(concat('\n', field, ':'));
-    if (at == std::string::npos) return std::nullopt;
-    return std::stoull(text_.substr(at + field.size() + 2, 32));
+  static std::string text_of(const std::string& path) {
+    constexpr std::size_t max_bytes = std::size_t{1} << 20U;
+    try {
+      return read_file(path, max_bytes);
+    } catch (const std::system_error&) {
+      return "";
+    }
   }
+
+  static std::optional<std::size_t> number_in(const std::string& text, std::string_view field) {
+    const auto at = text.find(concat('\n', field, ':'));
+    if (at == std::string::npos) return std::nullopt;
+    return std::stoull(text.substr(at + field.size() + 2, 32));
+  }
+
+  /// /proc may belong to an outer PID namespace, where a process has another pid. A pidfd tells which. 0 if unknown.
+  static std::size_t listed_pid(pid_t process) {
+    std::error_code missing;
+    if (std::filesystem::read_symlink("/proc/self", missing).native() == std::to_string(::getpid()))
+      return static_cast<std::size_t>(process);
+    constexpr long pidfd_open = 434;
+    const Descriptor pidfd(static_cast<int>(::syscall(pidfd_open, process, 0)));
+    return pidfd ? number_in(text_of(concat("/proc/self/fdinfo/", pidfd.get())), "Pid").value_or(0) : 0;
+  }
+
+  std::optional<std::size_t> number(std::string_view field) const { return number_in(text_, field); }
 
   std::string text_;
 };

@@ -55,7 +55,7 @@ void CellProcess::handle_death(bool input_unread) {
     try {
       launch();
       return;
-    } catch (const std::system_error& error) {
+    } catch (const std::runtime_error& error) {
       failure.error += concat("; another could not be started: ", error.what());
     }
   }

@@ -80,6 +80,8 @@ Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profi
             return failure;
           },
           [](const protocol::ForkFailed& failure) {
+            if (!failure.reason.empty())
+              return Finished{.cause = Cause::limit, .error = "The script's process cannot run: " + failure.reason};
             return Finished{.cause = Cause::limit,
                             .error = concat("The system has no room for another script's process: ",
                                             std::generic_category().message(failure.error_number))};

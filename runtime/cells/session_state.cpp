@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/concat.hpp"
+#include "base/helper_check.hpp"
 #include "base/random.hpp"
 #include "base/utf8.hpp"
 #include "cells/budget.hpp"
@@ -65,6 +66,9 @@ void SessionState::exec(CellRequest request, Observer observer) {
                                            [this, number](std::string how) { forget(number, std::move(how)); });
   try {
     cell->start(std::move(request.source), std::move(request.tools), std::move(request.steering));
+  } catch (const HelperChanged& change) {
+    std::move(observer).answer(refusal(Cause::limit, change.what()));
+    return;
   } catch (const std::exception& shortage) {
     std::move(observer).answer(refusal(Cause::limit, concat("the system has no room for another cell (",
                                                             shortage.what(), "). This session has: ", live_ids())));

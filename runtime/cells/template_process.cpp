@@ -13,6 +13,7 @@
 #include <boost/asio/post.hpp>
 
 #include "base/concat.hpp"
+#include "base/helper_check.hpp"
 #include "base/overloaded.hpp"
 #include "base/process_memory.hpp"
 #include "base/spawn.hpp"
@@ -75,13 +76,16 @@ void Worker::record(ProcessEnd end) {
   if (const auto callback = std::exchange(on_end_, nullptr)) callback();
 }
 
-TemplateProcess::TemplateProcess(const boost::asio::any_io_executor& executor, std::filesystem::path program)
+TemplateProcess::TemplateProcess(const boost::asio::any_io_executor& executor, std::filesystem::path program,
+                                 DiagnosticHandler on_diagnostic)
     : program_(std::move(program)),
+      on_diagnostic_(std::move(on_diagnostic)),
       control_(executor),
       error_output_(check(::memfd_create("toolcell-worker", MFD_CLOEXEC), "making a file for the worker's errors")),
       start_deadline_(executor, [this] {
         if (!ready_ && !lost_) shared_from_this()->lose("did not answer");
       }) {
+  check_helper_programs();
   auto [ours, theirs] = socket_pair(SOCK_SEQPACKET);
   control_.assign(ours.release());
   control_.native_non_blocking(true);
@@ -220,6 +224,7 @@ void TemplateProcess::handle(const protocol::Report& report) {
                    if (const auto worker = workers_.find(forked.process); worker != workers_.end())
                      worker->second->pid_ = forked.pid;
                  },
+                 [&](const protocol::Warning& warning) { on_diagnostic_({"warning: " + warning.text}); },
                  [&](const auto& end) {
                    if (const auto worker = workers_.extract(end.process)) worker.mapped()->record(end);
                  },

@@ -12,6 +12,8 @@
 
 #include <boost/asio/posix/stream_descriptor.hpp>
 
+#include <toolcell/diagnostic.hpp>
+
 #include "async/alarm.hpp"
 #include "cells/death_report.hpp"
 #include "protocol/packet.hpp"
@@ -63,8 +65,9 @@ class Worker {
 /// The host's side of one toolcell-worker. It lives for as long as any of its workers does. Used on one strand.
 class TemplateProcess : public std::enable_shared_from_this<TemplateProcess> {
  public:
-  /// Starts the program, and does not wait for it. Throws std::system_error.
-  TemplateProcess(const boost::asio::any_io_executor& executor, std::filesystem::path program);
+  /// Starts the program, and does not wait for it. Throws std::system_error or HelperChanged.
+  TemplateProcess(const boost::asio::any_io_executor& executor, std::filesystem::path program,
+                  DiagnosticHandler on_diagnostic);
   TemplateProcess(const TemplateProcess&) = delete;
   TemplateProcess& operator=(const TemplateProcess&) = delete;
   ~TemplateProcess();
@@ -100,6 +103,7 @@ class TemplateProcess : public std::enable_shared_from_this<TemplateProcess> {
   std::size_t base_bytes(bool with_stripper);
 
   std::filesystem::path program_;
+  DiagnosticHandler on_diagnostic_;
   boost::asio::posix::stream_descriptor control_;
   /// What the program printed, which says why it could not start.
   Descriptor error_output_;

@@ -30,7 +30,7 @@ WorkerPool::WorkerPool(const boost::asio::any_io_executor& executor, const Runti
       program_(find_helper_program("toolcell-worker", options.helper_dir)),
       wanted_spares_(options.spares),
       on_diagnostic_(std::move(on_diagnostic)),
-      template_(std::make_shared<TemplateProcess>(executor, program_)),
+      template_(std::make_shared<TemplateProcess>(executor, program_, on_diagnostic_)),
       refill_alarm_(executor, [this] { refill(); }) {
   if (options.on_start_failure) {
     template_->on_start_failure(options.on_start_failure);
@@ -73,7 +73,7 @@ void WorkerPool::load_stripper() {
 std::unique_ptr<Worker> WorkerPool::fork(const protocol::CellProfile& profile) {
   if (const auto& lost = template_->lost()) on_diagnostic_({concat(lost->reason, "; starting another")});
   if (template_->lost() || template_->forks() >= forks_per_template) {
-    template_ = std::make_shared<TemplateProcess>(executor_, program_);
+    template_ = std::make_shared<TemplateProcess>(executor_, program_, on_diagnostic_);
   }
   return template_->fork(profile);
 }
@@ -89,7 +89,7 @@ void WorkerPool::refill() {
       spares_.push_back(fork(expected_));
     }
     short_of_spares_ = false;
-  } catch (const std::system_error& error) {
+  } catch (const std::runtime_error& error) {
     // Cells can do without spares. If the shortage lasts, the next cell is refused with its reason.
     if (!std::exchange(short_of_spares_, true)) on_diagnostic_({concat("cannot make a spare cell: ", error.what())});
     return;

@@ -20,7 +20,8 @@ class WorkerPool {
   WorkerPool(const boost::asio::any_io_executor& executor, const RuntimeOptions& options,
              DiagnosticHandler on_diagnostic);
 
-  /// A spare with this profile, or else a new fork. Throws std::system_error if the system has no room for one.
+  /// A spare with this profile, or else a new fork. Throws std::system_error if the system has no room for one,
+  /// and HelperChanged if that takes a new template, whose program is no longer trusted.
   std::unique_ptr<Worker> take(const protocol::CellProfile& profile);
 
   /// Makes spares for a profile that is about to be needed.

@@ -225,6 +225,8 @@ struct Ready {
 struct ForkFailed {
   std::uint64_t process = 0;
   std::int32_t error_number = 0;
+  /// If the fork was made but could not be given its limits, why not.
+  std::string reason{};
 };
 
 struct Exited {
@@ -239,7 +241,12 @@ struct Forked {
   std::int32_t pid = 0;
 };
 
-using Report = std::variant<Ready, ForkFailed, Exited, Forked>;
+/// Cells are confined less well here than they should be.
+struct Warning {
+  std::string text{};
+};
+
+using Report = std::variant<Ready, ForkFailed, Exited, Forked, Warning>;
 
 /// The exit codes of a cell that could not send Finished. LastWords may say more.
 inline constexpr int exit_out_of_memory = 70;

@@ -20,6 +20,7 @@
 
 #include "base/file.hpp"
 #include "base/spawn.hpp"
+#include "worker/cpu_timer.hpp"
 #include "worker/memory_map.hpp"
 
 namespace toolcell::worker {
@@ -75,8 +76,7 @@ void kill_after_cpu_time(std::uint64_t milliseconds) {
   sigevent kill{};
   kill.sigev_notify = SIGEV_SIGNAL;
   kill.sigev_signo = SIGKILL;
-  timer_t timer{};
-  check(::timer_create(CLOCK_PROCESS_CPUTIME_ID, &kill, &timer), "timer_create");
+  timer_t timer = make_cpu_timer(CLOCK_PROCESS_CPUTIME_ID, kill);
   itimerspec when{};
   when.it_value = {static_cast<time_t>(milliseconds / 1000), static_cast<long>(milliseconds % 1000 * 1'000'000 + 1)};
   check(::timer_settime(timer, 0, &when, nullptr), "timer_settime");

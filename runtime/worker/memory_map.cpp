@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <sstream>
+#include <stdexcept>
 #include <string>
 
 #include <toolcell/limits.hpp>
@@ -28,7 +29,9 @@ std::size_t data_segment_bytes() { return ProcessStatus(::getpid()).data_bytes()
 
 std::size_t used_bytes(pid_t process) {
   const ProcessStatus status(process);
-  return process == ::getpid() || status.is_child_of(::getpid()) ? status.used_bytes() : 0;
+  if (process != ::getpid() && !status.is_child_of(::getpid()))
+    throw std::runtime_error("/proc cannot be read, or belongs to another PID namespace");
+  return status.used_bytes();
 }
 
 }  // namespace toolcell::worker

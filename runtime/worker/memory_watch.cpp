@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "worker/cpu_timer.hpp"
 #include "worker/memory_map.hpp"
 
 namespace toolcell::worker {
@@ -42,18 +43,19 @@ MemoryWatch::MemoryWatch() {
 
 void MemoryWatch::add(pid_t cell, std::size_t used_bytes, std::size_t cap_bytes) {
   clockid_t clock{};
-  if (const int error = ::clock_getcpuclockid(cell, &clock)) throw std::system_error(error, std::generic_category());
+  if (const int error = ::clock_getcpuclockid(cell, &clock))
+    throw std::system_error(error, std::generic_category(), "its CPU clock cannot be read");
   sigevent event{};
   event.sigev_notify = SIGEV_SIGNAL;
   event.sigev_signo = timer_signal();
   event.sigev_value.sival_int = cell;
-  timer_t timer{};
-  check(::timer_create(clock, &event, &timer), "timer_create");
+  timer_t timer = make_cpu_timer(clock, event);
   cells_[cell] = {timer, cap_bytes};
   expire_when_filled(timer, cap_bytes - std::min(used_bytes, cap_bytes));
 }
 
-void MemoryWatch::measure() {
+std::string MemoryWatch::measure() {
+  std::string failure;
   const sigset_t signals = timer_signals();
   const timespec at_once{};
   // Reading the descriptor would not give the timer's value under gVisor.
@@ -61,13 +63,20 @@ void MemoryWatch::measure() {
     const auto found = cells_.find(signal.si_value.sival_int);
     if (found == cells_.end()) continue;
     auto& [cell, watched] = *found;
-    if (const std::size_t used = used_bytes(cell); used > watched.cap_bytes) {
+    std::size_t used = 0;
+    try {
+      used = used_bytes(cell);
+    } catch (const std::runtime_error& error) {
+      failure = error.what();
+    }
+    if (used > watched.cap_bytes) {
       watched.killed = true;
       ::kill(cell, SIGKILL);
     } else {
       expire_when_filled(watched.timer, watched.cap_bytes - used);
     }
   }
+  return failure;
 }
 
 bool MemoryWatch::remove(pid_t cell) {

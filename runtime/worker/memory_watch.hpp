@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <ctime>
+#include <string>
 #include <unordered_map>
 
 #include "base/descriptor.hpp"
@@ -25,7 +26,8 @@ class MemoryWatch {
 
   /// `cell` must be a child that has not been reaped, and that has about `used_bytes`. Throws std::system_error.
   void add(pid_t cell, std::size_t used_bytes, std::size_t cap_bytes);
-  void measure();
+  /// Returns why a cell could not be measured, or nothing. Such a cell runs on, and is tried again.
+  std::string measure();
   /// Call this when a cell has been reaped. Returns whether it was killed for its memory.
   bool remove(pid_t cell);
 

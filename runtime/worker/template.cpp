@@ -10,6 +10,7 @@
 #include <array>
 #include <csignal>
 #include <unordered_map>
+#include <utility>
 
 #include <v8-initialization.h>
 
@@ -81,7 +82,7 @@ class Template {
       std::array<pollfd, 3> sources{
           {{control_descriptor, POLLIN, 0}, {child_exits_.get(), POLLIN, 0}, {memory_.descriptor(), POLLIN, 0}}};
       check(TEMP_FAILURE_RETRY(::poll(sources.data(), sources.size(), -1)), "poll");
-      if (sources[2].revents != 0) memory_.measure();
+      if (sources[2].revents != 0) measure_cells();
       if (sources[0].revents != 0) take_order();
       if (sources[1].revents != 0) reap();
     }
@@ -119,9 +120,16 @@ class Template {
       memory_.add(pid, confinement_.base_bytes(), confinement_.cap_bytes(order.profile));
     } catch (const std::system_error& error) {
       ::kill(pid, SIGKILL);
-      report(protocol::ForkFailed{order.process, error.code().value()});
+      report(protocol::ForkFailed{order.process, error.code().value(), error.what()});
     }
     report(protocol::Forked{order.process, pid});
+  }
+
+  void measure_cells() {
+    const std::string failure = memory_.measure();
+    if (failure.empty() || std::exchange(has_warned_of_memory_, true)) return;
+    report(protocol::Warning{concat("a script's memory cannot be measured (", failure,
+                                    "), so only RLIMIT_DATA caps it, which gVisor does not enforce")});
   }
 
   void load_stripper() {
@@ -160,6 +168,7 @@ class Template {
 
   Descriptor child_exits_;
   MemoryWatch memory_;
+  bool has_warned_of_memory_ = false;
   Confinement confinement_;
   engine::Engine engine_;
   std::unordered_map<std::uint64_t, pid_t> pids_;

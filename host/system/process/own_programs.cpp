@@ -4,6 +4,7 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "base/helper_check.hpp"
 #include "base/helper_program.hpp"
 #include "files/paths.hpp"
 #include "files/trusted.hpp"
@@ -35,9 +36,22 @@ files::TrustedFiles trust_programs_in(const fs::path& folder) {
   return trusted;
 }
 
+void check_own_programs() {
+  OwnPrograms& programs = own_programs();
+  const std::scoped_lock lock(programs.mutex);
+  try {
+    for (const auto& [helper_dir, trusted] : programs.by_helper_dir) {
+      for (const auto& file : trusted) file->check_unchanged();
+    }
+  } catch (const std::invalid_argument& change) {
+    throw HelperChanged(change.what());
+  }
+}
+
 }  // namespace
 
 void trust_own_programs(const fs::path& helper_dir) {
+  helper_check = check_own_programs;
   OwnPrograms& programs = own_programs();
   const std::scoped_lock lock(programs.mutex);
   if (programs.by_helper_dir.contains(helper_dir)) return;
@@ -47,14 +61,6 @@ void trust_own_programs(const fs::path& helper_dir) {
   } catch (const std::runtime_error&) {
     // The first command will fail with this reason.
     return;
-  }
-}
-
-void check_own_programs() {
-  OwnPrograms& programs = own_programs();
-  const std::scoped_lock lock(programs.mutex);
-  for (const auto& [helper_dir, trusted] : programs.by_helper_dir) {
-    for (const auto& file : trusted) file->check_unchanged();
   }
 }
 

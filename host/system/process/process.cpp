@@ -12,8 +12,8 @@
 #include <boost/asio/posix/stream_descriptor.hpp>
 
 #include "base/concat.hpp"
+#include "base/helper_check.hpp"
 #include "base/helper_program.hpp"
-#include "process/own_programs.hpp"
 
 namespace toolcell::process {
 
@@ -258,7 +258,7 @@ Awaitable<Process> ProcessScope::start(Launch launch, OutputHandler on_output, s
   constexpr const char* closed = "the session is closed";
   throw_if_stopped(stop);
   if (closed_) throw std::runtime_error(closed);
-  check_own_programs();
+  check_helper_programs();
   launch.plan.switches.terminal = launch.streams == Streams::terminal;
   const std::string plan = encode(launch.plan);
 
