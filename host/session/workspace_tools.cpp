@@ -68,11 +68,10 @@ WorkspaceTools::WorkspaceTools(boost::asio::any_io_executor strand, const Sessio
     : strand_(std::move(strand)) {
   const fs::path folder = existing_folder(options.workspace);
   SandboxOptions sandbox = options.sandbox;
-  if (!sandbox.on_status) {
-    sandbox.on_status = [warn = std::move(warn)](const SandboxStatus& status) {
-      for (const std::string& warning : status.warnings) warn(warning);
-    };
-  }
+  sandbox.on_status = [warn = std::move(warn), tell = options.sandbox.on_status](const SandboxStatus& status) {
+    for (const std::string& warning : status.warnings) warn(warning);
+    if (tell) tell(status);
+  };
   shell_ = std::make_shared<shell::Shell>(
       strand_, shell::Options{folder, sandbox, options.environment, options.shell, helper_dir});
   const PatchWorkspace patches({folder, patch_access(sandbox.mode), options.patch_backups, sandbox.read_only_names,

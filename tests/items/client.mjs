@@ -18,10 +18,10 @@ export function scratchFolder() {
 
 export class Client {
   /** Starts the program in `folder`, with `tools` as its tools file. */
-  constructor({ tools = [], flags = [], folder = scratchFolder() } = {}) {
+  constructor({ tools = [], flags = [], folder = scratchFolder(), program = join(process.env.TOOLCELL_BIN, "toolcell") } = {}) {
     this.folder = folder;
     writeFileSync(join(folder, "tools.json"), JSON.stringify(tools));
-    this.process = spawn(join(process.env.TOOLCELL_BIN, "toolcell"), ["items", "--tools", "tools.json", ...flags], {
+    this.process = spawn(program, ["items", "--tools", "tools.json", ...flags], {
       cwd: folder,
       stdio: ["pipe", "pipe", "inherit"],
     });

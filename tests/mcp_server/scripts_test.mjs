@@ -116,6 +116,13 @@ test('a revision without audio is told that some was left out', async (t) => {
   assert.match((await client.exec('audio("data:audio/mpeg;base64,AAAA")')).content[1].text, /audio here was left out/);
 });
 
+test('a result names the back end once a command has been sandboxed', async (t) => {
+  const client = await clientFor(t, { version: LEGACY });
+  assert.equal((await client.exec('1'))._meta['toolcell/sandbox'], undefined);
+  const result = await client.exec('text((await tools.exec_command({ cmd: "printf $TOOLCELL_SANDBOX", login: false })).output)');
+  assert.deepEqual([result._meta['toolcell/sandbox']], printed(result));
+});
+
 test('the shared flags apply, and a runaway ends only itself', async (t) => {
   const client = await clientFor(t, { version: LEGACY, args: ['--cpu-seconds', '0.2', '--lenient', '--no-builtin-tools'] });
   assertFails(await client.exec('for (;;);'), /CPU/i);

@@ -77,6 +77,10 @@ std::shared_ptr<ScriptSession> ScriptSession::open(const Host& host, SessionOpti
     const auto alive = weak.lock();
     return alive && alive->notify(cell_id, std::move(text));
   };
+  options.sandbox.on_status = [weak = std::weak_ptr(self)](const SandboxStatus& status) {
+    if (const auto alive = weak.lock())
+      alive->sandbox_backend_ = status.backend == SandboxBackend::landlock ? "landlock" : "bubblewrap";
+  };
   self->session_ = std::make_unique<Session>(host.open_session(std::move(options)));
   return self;
 }

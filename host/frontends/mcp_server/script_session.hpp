@@ -7,6 +7,7 @@
 #include <set>
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -44,6 +45,8 @@ class ScriptSession : public std::enable_shared_from_this<ScriptSession> {
   bool holds_nothing();
   /// If so, the model is likely to come back for the results that were kept.
   bool last_script_failed() const { return last_script_failed_; }
+  /// The name of the back end that confines its commands. Empty until the first sandboxed one.
+  std::string_view sandbox_backend() const { return sandbox_backend_; }
 
  private:
   struct OpenCall;
@@ -88,6 +91,7 @@ class ScriptSession : public std::enable_shared_from_this<ScriptSession> {
   std::size_t scripts_ = 0;
   bool holds_state_ = false;
   bool last_script_failed_ = false;
+  std::string_view sandbox_backend_;
 };
 
 }  // namespace toolcell::mcp_server

@@ -132,6 +132,8 @@ void ScriptTools::answer_in_session(const std::shared_ptr<Call>& call, const Jso
   const auto reply = [this, call, named](const Answer& answer) {
     Json result = call_result(answer, call->version());
     if (!named.handle.empty()) result["_meta"]["toolcell/session"] = named.handle;
+    if (const auto backend = named.session->sandbox_backend(); !backend.empty())
+      result["_meta"]["toolcell/sandbox"] = backend;
     if (closed_) {
       result["content"].push_back(
           text_block("[toolcell] The server has shut down, and this session has ended with it."));
@@ -142,6 +144,7 @@ void ScriptTools::answer_in_session(const std::shared_ptr<Call>& call, const Jso
     call->finish(std::move(result));
   };
   named.session->answer(call, reply);
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the analyser loses sight of std::function's destructor.
 }  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the analyser loses track of what a std::function owns
 
 void ScriptTools::search(const std::shared_ptr<Call>& call) {

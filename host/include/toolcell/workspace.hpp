@@ -65,8 +65,8 @@ struct SandboxOptions {
   /// MCP servers, toolcell's own programs, and the files given to trust_file.
   bool protect_trusted_files = true;
   /// Is called on the host's executor before the session's first sandboxed command, and again if the status changes.
-  /// It must neither block nor throw. Without it, each warning goes to RuntimeOptions::on_diagnostic, once for the
-  /// host.
+  /// It must neither block nor throw. With or without it, each warning goes to RuntimeOptions::on_diagnostic, once
+  /// for the host.
   std::function<void(const SandboxStatus& status)> on_status{};
 };
 

@@ -1,9 +1,18 @@
 import type { Channel } from "./channel.js";
 import { ToolcellError } from "./errors.js";
 import type { CallerOptions, RequestOptions } from "./options.js";
-import { readCellInfo, readObservation } from "./protocol.js";
+import { camelCased, readCellInfo, readObservation } from "./protocol.js";
 import { declarationOf, toolsByName, type Tools } from "./tool.js";
-import type { Answer, CellInfo, CheckpointStore, JsonObject, Observation, ProgramResult, ToolFormat } from "./types.js";
+import type {
+  Answer,
+  CellInfo,
+  CheckpointStore,
+  JsonObject,
+  Observation,
+  ProgramResult,
+  SandboxStatus,
+  ToolFormat,
+} from "./types.js";
 
 export interface ProgramOptions extends CallerOptions {
   /** Names this run of the program. With the id of an earlier run, the program is resumed. */
@@ -111,6 +120,12 @@ export class Session implements AsyncDisposable {
 
   async cells(): Promise<CellInfo[]> {
     return ((await this.#request({ type: "toolcell.cells" })).cells as JsonObject[]).map(readCellInfo);
+  }
+
+  /** What confines the session's commands. Undefined until the first sandboxed one. */
+  async sandboxStatus(): Promise<SandboxStatus | undefined> {
+    const { status } = await this.#request({ type: "toolcell.sandbox" });
+    return status ? camelCased<SandboxStatus>(status) : undefined;
   }
 
   /** Terminates the running scripts and cancels their calls. The session goes on. */

@@ -58,6 +58,15 @@ export interface CellInfo {
   usage: Usage;
 }
 
+/** What confines a session's commands. */
+export interface SandboxStatus {
+  backend: "bubblewrap" | "landlock";
+  bubblewrap: string;
+  passedOver: string[];
+  hidesStateFolder: boolean;
+  warnings: string[];
+}
+
 /** What a tool function, or a handler of a question, knows of the call that it works for. */
 export interface CallContext<Context = unknown> {
   readonly callId: string;

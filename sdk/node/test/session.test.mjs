@@ -283,6 +283,17 @@ test("only a workspace brings commands and patches", async (t) => {
   assert.equal(fs.readFileSync(`${workspace}/a.txt`, "utf8"), "hi\n");
 });
 
+test("a session says which back end confines its commands", async (t) => {
+  const host = new Host();
+  t.after(() => host.close());
+  const session = await host.session({ workspace: scratchFolder(t) });
+  assert.equal(await session.sandboxStatus(), undefined);
+  const { text } = await session.exec('(await tools.exec_command({ cmd: "printf $TOOLCELL_SANDBOX", login: false })).output');
+  const { backend, passedOver } = await session.sandboxStatus();
+  assert.equal(backend, text);
+  assert.equal(passedOver.length > 0, backend === "landlock");
+});
+
 test("an MCP server's tools are there", async () => {
   const mcpServers = { inner: { command: process.env.TOOLCELL_PROGRAM, args: ["mcp"] } };
   const { text } = await run('text((await tools.mcp__inner__exec({ code: "text(6 * 7)" })).content.at(-1).text)', {

@@ -34,6 +34,13 @@ def test_the_defaults_suit_an_application(tmp_path):
     assert (tmp_path / "a.txt").read_text() == "hi\n"
 
 
+def test_a_session_says_which_back_end_confines_its_commands(tmp_path):
+    with toolcell.blocking.Host() as host, host.session(workspace=tmp_path) as session:
+        assert session.sandbox_status() is None
+        seen = session.exec("(await tools.exec_command({cmd: 'printf $TOOLCELL_SANDBOX', login: false})).output")
+        assert session.sandbox_status().backend == seen.text
+
+
 def test_a_script_that_fails_is_an_observation():
     seen = toolcell.run("text('a'); yield_control(); notify('n'); text('b'); throw 'boom'")
     assert (seen.status, seen.cause, seen.text, seen.error, seen.notifications) == (

@@ -10,7 +10,17 @@ from ._caller import Caller
 from ._errors import ToolcellError
 from ._protocol import read, read_observation
 from ._tools import Tool, as_tools, declaration_of
-from ._types import Answer, CellInfo, CheckpointStore, JsonObject, Observation, ProgramResult, ToolFormat, Usage
+from ._types import (
+    Answer,
+    CellInfo,
+    CheckpointStore,
+    JsonObject,
+    Observation,
+    ProgramResult,
+    SandboxStatus,
+    ToolFormat,
+    Usage,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -109,6 +119,11 @@ class Session:
         """The scripts that are running, or whose results have not been collected."""
         reply = await self._channel.request({"type": "toolcell.cells"})
         return [read(CellInfo, cell, usage=read(Usage, cell["usage"])) for cell in reply["cells"]]
+
+    async def sandbox_status(self) -> SandboxStatus | None:
+        """What confines the session's commands. None until the first sandboxed one."""
+        status = (await self._channel.request({"type": "toolcell.sandbox"}))["status"]
+        return read(SandboxStatus, status) if status else None
 
     async def interrupt(self) -> None:
         """Terminates the running scripts and cancels their calls. The session goes on."""

@@ -94,6 +94,17 @@ class CellInfo:
 
 
 @dataclass(frozen=True)
+class SandboxStatus:
+    """What confines a session's commands."""
+
+    backend: Literal["bubblewrap", "landlock"]
+    bubblewrap: str
+    passed_over: list[str]
+    hides_state_folder: bool
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
 class CallContext:
     """What a function knows of the call that it works for. A tool gets it by having a parameter of this type."""
 

@@ -61,6 +61,7 @@ class Session(_Blocking[_session.Session]):
     export_store = _blocking(_session.Session.export_store)
     import_store = _blocking(_session.Session.import_store)
     cells = _blocking(_session.Session.cells)
+    sandbox_status = _blocking(_session.Session.sandbox_status)
     interrupt = _blocking(_session.Session.interrupt)
     close = _blocking(_session.Session.close)
 

@@ -31,6 +31,14 @@ std::vector<std::string> unwanted_builtins(const settings::SessionSettings& want
   return names;
 }
 
+Json sandbox_json(const SandboxStatus& status) {
+  return {{"backend", status.backend == SandboxBackend::landlock ? "landlock" : "bubblewrap"},
+          {"bubblewrap", status.bubblewrap.native()},
+          {"passed_over", status.passed_over},
+          {"hides_state_folder", status.hides_state_folder},
+          {"warnings", status.warnings}};
+}
+
 }  // namespace
 
 LineSession::LineSession(Host host, ContainerLines& containers, LineOutput& output, Json name, OpenRequest request)
@@ -58,6 +66,7 @@ void LineSession::open(OpenRequest request) {
   answers_ = std::make_shared<OpenAnswers>(host_, output_, options);
   options.on_event = event_handler(request.events);
   options.on_client_call = [answers = answers_](const ToolCall& call) { answers->send_call(call); };
+  options.sandbox.on_status = [latest = sandbox_status_](const SandboxStatus& now) { *latest = sandbox_json(now); };
   *shell_ = containers_->open(field(settings::find_entry(entries, "shell"), "environment"), options);
 
   const std::vector<std::string> unwanted = unwanted_builtins(request.session, options);

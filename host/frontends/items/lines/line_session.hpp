@@ -75,6 +75,7 @@ class LineSession : public std::enable_shared_from_this<LineSession> {
   void add_tools(const Json& request, const Json& fields);
   void remove_tools(const Json& request, const Json& fields);
   void list_cells(const Json& request, const Json& fields);
+  void report_sandbox(const Json& request, const Json& fields);
   void cancel(const Json& request, const Json& fields);
   void yield(const Json& request, const Json& fields);
   void interrupt(const Json& request, const Json& fields);
@@ -90,6 +91,8 @@ class LineSession : public std::enable_shared_from_this<LineSession> {
   Limits limits_;
   std::shared_ptr<OpenAnswers> answers_;
   std::shared_ptr<ShellEnvironment> shell_ = std::make_shared<ShellEnvironment>();
+  /// Null until the first sandboxed command.
+  std::shared_ptr<Json> sandbox_status_ = std::make_shared<Json>();
   std::unique_ptr<ItemSession> items_;
   /// Null unless the session has servers of its own.
   std::unique_ptr<McpClient> mcp_;

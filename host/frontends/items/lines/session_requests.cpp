@@ -23,10 +23,15 @@ const Json& required(const Json& fields, std::string_view name, Json::value_t ki
 
 LineSession::RequestHandler LineSession::handler_of(std::string_view type) {
   static const std::map<std::string_view, RequestHandler> handlers = {
-      {"toolcell.answer", &LineSession::answer},       {"toolcell.model_tools", &LineSession::list_model_tools},
-      {"toolcell.tools.add", &LineSession::add_tools}, {"toolcell.tools.remove", &LineSession::remove_tools},
-      {"toolcell.cells", &LineSession::list_cells},    {"toolcell.cancel", &LineSession::cancel},
-      {"toolcell.yield", &LineSession::yield},         {"toolcell.interrupt", &LineSession::interrupt},
+      {"toolcell.answer", &LineSession::answer},
+      {"toolcell.model_tools", &LineSession::list_model_tools},
+      {"toolcell.tools.add", &LineSession::add_tools},
+      {"toolcell.tools.remove", &LineSession::remove_tools},
+      {"toolcell.cells", &LineSession::list_cells},
+      {"toolcell.cancel", &LineSession::cancel},
+      {"toolcell.yield", &LineSession::yield},
+      {"toolcell.interrupt", &LineSession::interrupt},
+      {"toolcell.sandbox", &LineSession::report_sandbox},
   };
   const auto found = handlers.find(type);
   return found == handlers.end() ? nullptr : found->second;
@@ -104,6 +109,10 @@ void LineSession::list_cells(const Json& request, const Json& /*fields*/) {
     for (const CellInfo& cell : cells) listed.push_back(cell_json(cell));
     output.reply(request, Json{{"type", "toolcell.cells"}, {"cells", std::move(listed)}});
   });
+}
+
+void LineSession::report_sandbox(const Json& request, const Json& /*fields*/) {
+  output_.reply(request, Json{{"type", "toolcell.sandbox"}, {"status", *sandbox_status_}});
 }
 
 void LineSession::cancel(const Json& request, const Json& fields) {
