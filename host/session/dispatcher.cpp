@@ -173,8 +173,8 @@ void Dispatcher::authorize(const CallPointer& call) {
       call->offered_rule = policy::rule_to_offer(*policy, call->tool->key, call->intent);
     return ToolResult(JsonText());
   };
-  checks_.run_in_order({call, high_if(tool.intent_blocks || is_slow_to_judge(call->intent)), judge,
-                        after_check(call, [this, call, verdict] { follow(call, *verdict); })});
+  const auto next = after_check(call, [this, call, verdict] { follow(call, *verdict); });
+  checks_.run_in_order({call, high_if(tool.intent_blocks || is_slow_to_judge(call->intent)), judge, next});
 }
 
 void Dispatcher::follow(const CallPointer& call, const policy::Verdict& verdict) {

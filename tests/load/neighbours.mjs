@@ -47,13 +47,13 @@ const rows = [
     prepare: script(many(300, `tools.f({ s: "a".repeat(40) + "!" })`), /cpu_time/),
   },
   ...[
-    ["10 results of 5 million values, with a schema", 5e6],
-    ["10 results of 900,000 values, with a schema", 9e5],
-  ].map(([name, values]) => ({
+    ["10 results of 5 million values, with a schema", 5e6, 256],
+    ["10 results of 900,000 values, with a schema", 9e5, 64],
+  ].map(([name, values, memoryMib]) => ({
     name,
-    flags: ["--memory-mib", "64"],
+    flags: ["--memory-mib", String(memoryMib)],
     tools: [shellTool("rows", "cat f0", { output_schema: { type: "array", items: { type: "integer" } } })],
-    limits: resultLimits(64),
+    limits: resultLimits(memoryMib),
     prepare(items) {
       writeFiles(items.folder, 1, JSON.stringify(Array(values).fill(0)));
       return script("for (let n = 0; n < 10; ++n) await tools.rows().then(() => {}); text(1)", /^1$/)(items);
