@@ -74,6 +74,12 @@ test("commands whose output does not fit together are stopped, and the room is f
   assert.equal(printed, "true\n6000000");
 });
 
+test("among many commands that start and end at once, none is taken to have ended early", async (t) => {
+  const items = await start(t, { tools: [shellTool("print", "head -c 200000 /dev/zero | tr '\\0' x")] }, "s");
+  const lengths = "await Promise.all(Array.from({ length: 400 }, async () => (await tools.print()).length))";
+  assert.equal((await items.run("s", `text([...new Set(${lengths})].join())`)).printed, "200000");
+});
+
 test("a command's JSON reaches the script with its digits, and anything else fails the call", async (t) => {
   const output_schema = { type: "object" };
   const tools = [shellTool("echo", "cat", { output_schema }), shellTool("plain", "echo hi", { output_schema })];

@@ -1,5 +1,6 @@
 #include "process/process.hpp"
 
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <termios.h>
@@ -49,7 +50,7 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
     keep_reading(control_.channel);
     keep_reading(output_);
     keep_reading(errors_);
-    when_ready(pidfd_, Channel::wait_read, [this] { finish(); });
+    await_exit();
   }
 
   void write(std::string_view bytes) { send(input_, bytes); }
@@ -148,6 +149,18 @@ class Supervised : public std::enable_shared_from_this<Supervised> {
     std::string().swap(queue.queued);
     queue.sent = 0;
     if (queue.close_when_sent) queue.channel.close();
+  }
+
+  /// Asio can hand the last event of a closed descriptor to the one that is registered next. Taken for an exit, that
+  /// would have finish() wait for a program that is still running.
+  void await_exit() {
+    when_ready(pidfd_, Channel::wait_read, [this] {
+      if (pollfd process{pidfd_.native_handle(), POLLIN, 0}; ::poll(&process, 1, 0) > 0) {
+        finish();
+      } else {
+        await_exit();
+      }
+    });
   }
 
   /// Reads once per turn, so that a flood leaves room for the strand's other work.
