@@ -59,11 +59,15 @@ OutputItem mcp_text(const Json& result) {
   return texts.empty() && !structured.is_null() ? json_item(structured) : OutputItem{.content = join(texts, "\n")};
 }
 
-std::vector<OutputItem> items_of_mcp_result(const Json& result) {
+std::vector<OutputItem> items_of_mcp_result(const Json& result, bool as_json) {
   const Json& content = field(result, "content");
   const auto is_image = [](const Json& block) { return text_field(block, "type") == "image"; };
   if (std::ranges::any_of(elements_of(content), is_image)) return items_of(content, item_of_mcp_block);
-  return {mcp_text(result)};
+  if (!as_json) return {mcp_text(result)};
+  // The output schema that the model was given describes `structuredContent`.
+  if (field(result, "isError") == true) return {error_item(mcp_text(result).content, true)};
+  const Json& structured = field(result, "structuredContent");
+  return {json_item(structured.is_null() ? Json(mcp_text(result).content) : structured)};
 }
 
 /// As `view_image` returns it.
@@ -74,7 +78,7 @@ bool is_image_result(const Json& value) {
 std::vector<OutputItem> items_of_result(const ToolResult& result, bool as_json) {
   if (result.error) return {error_item(result.error->what(), as_json)};
   const Json value = result.value.parse();
-  if (result.mcp) return items_of_mcp_result(value);
+  if (result.mcp) return items_of_mcp_result(value, as_json);
   if (is_image_result(value)) return {image_item(value)};
   if (!as_json && value.is_string()) return {{.content = value}};
   if (!as_json && dispatch::is_input_parts(value)) return items_of(value, item_of_part);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,12 +26,15 @@ class Contract {
     none,
   };
 
-  /// Throws std::invalid_argument, naming the tool and the field, for a schema that is not valid.
+  /// `spec` must outlive it. Throws std::invalid_argument, naming the tool and the field, for a schema that is not
+  /// valid.
   Contract(const ToolSpec& spec, std::string name, Checks checks);
 
   const std::vector<std::string>& warnings() const { return warnings_; }
-  bool checks_arguments(bool session_checks) const { return arguments_ && (session_checks || always_); }
-  bool has_result_schema() const { return result_.has_value(); }
+  bool checks_arguments(bool session_checks) const {
+    return arguments_.source != nullptr && (session_checks || always_);
+  }
+  bool has_result_schema() const { return result_.source != nullptr; }
 
   // The checks throw ToolError, with the code `invalid_arguments`, or schema::Interrupted.
 
@@ -46,8 +50,19 @@ class Contract {
   std::optional<std::string> result_mismatch(const Json& result, const schema::KeepGoing& keep_going) const;
 
  private:
-  std::optional<schema::Schema> compile(const Json& source, std::string_view field);
+  /// One of the tool's two schemas.
+  struct Part {
+    /// Null if there is nothing to check.
+    const Json* source = nullptr;
+    mutable std::once_flag compiled{};
+    mutable std::optional<schema::Schema> schema{};
+  };
 
+  void compile(Part& part, const Json& source, std::string_view field);
+  /// Null if there is nothing to check.
+  const schema::Schema* schema_of(const Part& part) const;
+
+  const ToolSpec* spec_;
   std::string name_;
   std::optional<ToolKind> kind_;
   bool freeform_;
@@ -56,8 +71,8 @@ class Contract {
   /// The parameters of a tool that checks for itself.
   std::vector<std::string> unchecked_parameters_;
   std::vector<std::string> warnings_;
-  std::optional<schema::Schema> arguments_;
-  std::optional<schema::Schema> result_;
+  Part arguments_;
+  Part result_;
 };
 
 }  // namespace toolcell::dispatch

@@ -1,52 +1,50 @@
 #include "session/discovery.hpp"
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 
 #include "base/concat.hpp"
+#include "catalog/prompt.hpp"
+#include "catalog/search_answer.hpp"
+#include "catalog/search_index.hpp"
+#include "catalog/write_tools.hpp"
 #include "cells/pacing.hpp"
 
 namespace toolcell::dispatch {
 namespace {
 
-constexpr std::string_view search_key = "tool_search";
 constexpr std::size_t most_search_results = 100;
 
-/// Declares tools for direct calls. They are loaded now, and scripts run here and not with the provider.
-void declare(Json& list, std::vector<ToolSpec> specs, ToolFormat format) {
-  for (ToolSpec& spec : specs) {
-    spec.defer_loading = false;
-    spec.callers = {};
-  }
-  const Json entries = write_tool_list(specs, format);
-  list.insert(list.end(), entries.begin(), entries.end());
+catalog::SpecList specs_of(const std::vector<ToolPointer>& tools) {
+  catalog::SpecList specs;
+  specs.reserve(tools.size());
+  for (const ToolPointer& tool : tools) specs.push_back(&tool->tool.spec);
+  return specs;
 }
 
-}  // namespace
+/// The tool as it is declared for direct calls. It is loaded now, and scripts run here and not with the provider.
+ToolSpec for_direct_calls(ToolSpec spec, const ModelToolOptions& options) {
+  spec.defer_loading = false;
+  spec.callers = {};
+  // A result type with all that it refers to can be most of an API, and the model reads the result itself anyway.
+  if (spec.definitions) spec.output_schema = nullptr;
+  return options.functions_only ? catalog::as_function(std::move(spec)) : spec;
+}
 
-/// The tools that one kind of caller can find, as they were at one moment.
-struct Discovery::Searchable {
-  ToolView view;
-  std::vector<ToolPointer> tools{};
-  std::vector<ToolSpec> specs{};
-  std::optional<ToolIndex> index{};
-};
+bool can_be_found(const RegisteredTool& tool, bool direct) {
+  const Callers& callers = tool.tool.spec.callers;
+  return tool.key != search_tool_key && (callers.script || (direct && callers.direct));
+}
 
-Discovery::Discovery(const SessionOptions& options)
-    : prompt_{.lenient = options.cells.lenient,
-              .max_output_tokens = std::min(options.max_output_tokens.value_or(cells::default_output_tokens),
-                                            options.cells.pacing.max_output_tokens)},
-      custom_search_(options.search) {}
-
-Json Discovery::model_tools(const ToolView& tools, const ModelToolOptions& options) {
-  PromptOptions prompt = prompt_;
-  prompt.tool_search = tools.find(std::string(search_key)) != nullptr;
+/// The tools to declare beside `exec` and `wait`, by namespace and name.
+std::vector<ToolPointer> direct_tools(const ToolView& tools, bool mixed, bool has_search) {
   std::vector<ToolPointer> direct = tools.all();
   // A deferred tool waits for a search, if there is one to wait for.
   std::erase_if(direct, [&](const ToolPointer& tool) {
     const ToolSpec& spec = tool->tool.spec;
-    const bool wanted = options.mixed || !spec.callers.script || spec.name == search_key;
-    return !wanted || !spec.callers.direct || (spec.defer_loading && prompt.tool_search);
+    const bool wanted = mixed || !spec.callers.script || tool->key == search_tool_key;
+    return !wanted || !spec.callers.direct || (spec.defer_loading && has_search);
   });
   for (const ToolPointer& tool : direct) {
     if (!is_cell_tool(tool->key)) continue;
@@ -55,58 +53,119 @@ Json Discovery::model_tools(const ToolView& tools, const ModelToolOptions& optio
   }
   std::ranges::sort(direct, {},
                     [](const ToolPointer& tool) { return std::tie(tool->tool.spec.name_space, tool->tool.spec.name); });
+  return direct;
+}
+
+}  // namespace
+
+/// The tools that one kind of caller could find at one moment, in the form that a ToolSearch takes.
+struct Discovery::CustomSearchInput {
+  ToolView view;
+  std::vector<ToolPointer> tools{};
+  std::vector<ToolSpec> specs{};
+};
+
+Discovery::Discovery(const SessionOptions& options, std::function<void(const std::string&)> warn)
+    : prompt_{.lenient = options.cells.lenient,
+              .max_output_tokens = std::min(options.max_output_tokens.value_or(cells::default_output_tokens),
+                                            options.cells.pacing.max_output_tokens),
+              .max_prompt_bytes = options.max_prompt_bytes},
+      custom_search_(options.search),
+      warn_(std::move(warn)) {}
+
+bool Discovery::defers_some_of(const ToolView& tools) const {
+  return tools.has_deferred() ||
+         (has_budget() && !catalog::exec_prompt(specs_of(tools.all()), prompt_).over_budget.empty());
+}
+
+Discovery::Declared Discovery::declare_exec_and_wait(const ToolView& tools, const ModelToolOptions& options,
+                                                     bool has_search) const {
+  PromptOptions prompt = prompt_;
+  prompt.tool_search = has_search;
+  prompt.freeform_exec = catalog::has_freeform_tools(options.format) && !options.functions_only;
+  auto [exec, over_budget] = catalog::exec_prompt(specs_of(tools.all()), prompt);
+  if (const auto warning = catalog::prompt_size_warning(exec, prompt)) warn_(*warning);
+
+  Declared declared{write_tool_list(std::array{std::move(exec), wait_spec(prompt)}, options.format)};
+  if (!options.mixed || !has_search) return declared;
+  for (const ToolSpec* spec : over_budget) declared.over_budget.insert(catalog::name_in_scripts(*spec));
+  return declared;
+}
+
+Json Discovery::model_tools(const ToolView& tools, const ModelToolOptions& options) {
+  const bool has_search = tools.find(search_tool_key) != nullptr;
+  const std::vector<ToolPointer> direct = direct_tools(tools, options.mixed, has_search);
 
   const std::scoped_lock lock(mutex_);
-  Declared& declared = declared_[{options.format, options.mixed}];
-  if (declared.list.is_null()) declared.list = exec_and_wait(tools.specs(), prompt, options.format);
+  Declared& declared = declared_[{options.format, options.mixed, options.functions_only}];
+  if (declared.list.is_null()) declared = declare_exec_and_wait(tools, options, has_search);
   std::vector<ToolSpec> fresh;
+  const auto declare = [&](const ToolPointer& tool) {
+    if (declared.keys.insert(tool->unique_name).second) fresh.push_back(for_direct_calls(tool->tool.spec, options));
+  };
   for (const ToolPointer& tool : direct) {
-    if (declared.keys.insert(tool->key).second) fresh.push_back(tool->tool.spec);
+    if (!declared.over_budget.contains(tool->key)) declare(tool);
   }
-  declare(declared.list, std::move(fresh), options.format);
   for (const ToolPointer& tool : loaded_) {
-    if (declared.keys.insert(tool->key).second) declare(declared.list, {tool->tool.spec}, options.format);
+    if (tool->tool.spec.defer_loading || declared.over_budget.contains(tool->key)) declare(tool);
   }
+  catalog::append_tools(declared.list, fresh, options.format);
   return declared.list;
 }
 
-std::shared_ptr<const Discovery::Searchable> Discovery::searchable(const ToolView& tools, bool direct) {
-  const std::scoped_lock lock(mutex_);
-  std::shared_ptr<const Searchable>& cached = searchables_[direct];
-  if (cached && cached->view.same_tools_as(tools)) return cached;
+Discovery::Found Discovery::search_indexes(const ToolView& tools, std::string_view query, std::size_t limit,
+                                           bool direct) {
+  const std::vector<ToolPointer>& shared = tools.of_host().in_order();
+  const auto tool_at = [&](std::size_t position) -> const ToolPointer& {
+    return position < shared.size() ? shared[position] : tools.of_session().in_order()[position - shared.size()];
+  };
+  const auto is_eligible = [&](std::size_t position) {
+    const ToolPointer& tool = tool_at(position);
+    return can_be_found(*tool, direct) && (position >= shared.size() || !tools.is_hidden(*tool));
+  };
+  const std::array indexes{&tools.of_host().index(), &tools.of_session().index()};
+  const catalog::SearchResult result = catalog::search(indexes, query, limit, is_eligible);
+  Found found{.first_is_named = result.first_is_named};
+  for (const std::size_t position : result.positions) found.tools.push_back(tool_at(position));
+  return found;
+}
 
-  auto fresh = std::make_shared<Searchable>(Searchable{tools});
-  for (const ToolPointer& tool : tools.all()) {
-    const Callers& callers = tool->tool.spec.callers;
-    if (tool->key == search_key || (!callers.script && !(direct && callers.direct))) continue;
-    fresh->tools.push_back(tool);
-    fresh->specs.push_back(tool->tool.spec);
+Discovery::Found Discovery::search_with_custom(const ToolView& tools, std::string_view query, std::size_t limit,
+                                               bool direct) {
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<const CustomSearchInput>& cached = custom_search_inputs_[direct];
+  if (!cached || !cached->view.same_tools_as(tools)) {
+    auto fresh = std::make_shared<CustomSearchInput>(CustomSearchInput{tools, tools.all()});
+    std::erase_if(fresh->tools, [&](const ToolPointer& tool) { return !can_be_found(*tool, direct); });
+    for (const ToolPointer& tool : fresh->tools) fresh->specs.push_back(tool->tool.spec);
+    cached = std::move(fresh);
   }
-  if (!custom_search_) fresh->index.emplace(fresh->specs);
-  cached = std::move(fresh);
-  return cached;
+  const std::shared_ptr<const CustomSearchInput> input = cached;
+  lock.unlock();
+
+  Found found;
+  for (const std::size_t position : custom_search_(input->specs, query, limit))
+    found.tools.push_back(input->tools.at(position));
+  found.first_is_named = !found.tools.empty() && found.tools.front()->key == query;
+  return found;
 }
 
 Json Discovery::search(const ToolView& tools, const Json& arguments, bool direct) {
-  const std::shared_ptr<const Searchable> among = searchable(tools, direct);
   const std::string query = arguments.at("query");
   const Json asked = arguments.value("limit", Json());
   const std::size_t limit = asked.is_number()
                                 ? static_cast<std::size_t>(std::clamp<double>(asked, 0, most_search_results))
                                 : default_search_limit;
+  const Found found =
+      custom_search_ ? search_with_custom(tools, query, limit, direct) : search_indexes(tools, query, limit, direct);
+  catalog::SearchAnswer answer = catalog::search_answer(specs_of(found.tools), found.first_is_named);
 
-  Json found = Json::array();
-  for (const std::size_t position :
-       among->index ? among->index->search(query, limit) : custom_search_(among->specs, query, limit)) {
-    const ToolPointer& tool = among->tools.at(position);
-    const ToolSpec& spec = tool->tool.spec;
-    found.push_back({{"name", tool->key}, {"description", spec.description}, {"signature", tool_signature(spec)}});
-    const std::scoped_lock lock(mutex_);
-    if (direct && spec.defer_loading && spec.callers.direct && !is_cell_tool(tool->key) &&
-        loaded_keys_.insert(tool->key).second)
+  const std::scoped_lock lock(mutex_);
+  for (const ToolPointer& tool : std::span(found.tools).first(direct ? answer.declared : 0)) {
+    if (tool->tool.spec.callers.direct && !is_cell_tool(tool->key) && loaded_keys_.insert(tool->key).second)
       loaded_.push_back(tool);
   }
-  return {{"tools", std::move(found)}};
+  return std::move(answer.value);
 }
 
 }  // namespace toolcell::dispatch

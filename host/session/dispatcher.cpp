@@ -66,10 +66,12 @@ Json take_arguments(CallState& call) {
   return call.tool->tool.takes_json_text ? Json(call.request.arguments.text()) : std::move(*parsed);
 }
 
-policy::Verdict verdict_on(const Policy& policy, const RegisteredTool& tool, const Json& arguments,
+policy::Verdict verdict_on(const Policy& of_session, const RegisteredTool& tool, const Json& arguments,
                            const Intent& intent) {
   const Exemption exemption = tool.exemption ? tool.exemption(arguments, intent) : Exemption::none;
   if (exemption == Exemption::from_policy) return {};
+  const std::optional<Policy> own = tool.own_policy(of_session);
+  const Policy& policy = own ? *own : of_session;
   if (exemption == Exemption::from_default) return policy::judge({.rules = policy.rules}, tool.key, false, intent);
   return policy::judge(policy, tool.key, tool.tool.spec.require_approval, intent);
 }

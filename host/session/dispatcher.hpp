@@ -54,6 +54,9 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   /// Publishes an event about a call that has not ended.
   void publish_about(const std::string& call_id, Event::Body body) const;
 
+  /// Runs `work` on another thread, and gives `then` its result on the strand. Throws if that cannot be started.
+  void off_strand(std::function<ToolResult()> work, Delivery then);
+
  private:
   using Call = CallState;
 
@@ -95,7 +98,6 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   /// Runs a step, and fails the call if that throws. Does nothing if the call has ended. Returns whether the step ran.
   bool attempt(const CallPointer& call, const std::function<void()>& step);
   /// Runs `work` on a thread of the pool, then gives what it returns, or the error that it throws, to `then` here.
-  void off_strand(std::function<ToolResult()> work, Delivery then);
   void work_done();
 
   boost::asio::any_io_executor strand_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -19,6 +20,7 @@ namespace toolcell::dispatch {
 /// What all of a host's sessions use, from any thread. It keeps no thread or process alive.
 struct HostShared {
   ToolRegistry tools;
+  std::atomic<bool> warned_of_prompt = false;
   Subscribers subscribers;
   /// Calls that the harness is to answer, and what to do with the answer.
   cells::PendingCalls<std::function<void(ToolResult)>> awaiting_result;

@@ -82,9 +82,10 @@ ModelCall read_mcp_call(const Json& params, const Json& id) {
 
 RoutedCall route(ModelCall& call, const ToolView& tools) {
   // The Responses API names the namespace of the tools that have none.
-  const std::string declared = qualified_name(call.name_space == "functions" ? "" : call.name_space, call.name);
-  const std::string key = script_name(declared);
-  ToolPointer tool = tools.tool(key);
+  const std::string name_space = call.name_space == "functions" ? "" : call.name_space;
+  const std::string declared = qualified_name(name_space, call.name);
+  ToolPointer tool = tools.named(call.name, name_space);
+  const std::string key = tool ? tool->key : script_name(declared);
   if (is_cell_tool(key) && !call.prefer_registered_tool) tool = nullptr;
   if (call.tool) tool = std::make_shared<RegisteredTool>(std::move(*call.tool), Contract::Checks::kind_only);
 

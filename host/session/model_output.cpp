@@ -1,16 +1,16 @@
-// An answer in the form of each provider. One block that a provider refuses costs the whole request, and every later
-// one in that conversation, so media are checked here.
+// An answer in the form of each provider.
 
 #include "session/model_output.hpp"
 
 #include <algorithm>
-#include <array>
 #include <stdexcept>
 
 #include <toolcell/answer.hpp>
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
+#include "session/provider_items.hpp"
+#include "base/tokens.hpp"
 
 namespace toolcell {
 namespace dispatch {
@@ -33,44 +33,10 @@ Json value_or_null(const JsonText& text) {
 }  // namespace dispatch
 namespace {
 
-struct Media {
-  std::string_view type{};
-  std::string base64{};
-};
-
-bool is_base64_digit(char each) {
-  return (each >= 'A' && each <= 'Z') || (each >= 'a' && each <= 'z') || (each >= '0' && each <= '9') || each == '+' ||
-         each == '/';
-}
-
-/// A script can put anything after `data:`. This gives its Base64 without white space and with its padding, or nothing.
-std::optional<Media> media_in(std::string_view url) {
-  const std::size_t comma = url.find(',');
-  const std::string_view head = url.substr(0, comma);
-  if (comma == std::string_view::npos || !head.ends_with(";base64")) return std::nullopt;
-  std::string digits(url.substr(comma + 1));
-  std::erase_if(digits, [](char each) { return each == ' ' || each == '\t' || each == '\r' || each == '\n'; });
-  digits.erase(digits.find_last_not_of('=') + 1);
-  if (digits.empty() || digits.size() % 4 == 1 || !std::ranges::all_of(digits, is_base64_digit)) return std::nullopt;
-  digits.append((4 - digits.size() % 4) % 4, '=');
-  const std::string_view type = head.substr(head.find(':') + 1);
-  return Media{type.substr(0, type.find(';')), std::move(digits)};
-}
-
-const char* name_of(ItemKind kind) { return kind == ItemKind::image ? "image" : "audio"; }
-
-std::string left_out(const OutputItem& item, std::string_view why) {
-  return concat("[toolcell] The ", name_of(item.kind), " here was left out: ", why, '.');
-}
-
-/// An image that Chat Completions and Anthropic take, or else the text that stands in its place.
-std::variant<Media, std::string> common_image(const OutputItem& item) {
-  constexpr std::array types = {"image/png", "image/jpeg", "image/gif", "image/webp"};
+/// For Chat Completions and Anthropic.
+OutputItem accepted_without_audio(OutputItem item, std::size_t max_image_url_bytes) {
   if (item.kind == ItemKind::audio) return left_out(item, "this API takes no audio from a tool");
-  std::optional<Media> media = media_in(item.content);
-  if (!media) return left_out(item, "its URL is not Base64");
-  if (std::ranges::count(types, media->type) == 0) return left_out(item, "it is not PNG, JPEG, GIF or WebP");
-  return std::move(*media);
+  return accepted_by_provider(std::move(item), max_image_url_bytes);
 }
 
 Json text_block(std::string_view text) { return {{"type", "text"}, {"text", text}}; }
@@ -81,14 +47,36 @@ Json plain_value(const Answer& answer) {
   return result && !result->error && result->note.empty() ? dispatch::value_or_null(result->value) : Json();
 }
 
+/// A tool's own part, which is replaced only if the API would refuse it.
+Json accepted_part(Json part) {
+  const bool is_image = text_field(part, "image_url").starts_with("data:");
+  const char* const member = is_image ? "image_url" : "text";
+  if (!field(part, member).is_string()) return part;
+  OutputItem item = accepted_by_provider({is_image ? ItemKind::image : ItemKind::text, part[member]});
+  if (is_image && item.kind == ItemKind::text) return to_input_part(item);
+  part[member] = std::move(item.content);
+  return part;
+}
+
+/// The API refuses a string that is not JSON from a tool that declares an output schema, and a cut would make it so.
+std::string accepted_string(std::string text, bool is_json) {
+  if (!is_json || text.size() <= max_provider_text_bytes)
+    return accepted_by_provider({.content = std::move(text)}).content;
+  // Escaping JSON text again at most doubles it.
+  return JsonText(Json{{"truncated", cut_middle(text, tokens_in(max_provider_text_bytes / 2 - 256))}}).release();
+}
+
 Json responses_content(const Answer& answer) {
-  if (answer.observation) return answer.observation->to_model_output();
   // These may have files, which an OutputItem cannot hold.
-  if (Json parts = answer.is_json ? Json() : plain_value(answer); dispatch::is_input_parts(parts)) return parts;
+  if (Json parts = answer.is_json ? Json() : plain_value(answer); dispatch::is_input_parts(parts)) {
+    for (Json& part : parts) part = accepted_part(std::move(part));
+    return parts;
+  }
   std::vector<OutputItem> items = answer.to_model_items();
-  if (items.size() == 1 && items.front().kind == ItemKind::text) return std::move(items.front().content);
+  if (items.size() == 1 && items.front().kind == ItemKind::text)
+    return accepted_string(std::move(items.front().content), answer.is_json);
   Json parts = Json::array();
-  for (const OutputItem& item : items) parts.push_back(to_input_part(item));
+  for (OutputItem& item : items) parts.push_back(to_input_part(accepted_by_provider(std::move(item))));
   return parts;
 }
 
@@ -107,31 +95,29 @@ Json chat_output(const Answer& answer) {
     text += line;
   };
   Json images = Json::array({text_block(concat("The images of tool call ", answer.caller_id, ':'))});
-  for (const OutputItem& item : answer.to_model_items()) {
-    const auto image = item.kind == ItemKind::text ? item.content : common_image(item);
-    if (const auto* media = std::get_if<Media>(&image)) {
-      add_line(concat("[Image ", images.size(), " follows in a user message.]"));
-      const ImageDetail detail = item.detail == ImageDetail::original ? ImageDetail::high : item.detail;
-      const Json url = {{"url", concat("data:", media->type, ";base64,", media->base64)},
-                        {"detail", to_string(detail)}};
-      images.push_back({{"type", "image_url"}, {"image_url", url}});
-    } else {
-      add_line(std::get<std::string>(image));
+  for (OutputItem& given : answer.to_model_items()) {
+    const OutputItem item = accepted_without_audio(std::move(given), max_openai_image_url_bytes);
+    if (item.kind == ItemKind::text) {
+      add_line(item.content);
+      continue;
     }
+    add_line(concat("[Image ", images.size(), " follows in a user message.]"));
+    const ImageDetail detail = item.detail == ImageDetail::original ? ImageDetail::high : item.detail;
+    images.push_back({{"type", "image_url"}, {"image_url", {{"url", item.content}, {"detail", to_string(detail)}}}});
   }
   Json messages = Json::array();
-  messages.push_back({{"role", "tool"}, {"tool_call_id", answer.caller_id}, {"content", std::move(text)}});
+  messages.push_back(
+      {{"role", "tool"}, {"tool_call_id", answer.caller_id}, {"content", accepted_string(std::move(text), false)}});
   if (images.size() > 1) messages.push_back({{"role", "user"}, {"content", std::move(images)}});
   return messages;
 }
 
-Json anthropic_block(const OutputItem& item) {
+Json anthropic_block(const OutputItem& given) {
+  const OutputItem item = accepted_without_audio(given, max_anthropic_image_url_bytes);
   if (item.kind == ItemKind::text) return text_block(item.content);
-  auto image = common_image(item);
-  auto* media = std::get_if<Media>(&image);
-  if (media == nullptr) return text_block(std::get<std::string>(image));
-  return {{"type", "image"},
-          {"source", {{"type", "base64"}, {"media_type", media->type}, {"data", std::move(media->base64)}}}};
+  return {
+      {"type", "image"},
+      {"source", {{"type", "base64"}, {"media_type", media_type_of(item.content)}, {"data", base64_of(item.content)}}}};
 }
 
 Json anthropic_output(const Answer& answer) {
@@ -146,11 +132,13 @@ Json anthropic_output(const Answer& answer) {
           {"content", std::move(content)}};
 }
 
-Json mcp_block(const OutputItem& item) {
+/// An MCP client passes an image on to its provider, so the same types are left out.
+Json mcp_block(const OutputItem& given) {
+  const OutputItem item = given.kind == ItemKind::image ? accepted_by_provider(given) : with_clean_url(given);
   if (item.kind == ItemKind::text) return text_block(item.content);
-  std::optional<Media> media = media_in(item.content);
-  if (!media) return text_block(left_out(item, "its URL is not Base64"));
-  return {{"type", name_of(item.kind)}, {"mimeType", media->type}, {"data", std::move(media->base64)}};
+  return {{"type", item.kind == ItemKind::image ? "image" : "audio"},
+          {"mimeType", media_type_of(item.content)},
+          {"data", base64_of(item.content)}};
 }
 
 Json mcp_output(const Answer& answer) {

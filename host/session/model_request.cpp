@@ -5,6 +5,8 @@
 #include <boost/asio/post.hpp>
 
 #include "async/completion.hpp"
+#include "base/concat.hpp"
+#include "session/large_images.hpp"
 #include "session/model_call.hpp"
 
 namespace toolcell::dispatch {
@@ -76,13 +78,34 @@ class ModelRequest : public std::enable_shared_from_this<ModelRequest> {
         return;
       }
       self->answer_.observation = std::move(seen);
-      std::move(self->completion_).complete(std::move(self->answer_));
+      self->complete();
     };
   }
 
   void finish(ToolResult result) {
     answer_.result = std::move(result);
-    std::move(completion_).complete(std::move(answer_));
+    complete();
+  }
+
+  void complete() {
+    const auto deliver = [self = shared_from_this()] {
+      std::move(self->completion_).complete(std::move(self->answer_));
+    };
+    const std::shared_ptr<SessionCore> session = session_.lock();
+    if (!session || !session->image_shrinker() || !may_have_large_images(answer_)) {
+      deliver();
+      return;
+    }
+    const auto shrink = [this, shrinker = session->image_shrinker()] {
+      shrink_large_images(answer_, shrinker);
+      return ToolResult(JsonText());
+    };
+    try {
+      session->dispatcher().off_strand(shrink, [deliver](const ToolResult&) { deliver(); });
+    } catch (const std::exception& error) {
+      session->diagnose(concat("a large image could not be scaled down: ", error.what()));
+      deliver();
+    }
   }
 
   /// Whatever this ends then answers in its usual way.

@@ -4,7 +4,7 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
-#include "base/script_name.hpp"
+#include "catalog/script_tools.hpp"
 #include "session/program_driver.hpp"
 
 namespace toolcell {
@@ -25,7 +25,7 @@ ToolResult ToolOutput::to_result(const ToolSpec& spec) const {
 
 bool ProgramToolAccess::allows(const ToolSpec& spec) const {
   if (!spec.callers.program && built_in.empty()) return false;
-  const std::string key = script_name(qualified_name(spec.name_space, spec.name));
+  const std::string key = catalog::name_in_scripts(spec);
   return key != "tool_search" && (spec.callers.program || std::ranges::count(built_in, key) > 0);
 }
 

@@ -1,7 +1,6 @@
 #include <toolcell/session.hpp>
 
 #include "async/blocking.hpp"
-#include "base/script_name.hpp"
 #include "session/model_request.hpp"
 #include "session/session_core.hpp"
 
@@ -28,14 +27,12 @@ Session::~Session() {
   }
 }
 
-Json Session::model_tools(const ModelToolOptions& options) const {
-  return core_->discovery().model_tools(core_->tools(), options);
-}
+Json Session::model_tools(const ModelToolOptions& options) const { return core_->model_tools(options); }
 
 std::vector<ToolSpec> Session::tools() const { return core_->tools().specs(); }
 
 std::shared_ptr<const Tool> Session::find_tool(std::string_view name) const {
-  const dispatch::ToolPointer found = core_->tools().tool(script_name(name));
+  const dispatch::ToolPointer found = core_->tools().named(std::string(name));
   return found ? std::shared_ptr<const Tool>(found, &found->tool) : nullptr;
 }
 

@@ -31,12 +31,24 @@ ObserveOptions overriding(ObserveOptions first, const ObserveOptions& second) {
   return first;
 }
 
+namespace {
+
+/// A host's sessions mostly have the same tools, so only the first of them reports its prompt.
+auto prompt_warner(const HostCore& host) {
+  return [shared = host.shared, report = host.runtime.diagnostics()](const std::string& message) {
+    if (!shared->warned_of_prompt.exchange(true)) report({message});
+  };
+}
+
+}  // namespace
+
 SessionCore::SessionCore(const std::shared_ptr<HostCore>& host, SessionOptions options)
     : host_(host),
       shared_(host->shared),
       cells_(host->runtime.open_session(with_host_defaults(options.cells))),
       dispatcher_(std::make_shared<Dispatcher>(host, cells_.id(), options)),
-      discovery_(std::make_shared<Discovery>(options)),
+      discovery_(std::make_shared<Discovery>(options, prompt_warner(*host))),
+      shrink_image_(options.shrink_image),
       default_budget_(options.max_output_tokens),
       settings_(options.cells),
       on_diagnostic_(host->runtime.diagnostics()),
@@ -63,8 +75,22 @@ void SessionCore::add_built_in_tools(const SessionOptions& options) {
   if (options.plan_tool) add(update_plan_tool(emit));
   if (options.question_tool) add(request_user_input_tool(*options.question_tool, emit));
 
-  const bool search_is_needed = tools().has_deferred() && !tools().tool("tool_search");
-  if (!options.tool_search && !options.search && !search_is_needed) return;
+  if (options.tool_search || options.search || lacks_needed_search()) add_search_tool();
+}
+
+bool SessionCore::lacks_needed_search() const {
+  return !tools().tool(search_tool_key) && discovery_->defers_some_of(tools());
+}
+
+Json SessionCore::model_tools(const ModelToolOptions& options) {
+  // Tools that were added since the session opened may have taken the prompt past its budget.
+  std::call_once(first_prompt_, [this] {
+    if (discovery_->has_budget() && lacks_needed_search()) add_search_tool();
+  });
+  return discovery_->model_tools(tools(), options);
+}
+
+void SessionCore::add_search_tool() {
   // The registry holds this tool, so the tool must not hold the registry.
   auto search = std::make_shared<RegisteredTool>(function_tool(
       tool_search_spec(), [shared = shared_, weak = std::weak_ptr(own_tools_), discovery = std::weak_ptr(discovery_)](
@@ -167,12 +193,12 @@ void SessionCore::dispatch(ToolCall call, ToolPointer tool, Dispatcher::Delivery
 
 void SessionCore::call(const std::string& name, JsonText arguments, detail::Handler<void(ToolResult)> handler) {
   const asio::any_io_executor strand = cells_.get_executor();
-  ToolCall request = new_call(script_name(name), std::move(arguments), {});
+  ToolPointer tool = tools().named(name);
+  ToolCall request = new_call(tool ? tool->key : script_name(name), std::move(arguments), {});
   const auto done = std::make_shared<Completion<void(ToolResult)>>(std::move(handler), strand);
   done->on_cancel([strand, dispatcher = dispatcher_, call_id = request.call_id] {
     asio::post(strand, [dispatcher, call_id] { dispatcher->cancel(call_id); });
   });
-  ToolPointer tool = tools().tool(request.name);
   dispatch(std::move(request), std::move(tool),
            [done](ToolResult result) { std::move(*done).complete(std::move(result)); });
 }

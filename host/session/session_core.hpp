@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -37,7 +38,9 @@ class SessionCore {
   Dispatcher& dispatcher() { return *dispatcher_; }
   RawSession& cells() { return cells_; }
   Discovery& discovery() { return *discovery_; }
+  const ImageShrinker& image_shrinker() const { return shrink_image_; }
   ToolView tools() const;
+  Json model_tools(const ModelToolOptions& options);
   std::vector<std::string> add(Tool tool);
   bool remove(const std::string& key) { return own_tools_->remove(key); }
 
@@ -63,6 +66,8 @@ class SessionCore {
 
  private:
   void add_built_in_tools(const SessionOptions& options);
+  bool lacks_needed_search() const;
+  void add_search_tool();
   void add(ToolPointer tool);
   Dispatcher::Context with_metadata(RequestContext context) const;
 
@@ -72,6 +77,8 @@ class SessionCore {
   std::shared_ptr<Dispatcher> dispatcher_;
   std::shared_ptr<ToolRegistry> own_tools_ = std::make_shared<ToolRegistry>();
   std::shared_ptr<Discovery> discovery_;
+  std::once_flag first_prompt_;
+  ImageShrinker shrink_image_;
   std::shared_ptr<WorkspaceTools> workspace_;
   std::optional<std::size_t> default_budget_;
   CellSettings settings_;

@@ -1,5 +1,7 @@
 #include "session/tool_set.hpp"
 
+#include <algorithm>
+#include <array>
 #include <stdexcept>
 
 #include <toolcell/catalog.hpp>
@@ -7,23 +9,43 @@
 #include "base/concat.hpp"
 #include "base/script_name.hpp"
 #include "catalog/script_tools.hpp"
+#include "catalog/search_index.hpp"
+#include "policy/glob.hpp"
 
 namespace toolcell::dispatch {
 namespace {
 
-ToolPointer find_in(const ToolSet& tools, const std::string& key) {
-  const auto entry = tools.by_key.find(key);
-  return entry == tools.by_key.end() ? nullptr : entry->second;
+/// Built-in tools are never renamed, so there is no more to copy than the definition.
+ToolPointer with_key(const RegisteredTool& original, const std::string& key) {
+  Tool tool = original.tool;
+  tool.spec.script_name = key;
+  return std::make_shared<RegisteredTool>(std::move(tool));
 }
 
-std::string declared_name(const ToolPointer& tool) {
-  return qualified_name(tool->tool.spec.name_space, tool->tool.spec.name);
+/// Looks for the most exact kind of name first, in each of the sets.
+ToolPointer find_named(std::initializer_list<const ToolSet*> sets, const std::string& name,
+                       const std::string& name_space) {
+  const std::string declared = qualified_name(name_space, name);
+  using Lookup = ToolPointer (ToolSet::*)(const std::string&) const;
+  const std::array<std::pair<Lookup, std::string>, 3> lookups{
+      {{&ToolSet::by_key, catalog::unique_name(name_space, name)},
+       {&ToolSet::by_other_name, declared},
+       {&ToolSet::by_key, script_name(declared)}}};
+  for (const auto& [lookup, spelling] : lookups) {
+    for (const ToolSet* set : sets) {
+      if (ToolPointer tool = (set->*lookup)(spelling)) return tool;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace
 
 RegisteredTool::RegisteredTool(Tool definition, Contract::Checks checks)
-    : tool(std::move(definition)), key(catalog::name_in_scripts(tool.spec)), contract(tool.spec, key, checks) {
+    : tool(std::move(definition)),
+      key(catalog::name_in_scripts(tool.spec)),
+      unique_name(catalog::unique_name(tool.spec.name_space, tool.spec.name)),
+      contract(tool.spec, key, checks) {
   if (tool.spec.name.empty()) throw std::invalid_argument("a tool needs a name");
   if (is_cell_tool(key) && tool.spec.callers.direct && !tool.spec.callers.script) {
     throw std::invalid_argument(
@@ -45,34 +67,82 @@ const std::string& RegisteredTool::description() const {
   return description_;
 }
 
+std::optional<Policy> RegisteredTool::own_policy(const Policy& policy) const {
+  const ToolSpec& spec = tool.spec;
+  if (spec.script_name.empty() && catalog::is_ascii(spec.name) && catalog::is_ascii(spec.name_space))
+    return std::nullopt;
+  const std::string declared = qualified_name(spec.name_space, spec.name);
+  Policy own = policy;
+  std::erase_if(own.rules, [&](const PolicyRule& rule) {
+    if (rule.tool.empty() || policy::name_matches(rule.tool, declared)) return false;
+    if (!catalog::is_ascii(rule.tool)) return true;
+    // A spelling that several tools share restricts them all, but allows none of those that were renamed.
+    const bool restricts = rule.decision != Decision::allow && policy::tool_matches(rule.tool, script_name(declared));
+    return !restricts && !policy::tool_matches(rule.tool, key);
+  });
+  for (PolicyRule& rule : own.rules) {
+    // A pattern stays one, since a rule that names its tool wins over those that do not.
+    if (!rule.tool.empty()) rule.tool = rule.tool.find('*') == std::string::npos ? key : "*";
+  }
+  return own;
+}
+
+void ToolSet::add(ToolPointer tool, const ToolSet& outer) {
+  const auto [key, renamed] = names_.add(tool->tool.spec, outer.names_);
+  if (renamed) {
+    ToolPointer& rival = in_order_[positions_.at(*renamed)];
+    rival = with_key(*rival, *renamed);
+  }
+  if (key != tool->key) tool = with_key(*tool, key);
+  if (tool->tool.spec.defer_loading) ++deferred_;
+  positions_.emplace(tool->unique_name, in_order_.size());
+  in_order_.push_back(std::move(tool));
+  index_ = std::make_shared<LazyIndex>();
+}
+
+void ToolSet::remove(const ToolPointer& tool) {
+  const std::size_t removed = positions_.extract(tool->unique_name).mapped();
+  for (auto& [name, position] : positions_) position -= position > removed ? 1 : 0;
+  in_order_.erase(in_order_.begin() + static_cast<std::ptrdiff_t>(removed));
+  names_.remove(tool->tool.spec);
+  if (tool->tool.spec.defer_loading) --deferred_;
+  index_ = std::make_shared<LazyIndex>();
+}
+
+ToolPointer ToolSet::by_unique_name(const std::string* name) const {
+  return name == nullptr ? nullptr : in_order_[positions_.at(*name)];
+}
+
+ToolPointer ToolSet::by_key(const std::string& key) const { return by_unique_name(names_.find_key(key)); }
+
+ToolPointer ToolSet::by_other_name(const std::string& name) const {
+  return by_unique_name(names_.find_other_name(name));
+}
+
+const catalog::SearchIndex& ToolSet::index() const {
+  std::call_once(index_->built, [this] {
+    catalog::SpecList specs;
+    for (const ToolPointer& tool : in_order_) specs.push_back(&tool->tool.spec);
+    index_->index = std::make_shared<catalog::SearchIndex>(specs);
+  });
+  return *index_->index;
+}
+
 ToolSet& ToolRegistry::writable() {
   if (tools_.use_count() > 1) tools_ = std::make_shared<ToolSet>(*tools_);
   return *tools_;
 }
 
-void ToolRegistry::add(ToolPointer tool, const ToolSet& others) {
+void ToolRegistry::add(ToolPointer tool, const ToolSet& outer) {
   const std::scoped_lock lock(mutex_);
-  for (const ToolPointer& rival : {find_in(*tools_, tool->key), find_in(others, tool->key)}) {
-    if (!rival) continue;
-    throw std::invalid_argument(concat("the tools `", declared_name(rival), "` and `", declared_name(tool),
-                                       "` would both be tools.", tool->key));
-  }
-  ToolSet& tools = writable();
-  if (tool->tool.spec.defer_loading) ++tools.deferred;
-  tools.by_key.emplace(tool->key, tool);
-  tools.in_order.push_back(std::move(tool));
+  writable().add(std::move(tool), outer);
 }
 
 bool ToolRegistry::remove(const std::string& name) {
-  const std::string key = script_name(name);
   const std::scoped_lock lock(mutex_);
-  const ToolPointer tool = find_in(*tools_, key);
-  if (!tool) return false;
-  ToolSet& tools = writable();
-  if (tool->tool.spec.defer_loading) --tools.deferred;
-  tools.by_key.erase(key);
-  std::erase(tools.in_order, tool);
-  return true;
+  const ToolPointer tool = find_named({tools_.get()}, name, "");
+  if (tool) writable().remove(tool);
+  return tool != nullptr;
 }
 
 std::shared_ptr<const ToolSet> ToolRegistry::snapshot() const {
@@ -81,16 +151,23 @@ std::shared_ptr<const ToolSet> ToolRegistry::snapshot() const {
 }
 
 ToolPointer ToolView::tool(const std::string& key) const {
-  const ToolPointer own = find_in(*session_, key);
-  return own ? own : find_in(*host_, key);
+  const ToolPointer own = session_->by_key(key);
+  return own ? own : host_->by_key(key);
 }
+
+ToolPointer ToolView::named(const std::string& name, const std::string& name_space) const {
+  const ToolPointer found = find_named({session_.get(), host_.get()}, name, name_space);
+  return found ? tool(found->key) : nullptr;
+}
+
+bool ToolView::is_hidden(const RegisteredTool& of_host) const { return session_->by_key(of_host.key) != nullptr; }
 
 std::vector<ToolPointer> ToolView::all() const {
   std::vector<ToolPointer> tools;
-  for (const ToolPointer& shared : host_->in_order) {
-    if (!session_->by_key.contains(shared->key)) tools.push_back(shared);
+  for (const ToolPointer& shared : host_->in_order()) {
+    if (!is_hidden(*shared)) tools.push_back(shared);
   }
-  tools.insert(tools.end(), session_->in_order.begin(), session_->in_order.end());
+  tools.insert(tools.end(), session_->in_order().begin(), session_->in_order().end());
   return tools;
 }
 

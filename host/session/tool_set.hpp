@@ -3,22 +3,29 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
 #include <toolcell/cell.hpp>
+#include <toolcell/policy.hpp>
 #include <toolcell/tool.hpp>
 
+#include "catalog/names.hpp"
 #include "session/contract.hpp"
+
+namespace toolcell::catalog {
+struct SearchIndex;
+}
 
 namespace toolcell::dispatch {
 
 class RegisteredTool;
 using ToolPointer = std::shared_ptr<const RegisteredTool>;
 
-/// How much of the policy a call that can do no harm is spared.
+/// Which parts of the policy do not apply to a call that can do no harm.
 enum class Exemption { none, from_default, from_policy };
 
 /// Whether a tool with this key would be mistaken for `exec` or `wait` if it were declared to the model.
@@ -33,10 +40,15 @@ class RegisteredTool {
   const std::string& description() const;
   /// Whether its calls are for SessionOptions::on_client_call.
   bool goes_to_session_client() const;
+  /// A rule names a tool as scripts spell it, which is wrong for a tool that was renamed or whose name is not ASCII.
+  /// For such a tool, this gives `policy` with only the rules that are meant for it, and those by its key.
+  std::optional<Policy> own_policy(const Policy& policy) const;
 
   Tool tool;
   /// The name as scripts spell it.
   std::string key;
+  /// Unlike the key, this stays the same whatever other tools there are.
+  std::string unique_name;
   Contract contract;
   /// Optional: another tool that should take the call with these arguments, or null. May run on any thread.
   std::function<ToolPointer(const Json& arguments)> redirect{};
@@ -52,18 +64,44 @@ class RegisteredTool {
   mutable std::string description_;
 };
 
-/// Some tools, in order. Once shared it does not change.
-struct ToolSet {
-  std::vector<ToolPointer> in_order{};
-  std::unordered_map<std::string, ToolPointer> by_key{};
-  std::size_t deferred = 0;
+/// Some tools, in order. Once shared it does not change, and any thread may use it.
+class ToolSet {
+ public:
+  /// Throws std::invalid_argument if the tool's key is taken, here or in `outer`, and neither tool can be renamed.
+  void add(ToolPointer tool, const ToolSet& outer);
+  void remove(const ToolPointer& tool);
+
+  /// These return null if there is no such tool.
+  ToolPointer by_key(const std::string& key) const;
+  /// By a name that it was declared or given to a provider under, where that is not its key.
+  ToolPointer by_other_name(const std::string& name) const;
+
+  const std::vector<ToolPointer>& in_order() const { return in_order_; }
+  bool has_deferred() const { return deferred_ > 0; }
+  /// It is built when it is first needed, and serves every session that has this set.
+  const catalog::SearchIndex& index() const;
+
+ private:
+  struct LazyIndex {
+    std::once_flag built;
+    std::shared_ptr<const catalog::SearchIndex> index;
+  };
+
+  ToolPointer by_unique_name(const std::string* name) const;
+
+  std::vector<ToolPointer> in_order_;
+  catalog::NameTable names_;
+  /// By unique name.
+  std::unordered_map<std::string, std::size_t> positions_;
+  std::size_t deferred_ = 0;
+  std::shared_ptr<LazyIndex> index_ = std::make_shared<LazyIndex>();
 };
 
 /// A set of tools that can change while cells go on with the set that they started with. Any thread may use it.
 class ToolRegistry {
  public:
-  /// Throws std::invalid_argument if the tool's key is taken, here or in `others`.
-  void add(ToolPointer tool, const ToolSet& others = {});
+  /// As ToolSet::add.
+  void add(ToolPointer tool, const ToolSet& outer = {});
   bool remove(const std::string& name);
   std::shared_ptr<const ToolSet> snapshot() const;
 
@@ -81,11 +119,17 @@ class ToolView final : public ToolDirectory {
   ToolView(std::shared_ptr<const ToolSet> host, std::shared_ptr<const ToolSet> session)
       : host_(std::move(host)), session_(std::move(session)) {}
 
-  /// Null if there is none.
+  /// The tool that scripts know by `key`, or null.
   ToolPointer tool(const std::string& key) const;
+  /// The tool that has this name as declared, as given to a provider, or as scripts spell it. Null if there is none.
+  ToolPointer named(const std::string& name, const std::string& name_space = "") const;
+  const ToolSet& of_host() const { return *host_; }
+  const ToolSet& of_session() const { return *session_; }
+  /// Whether one of the host's tools has the key of one of the session's.
+  bool is_hidden(const RegisteredTool& of_host) const;
   std::vector<ToolPointer> all() const;
   std::vector<ToolSpec> specs() const;
-  bool has_deferred() const { return host_->deferred + session_->deferred > 0; }
+  bool has_deferred() const { return host_->has_deferred() || session_->has_deferred(); }
   bool same_tools_as(const ToolView& other) const { return host_ == other.host_ && session_ == other.session_; }
 
   // What scripts see.

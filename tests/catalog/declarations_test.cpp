@@ -123,6 +123,37 @@ TEST(Declarations, DescriptionsAndKeysStayText) {
               StartsWith("See:\n````sh\nls\n```\uFFFD\n````\n\nexec tool declaration:\n```ts\ndeclare"));
 }
 
+TEST(Declarations, ShowTheTypesThatOpenApiAndZodMean) {
+  expect_types({
+      {R"({"type":"string","nullable":true})", "string | null"},
+      {R"({"enum":["a",null],"nullable":true})", R"("a" | null)"},
+      {R"({"allOf":[{"type":"number"}],"nullable":true})", "number | null"},
+      {R"({"anyOf":[{"anyOf":[{"not":{}},{"type":"string"}]},{"type":"null"}]})", "string | null"},
+      {R"({"type":"object","propertyNames":{"enum":["a","b"]},"additionalProperties":{"type":"number"}})",
+       "{ a?: number; b?: number; }"},
+      {R"({"type":"object","propertyNames":{"enum":["a"]},"additionalProperties":{"type":"number"},"required":["a"]})",
+       "{ a: number; }"},
+  });
+}
+
+TEST(Declarations, ASharedTypeIsNamedAndDeclaredOnce) {
+  const auto definitions = std::make_shared<SchemaDefinitions>(SchemaDefinitions{
+      {"State", parse_json(R"({"enum":["open"]})")},
+      {"User", parse_json(R"({"properties":{"boss":{"$ref":"#/$defs/User"},"state":{"$ref":"#/$defs/State"}}})")}});
+  ToolSpec first{
+      .name = "a", .output_schema = {{"$ref", "#/$defs/User"}}, .name_space = "api", .definitions = definitions};
+  ToolSpec second = first;
+  second.name = "b";
+  const std::string user = R"(type api_User = { boss?: api_User; state?: "open"; };)";
+  EXPECT_EQ(tool_signature(second), user + "\ndeclare const tools: { api__b(args: unknown): Promise<api_User>; };");
+  const std::array specs{first, second};
+  for (const std::string& text : {declaration_file(specs), exec_spec(specs).description}) {
+    EXPECT_THAT(text, HasSubstr(user));
+    EXPECT_EQ(text.find(user), text.rfind(user));
+  }
+  EXPECT_EQ(write_tool_list(specs, ToolFormat::mcp)[0]["outputSchema"]["$defs"].size(), 2);
+}
+
 TEST(Declarations, MalformedKeywordsAreUnknownAndNothingWorse) {
   expect_types({{R"({"type":7,"enum":{},"anyOf":3,"allOf":{},"$ref":[],"description":1})", "unknown"},
                 {R"({"properties":[1],"required":"a"})", "{ [key: string]: unknown; }"},

@@ -5,6 +5,8 @@
 
 #include <toolcell/catalog.hpp>
 
+#include "base/concat.hpp"
+
 namespace toolcell {
 namespace {
 
@@ -83,6 +85,45 @@ TEST(Prompt, TellsOfTheOptionsInForceAndNoOthers) {
   EXPECT_THAT(wait_spec(options).parameters.dump(), AllOf(HasSubstr("222"), HasSubstr("333")));
   EXPECT_THAT(exec_spec({}).description, AllOf(Not(HasSubstr("structuredClone")), Not(HasSubstr("tool_search")),
                                                Not(HasSubstr("CallToolResult"))));
+}
+
+/// Tools of about 300 bytes each.
+void add_tools(std::vector<ToolSpec>& specs, const std::string& name_space, int count) {
+  for (int i = 0; i < count; ++i)
+    specs.push_back(
+        {.name = concat("t", i), .description = "Does it.\n" + std::string(200, 'x'), .name_space = name_space});
+}
+
+TEST(Prompt, TheRulesTheSearchAndTheServersComeBeforeAClientsCut) {
+  std::vector<ToolSpec> specs;
+  for (int server = 0; server < 20; ++server) add_tools(specs, concat("mcp__server", server), 10);
+  const std::string start = exec_spec(specs, {.lenient = true, .tool_search = true}).description.substr(0, 2048);
+  EXPECT_THAT(start, AllOf(HasSubstr("await tools.name("), HasSubstr("text(value)"), HasSubstr("tools.tool_search(")));
+  for (int server = 0; server < 20; ++server) EXPECT_THAT(start, HasSubstr(concat("`mcp__server", server, "__*`")));
+}
+
+TEST(PromptBudget, DefersTheLargestNamespacesFirst) {
+  std::vector<ToolSpec> specs{{.name = "alone"}};
+  add_tools(specs, "large", 100);
+  add_tools(specs, "medium", 15);
+  add_tools(specs, "small", 10);
+  const std::string text = exec_spec(specs, {.max_prompt_bytes = 8000}).description;
+  EXPECT_THAT(text, AllOf(HasSubstr("alone(args"), HasSubstr("small__t9(args"), Not(HasSubstr("medium__t")),
+                          EndsWith("- `large__*`\n- `medium__*`")));
+  std::ranges::reverse(specs);
+  EXPECT_EQ(exec_spec(specs, {.max_prompt_bytes = 8000}).description, text);
+  EXPECT_EQ(exec_spec(specs, {.max_prompt_bytes = 100'000}).description, exec_spec(specs).description);
+}
+
+TEST(PromptBudget, HoldsForAnyNumberOfToolsWithoutANamespace) {
+  std::vector<ToolSpec> specs{{.name = "exec_command", .description = std::string(600, 'x')}};
+  add_tools(specs, "", 1000);
+  for (std::size_t budget = 4000; budget < 60'000; budget += 7001) {
+    const std::string text = exec_spec(specs, {.max_prompt_bytes = budget}).description;
+    EXPECT_LE(text.size(), budget);
+    EXPECT_THAT(text, HasSubstr("exec_command(args"));
+    EXPECT_THAT(text, budget < 11'500 ? HasSubstr("- and more") : HasSubstr("`t999`"));
+  }
 }
 
 TEST(Prompt, DeclaresMcpResultsIfAToolGivesThem) {

@@ -5,11 +5,14 @@
 
 #include <toolcell/catalog.hpp>
 
+#include "base/concat.hpp"
 #include "catalog/script_tools.hpp"
+#include "catalog/search_answer.hpp"
 
 namespace toolcell {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
@@ -37,6 +40,9 @@ TEST(Search, SplitsNamesAndIgnoresEndings) {
                                                                {"running", "runs"},
                                                                {"addresses", "address"},
                                                                {"userIds", "ID"},
+                                                               {"re-send", "resend"},
+                                                               {"repositories", "repo"},
+                                                               {"org", "organization"},
                                                                {"“café”", "café"},
                                                                {"今日の天気を返す", "天気"}};
   for (const auto& [text, query] : pairs) EXPECT_TRUE(meets(text, query)) << text << " by " << query;
@@ -57,6 +63,42 @@ TEST(Search, NamesOutweighDescriptionsAndRareWordsCommonOnes) {
                                     {.name = "get_team"}};
   EXPECT_THAT(found(specs, "invoices"), ElementsAre("send_invoice", "get_note"));
   EXPECT_THAT(found(specs, "get customer", 1), ElementsAre("send_invoice"));
+}
+
+TEST(Search, TheBasicOperationLeadsHoweverLongItsManual) {
+  std::string manual = "Create an invoice\n\n";
+  for (int i = 0; i < 300; ++i) manual += concat("term", i, ' ');
+  const std::vector<ToolSpec> specs{{.name = "invoices_create", .description = manual},
+                                    {.name = "invoices_create_line", .description = "Create an invoice line"},
+                                    {.name = "invoices_delete", .description = "Delete an invoice"},
+                                    {.name = "invoices_get", .description = "Get an invoice"}};
+  EXPECT_THAT(found(specs, "make a new invoice", 1), ElementsAre("invoices_create"));
+  EXPECT_THAT(found(specs, "remove invoice", 1), ElementsAre("invoices_delete"));
+  EXPECT_THAT(found(specs, "fetch invoice", 1), ElementsAre("invoices_get"));
+}
+
+TEST(Search, InitialsStandForACommonPhrase) {
+  const std::vector<ToolSpec> specs{{.name = "a", .description = "Cancel a payment"},
+                                    {.name = "b", .description = "Cancel a purchase order"},
+                                    {.name = "c", .description = "Get a purchase order"},
+                                    {.name = "d", .description = "List purchase orders"}};
+  for (const char* query : {"cancel PO", "cancel POs", "cancel po"})
+    EXPECT_THAT(found(specs, query, 1), ElementsAre("b"));
+}
+
+TEST(SearchAnswer, DeclaresTheBestAndGivesTheRestALine) {
+  Json wide{{"required", {"id"}}};
+  for (int i = 0; i < 200; ++i) wide["properties"][concat("field", i)] = {{"description", std::string(30, 'x')}};
+  std::vector<ToolSpec> specs;
+  for (int i = 0; i < 8; ++i) specs.push_back({concat("t", i), "Title.\n" + std::string(3000, 'd'), wide, wide});
+  const Json answer = catalog::search_answer(catalog::pointers_to(specs), false).value;
+  EXPECT_LT(answer.dump().size(), 12'000);
+  EXPECT_THAT(answer["tools"][0].value("signature", ""), AllOf(HasSubstr("Shortened."), HasSubstr("id: unknown")));
+  EXPECT_EQ(answer["tools"][7], parse_json(R"j({"name":"t7","description":"Title.","signature":"t7({ id, … })"})j"));
+
+  const Json named = catalog::search_answer(catalog::pointers_to(specs), true).value["tools"][0];
+  EXPECT_EQ(named["description"], specs[0].description);
+  EXPECT_EQ(named["signature"], tool_signature(specs[0]));
 }
 
 TEST(Search, AnExactNameLeads) {

@@ -22,17 +22,20 @@ std::string compact(std::string_view json) { return parse_json(json).dump(); }
 std::string convert(std::string_view json, ToolFormat to) { return write_tool_list(read(json).specs(), to).dump(); }
 
 constexpr std::string_view responses_list = R"([
-  {"type":"function","name":"get","description":"Gets.","parameters":{"type":"object"},"strict":true,
+  {"type":"function","name":"get","description":"Gets.","parameters":
+    {"type":"object","properties":{},"required":[],"additionalProperties":false},"strict":true,
    "output_schema":{"type":"object"},"allowed_callers":["programmatic"],"defer_loading":true,"async":true},
   {"type":"namespace","name":"fees","description":"Library fees.","tools":[
-    {"type":"function","name":"late-fee","parameters":null,"allowed_callers":["direct"]},
+    {"type":"function","name":"late-fee","parameters":null,"strict":false,"allowed_callers":["direct"]},
     {"type":"custom","name":"query","format":{"type":"grammar","syntax":"regex","definition":"a+"}}]}])";
 
 TEST(ToolList, EveryFormatSurvivesARoundTrip) {
   constexpr std::string_view chat = R"([
-    {"type":"function","function":{"name":"a","description":"A.","parameters":{"type":"object"},"strict":false}},
+    {"type":"function","function":{"name":"a","description":"A.","parameters":{"type":"object","properties":{}},
+     "strict":false}},
     {"type":"custom","custom":{"name":"b","format":{"type":"grammar","grammar":{"syntax":"lark","definition":"x"}}}}])";
-  constexpr std::string_view anthropic = R"([{"name":"a","input_schema":{"type":"object"},"strict":true,
+  constexpr std::string_view anthropic = R"([{"name":"a","input_schema":
+    {"type":"object","properties":{},"required":[],"additionalProperties":false},"strict":true,
     "allowed_callers":["direct","code_execution_20260120"],"defer_loading":true,"input_examples":[{}]}])";
   constexpr std::string_view mcp = R"([{"name":"a","inputSchema":{"type":"object"},"outputSchema":{"type":"object"},
     "title":"A","annotations":{"readOnlyHint":true}}])";
@@ -44,14 +47,17 @@ TEST(ToolList, EveryFormatSurvivesARoundTrip) {
 
 TEST(ToolList, ConversionKeepsWhatTheTargetCanHold) {
   EXPECT_EQ(convert(responses_list, ToolFormat::chat), compact(R"([
-    {"type":"function","function":{"name":"get","description":"Gets.","parameters":{"type":"object"},"strict":true}},
-    {"type":"function","function":{"name":"fees__late-fee"}},
+    {"type":"function","function":{"name":"get","description":"Gets.","parameters":
+    {"type":"object","properties":{},"required":[],"additionalProperties":false},"strict":true}},
+    {"type":"function","function":{"name":"fees__late-fee","strict":false}},
     {"type":"custom","custom":{"name":"fees__query",
       "format":{"type":"grammar","grammar":{"syntax":"regex","definition":"a+"}}}}])"));
   EXPECT_EQ(convert(responses_list, ToolFormat::anthropic), compact(R"([
-    {"name":"get","description":"Gets.","input_schema":{"type":"object"},"strict":true,
+    {"name":"get","description":"Gets.","input_schema":
+    {"type":"object","properties":{},"required":[],"additionalProperties":false},"strict":true,
      "allowed_callers":["code_execution_20260120"],"defer_loading":true},
-    {"name":"fees__late-fee","input_schema":{"type":"object"},"allowed_callers":["direct"]},
+    {"name":"fees__late-fee","input_schema":{"type":"object","properties":{}},"strict":false,
+     "allowed_callers":["direct"]},
     {"name":"fees__query","input_schema":
       {"type":"object","properties":{"input":{"type":"string"}},"required":["input"]}}])"));
 }

@@ -41,6 +41,15 @@ constexpr auto order = R"({"type": "object", "required": ["id", "unit"], "additi
   "id": {"type": "integer", "minimum": 1}, "unit": {"type": "string", "enum": ["kg", "lb"]},
   "lines": {"type": "array", "items": {"properties": {"the sku": {"pattern": "^\\d+$"}}}}}})";
 
+TEST(Schema, NullableAllowsNullAndNothingElse) {
+  for (const char* schema : {R"({"type": "string", "nullable": true})", R"({"enum": ["a"], "nullable": true})",
+                             R"({"$ref": "#/$defs/s", "nullable": true, "$defs": {"s": {"type": "string"}}})"}) {
+    EXPECT_EQ(problems(schema, "null"), "") << schema;
+    EXPECT_NE(problems(schema, "1"), "") << schema;
+  }
+  EXPECT_EQ(problems(R"({"type": "string", "nullable": false})", "null"), "expected string, got null");
+}
+
 TEST(Failures, SayWhereWhatWasExpectedAndWhatCame) {
   EXPECT_EQ(problems(order, R"({"id": 1.0, "unit": "kg"})"), "");
   EXPECT_EQ(problems(order, "[]"), "expected object, got an array");

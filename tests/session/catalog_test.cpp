@@ -115,6 +115,69 @@ TEST_F(Catalog, WhatTheModelReadsOnlyEverGrows) {
   EXPECT_EQ(second.dump(), first.dump());
 }
 
+TEST_F(Catalog, AServerIsTheJudgeOfItsOwnPatterns) {
+  const Json colour = parse_json(R"({"properties": {"colour": {"type": "string", "pattern": "^#[0-9a-f]{6}$"}}})");
+  host.add_function({.name = "own", .parameters = colour}, echo);
+  host.add_function({.name = "served", .parameters = colour, .returns_mcp_result = true}, echo);
+  EXPECT_THAT(rejection("tools.own({ colour: '#FF0000' })"), StartsWith("invalid_arguments: "));
+  EXPECT_EQ(rejection("tools.served({ colour: '#FF0000' })"), "resolved");
+  EXPECT_THAT(rejection("tools.served({ colour: 1 })"), StartsWith("invalid_arguments: "));
+}
+
+TEST_F(Catalog, ABudgetBringsASearchOnlyIfItDefersSomething) {
+  EXPECT_THAT(names_in(host.open_session({.max_prompt_bytes = 4000}).model_tools()), ElementsAre("exec", "wait"));
+  Session session = host.open_session({.max_prompt_bytes = 4000});
+  for (const char* name : {"pay", "refund"})
+    session.add(function_tool({.name = name, .description = std::string(3000, 'x'), .name_space = "bank"}, echo));
+  const Json first = session.model_tools({.mixed = true});
+  EXPECT_THAT(names_in(first), ElementsAre("exec", "wait", "tool_search"));
+  EXPECT_LE(first[0].value("description", "").size(), 4000);
+
+  for (const char* query : {"pay", "refund"}) {
+    session.call("tool_search", Json{{"query", query}});
+    EXPECT_THAT(names_in(session.model_tools({.mixed = true})), ElementsAre("exec", "wait", "tool_search", "bank"));
+  }
+  EXPECT_THAT(names_in(session.model_tools({.mixed = true})[3]["tools"]), ElementsAre("pay", "refund"));
+}
+
+TEST(LargePrompt, WithoutABudgetIsReportedOnce) {
+  std::vector<std::string> reports;
+  Host host({.on_diagnostic = [&](const Diagnostic& fault) { reports.push_back(fault.message); }});
+  host.add_function({.name = "big", .description = std::string(200'000, 'x')}, echo);
+  host.open_session({.max_prompt_bytes = 300'000}).model_tools();
+  EXPECT_TRUE(reports.empty());
+  for (int twice = 0; twice < 2; ++twice) host.open_session().model_tools();
+  EXPECT_THAT(reports, ElementsAre(HasSubstr("--max-prompt-bytes")));
+}
+
+TEST_F(Catalog, EveryToolIsAFunctionOnRequest) {
+  host.add_function({.name = "say", .kind = ToolKind::freeform, .callers = {.script = false}}, echo);
+  const Json list = host.open_session().model_tools({.format = ToolFormat::chat, .functions_only = true});
+  EXPECT_EQ(list[0]["function"]["parameters"]["required"], Json::array({"code"}));
+  EXPECT_EQ(list[2]["function"]["parameters"]["required"], Json::array({"input"}));
+}
+
+TEST_F(Catalog, ASearchCoversTheHostsToolsAsTheyChangeAndTheSessionsOwn) {
+  host.add_function({.name = "mail_read"}, echo);
+  Session session = host.open_session({.tools = {function_tool({.name = "mail_own"}, echo)}, .tool_search = true});
+  const std::string search = "text((await tools.tool_search({ query: 'mail' })).tools.map((t) => t.name).sort())";
+  EXPECT_EQ(run(session, search).text(), R"(["mail_own","mail_read"])");
+  host.remove("mail_read");
+  host.add_function({.name = "mail_send"}, echo);
+  EXPECT_EQ(run(session, search).text(), R"(["mail_own","mail_send"])");
+  EXPECT_EQ(run(search, {.tool_search = true}).text(), R"(["mail_send"])");
+}
+
+TEST_F(Catalog, AnImageTooLargeForAProviderIsScaledDownInAnAnswer) {
+  Session session =
+      host.open_session({.shrink_image = [](std::string_view, std::size_t) { return "data:image/png;base64,BBBB"; }});
+  const Json image{{"type", "image"}, {"mimeType", "image/gif"}, {"data", std::string(6'000'000, 'A')}};
+  session.add(function_tool({.name = "shot", .returns_mcp_result = true},
+                            [&](const Json&) { return Json{{"content", {image}}}; }));
+  for (const ModelCall& call : {ModelCall{"shot"}, ModelCall{"exec", "image((await tools.shot()).content[0])"}})
+    EXPECT_EQ(session.answer(call).to_model_items().back().content, "data:image/png;base64,BBBB");
+}
+
 TEST_F(Catalog, TheHarnessCanReplaceTheSearch) {
   for (const char* name : {"first", "last"}) host.add_function({.name = name}, echo);
   const ToolSearch always_the_last = [](std::span<const ToolSpec> tools, std::string_view, std::size_t) {

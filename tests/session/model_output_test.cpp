@@ -55,6 +55,39 @@ TEST(ModelOutput, WhatAProviderWouldRefuseBecomesText) {
     EXPECT_THAT(content[at].value("text", ""), ::testing::HasSubstr("here was left out"));
 }
 
+TEST(ModelOutput, AnImageGoesByItsContentAndMustFit) {
+  const auto part = [](std::string url) {
+    return script_with({{ItemKind::image, std::move(url)}}).to_model_output()["output"][1];
+  };
+  EXPECT_EQ(part("data:image/png;base64,/9j/4AAQSkZJRgABAQ==")["image_url"],
+            "data:image/jpeg;base64,/9j/4AAQSkZJRgABAQ==");
+  for (const std::string& url : {std::string("data:image/png;base64,PHN2ZyB4bWxucz0iIi8+"),
+                                 std::string("data:image/png;base64,Warning: truncated output"),
+                                 "data:image/png;base64,iVBORw0K" + std::string(21'000'000, 'A')})
+    EXPECT_THAT(part(url).value("text", ""), ::testing::HasSubstr("here was left out"));
+}
+
+TEST(ModelOutput, AnOutputThatIsTooLongIsCutAndStaysJsonIfItMust) {
+  for (const bool is_json : {false, true}) {
+    const std::string output =
+        Answer{.result = Json(std::string(11'000'000, 'x')), .is_json = is_json}.to_model_output()["output"];
+    EXPECT_LE(output.size(), 10'485'760);
+    EXPECT_NE(output.find("tokens truncated"), std::string::npos);
+    EXPECT_EQ(output.starts_with(R"({"truncated":")"), is_json);
+  }
+}
+
+TEST(ModelOutput, AnMcpToolWithAnOutputSchemaGivesThatJson) {
+  const auto output = [](const char* more) {
+    ToolResult result = parse_json(std::string(R"({"content": [{"type": "text", "text": "warm"}])") + more + '}');
+    result.mcp = true;
+    return Answer{.result = result, .is_json = true}.to_model_output()["output"];
+  };
+  EXPECT_EQ(output(R"(, "structuredContent": {"degrees": 21})"), R"({"degrees":21})");
+  EXPECT_EQ(output(R"(, "isError": true)"), R"({"error":"warm"})");
+  EXPECT_EQ(output(""), R"("warm")");
+}
+
 TEST(ModelOutput, ADirectCallGivesTextOrTheJsonThatWasDeclared) {
   const auto output = [](ToolResult result, bool is_json) {
     return Answer{.result = std::move(result), .is_json = is_json}.to_model_output()["output"];

@@ -76,11 +76,23 @@ Type rest_of(Type element) {
 }
 
 Type union_of(std::vector<Type> members) {
+  const auto is_never = [](const Type& member) { return member.kind == Kind::atom && member.text == "never"; };
+  if (!std::ranges::all_of(members, is_never)) std::erase_if(members, is_never);
   Type type = combined(Kind::any_of, std::move(members));
   // The notes on the T in `T | null` describe the whole union.
   if (type.kind == Kind::any_of && type.parts.size() == 2 && type.parts[1].text == "null")
     type.add_note(std::exchange(type.parts[0].notes, ""));
   return type;
+}
+
+Type or_null(Type type) {
+  const auto is_null = [](const Type& member) { return member.kind == Kind::atom && member.text == "null"; };
+  if (admits_anything(type) || is_null(type)) return type;
+  if (type.kind == Kind::any_of && std::ranges::any_of(type.parts, is_null)) return type;
+  std::vector<Type> members;
+  members.push_back(std::move(type));
+  members.push_back(atom("null"));
+  return union_of(std::move(members));
 }
 
 Type intersection_of(std::vector<Type> parts) {

@@ -15,6 +15,7 @@ Type array_of(Type element);
 Type rest_of(Type element);
 /// Of no members, it is `unknown`.
 Type union_of(std::vector<Type> members);
+Type or_null(Type type);
 /// The notes of the parts become those of the whole.
 Type intersection_of(std::vector<Type> parts);
 

@@ -1,24 +1,25 @@
 // What a model reads about exec, wait and tool_search. Any change here invalidates providers' prompt caches.
 
+#include "catalog/prompt.hpp"
+
 #include <algorithm>
 #include <array>
-
-#include <toolcell/catalog.hpp>
+#include <utility>
 
 #include "base/concat.hpp"
-#include "base/script_name.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "catalog/globals.hpp"
-#include "catalog/script_tools.hpp"
-#include "catalog/text.hpp"
+#include "catalog/tool_sections.hpp"
 
 namespace toolcell {
 namespace {
 
-using Tools = std::span<const ToolSpec* const>;
+/// Claude Code cuts a tool's description here, so the rules, the way to search and the tools' names come before it.
+constexpr std::size_t bytes_that_every_client_shows = 2048;
 
-constexpr std::size_t max_namespace_line_bytes = 300;
+/// About 25,000 tokens.
+constexpr std::size_t large_prompt_bytes = 100'000;
 
 constexpr std::string_view script_grammar = R"(start: PRAGMA? SCRIPT
 PRAGMA: /[ \t]*\/\/ @exec:[^\r\n]*\r?\n/
@@ -35,8 +36,7 @@ std::string rules(const PromptOptions& options) {
       "Node.js, imports, files",
       options.lenient ? " or network.\n" : ", network or `console`.\n",
       "- Call a tool as `await tools.name(argument)`, with the object or string that its declaration shows. A failed "
-      "call throws an `Error`. A result declared `unknown` has no schema, and is often a string even when it is JSON: "
-      "then `JSON.parse` it.\n",
+      "call throws an `Error`. A result declared `unknown` has no schema, and is often a string even when it is JSON: then `JSON.parse` it.\n",
       "- Await every call and timer that you need: pending ones are dropped when ",
       options.lenient ? "a script that uses top-level `await` ends.\n" : "the script ends.\n",
       "- If the script is still running after ", options.exec_yield_time.count(),
@@ -62,65 +62,22 @@ Globals:
 )",
                 options.lenient
                     ? "- `console`, `atob`, `btoa`, `TextEncoder`, `TextDecoder`, `URL`, `URLSearchParams`, "
-                      "`structuredClone`, `queueMicrotask`, `crypto.randomUUID` and `performance.now`. A top-level "
-                      "`return` prints its value.\n"
+                      "`structuredClone`, `queueMicrotask`, `crypto.randomUUID` and `performance.now`. A top-level `return` prints its value.\n"
                     : "");
 }
 
-std::string on_one_line(std::string_view text) { return join(catalog::lines_of(text), " "); }
-
-std::string list_item(std::string_view name, std::string_view about) {
-  return concat("- `", name, about.empty() ? "`" : "`: ", about, '\n');
-}
-
-/// The part of the description that is about tools.
-class ToolSections {
- public:
-  /// Takes the tools of one namespace, or those of none.
-  void add(Tools group) {
-    const std::string& name_space = group.front()->name_space;
-    // Should the members disagree, this picks the same description in any order.
-    const std::string_view about =
-        name_space.empty() ? std::string_view()
-                           : std::ranges::max(group, {}, &ToolSpec::name_space_description)->name_space_description;
-    if (!name_space.empty() && std::ranges::all_of(group, &ToolSpec::defer_loading)) {
-      deferred_ += list_item(script_name(qualified_name(name_space, "")) + '*',
-                             abridged(on_one_line(about), max_namespace_line_bytes));
-      return;
-    }
-    if (!name_space.empty()) declared_ += concat("\n## ", on_one_line(name_space), '\n');
-    if (!about.empty()) declared_ += catalog::closed_markdown(about) + '\n';
-    for (const ToolSpec* spec : group) {
-      const std::string name = catalog::name_in_scripts(*spec);
-      if (spec->defer_loading)
-        deferred_ += list_item(name, on_one_line(spec->description));
-      else
-        declared_ += concat("\n### `", name, "`\n", describe_tool(*spec), '\n');
-    }
-  }
-
-  std::string text() const { return concat(declared_, deferred_.empty() ? "" : "\n## Not declared here\n", deferred_); }
-
- private:
-  std::string declared_;
-  std::string deferred_;
-};
-
-std::string about_tools(Tools tools) {
-  const std::string shared_types = std::ranges::any_of(tools, &ToolSpec::returns_mcp_result)
-                                       ? concat(
-                                             "\nMCP tools report their own failures in `isError`, without throwing. "
-                                             "Without a schema, their data is the text in `content`:\n```ts\n",
-                                             catalog::mcp_types, "```\n")
-                                       : "";
-  ToolSections sections;
-  for (auto first = tools.begin(); first != tools.end();) {
-    const auto end = std::find_if(first, tools.end(),
-                                  [&](const ToolSpec* spec) { return spec->name_space != (*first)->name_space; });
-    sections.add({first, end});
-    first = end;
-  }
-  return shared_types + sections.text();
+/// All that comes before the tools' declarations.
+std::string instructions(catalog::SpecSpan tools, const PromptOptions& options) {
+  constexpr std::string_view heading = "\nTools: ";
+  std::string text = rules(options);
+  const std::string overview =
+      catalog::tool_overview(tools, bytes_that_every_client_shows - text.size() - heading.size());
+  if (!overview.empty()) text += concat(heading, overview, '\n');
+  text += globals(options);
+  if (std::ranges::any_of(tools, &ToolSpec::returns_mcp_result))
+    text += concat("\nMCP tools report their own failures in `isError`, without throwing. Without a schema, their data is the text in `content`:\n```ts\n", catalog::mcp_types,
+                   "```\n");
+  return text;
 }
 
 Json property(std::string_view type, const std::string& description) {
@@ -136,17 +93,32 @@ Json closed_object(Json properties, std::string_view required) {
 
 }  // namespace
 
-ToolSpec exec_spec(std::span<const ToolSpec> specs, const PromptOptions& options) {
-  const std::string description =
-      rules(options) + globals(options) + about_tools(catalog::script_tools_in_order(specs));
-  ToolSpec exec{.name = "exec", .description = repair_utf8(std::string(trimmed(description)))};
+catalog::ExecPrompt catalog::exec_prompt(SpecList specs, const PromptOptions& options) {
+  const SpecList tools = script_tools_in_order(std::move(specs));
+  const std::string start = instructions(tools, options);
+  std::optional<std::size_t> room = options.max_prompt_bytes;
+  if (room) *room -= std::min(*room, start.size());
+  ToolSections sections = tool_sections(tools, room);
+
+  ToolSpec exec{.name = "exec", .description = repair_utf8(std::string(trimmed(start + sections.text)))};
   if (options.freeform_exec) {
     exec.kind = ToolKind::freeform;
     exec.grammar = Grammar{"lark", std::string(script_grammar)};
   } else {
     exec.parameters = closed_object({{"code", property("string", "The JavaScript source.")}}, "code");
   }
-  return exec;
+  return {std::move(exec), std::move(sections.over_budget)};
+}
+
+std::optional<std::string> catalog::prompt_size_warning(const ToolSpec& exec, const PromptOptions& options) {
+  if (options.max_prompt_bytes || exec.description.size() <= large_prompt_bytes) return std::nullopt;
+  return concat("the description of `exec` takes ", exec.description.size(),
+                " bytes of every request to the model; set a budget with --max-prompt-bytes (max_prompt_bytes), or "
+                "give some tools `defer_loading`");
+}
+
+ToolSpec exec_spec(std::span<const ToolSpec> specs, const PromptOptions& options) {
+  return catalog::exec_prompt(catalog::pointers_to(specs), options).exec;
 }
 
 ToolSpec wait_spec(const PromptOptions& options) {
@@ -166,7 +138,7 @@ ToolSpec wait_spec(const PromptOptions& options) {
 }
 
 Json exec_and_wait(std::span<const ToolSpec> specs, PromptOptions options, ToolFormat format) {
-  if (format == ToolFormat::anthropic || format == ToolFormat::mcp) options.freeform_exec = false;
+  if (!catalog::has_freeform_tools(format)) options.freeform_exec = false;
   return write_tool_list(std::array{exec_spec(specs, options), wait_spec(options)}, format);
 }
 
@@ -175,7 +147,9 @@ ToolSpec tool_search_spec() {
   limit["minimum"] = 1;
   limit["default"] = default_search_limit;
   return {.name = "tool_search",
-          .description = "Finds tools by name or by what they do, best first, with their declarations.",
+          .description =
+              "Finds tools by name or by what they do. The best matches come first, with their declarations; "
+              "the rest get one line each. Search for a tool's exact name to see all of it.",
           .parameters = closed_object(
               {{"query", property("string", "A few keywords, or a tool's name.")}, {"limit", limit}}, "query"),
           .output_schema = parse_json(R"({"type": "object", "required": ["tools"], "properties": {"tools": {

@@ -11,6 +11,7 @@
 #include "base/file.hpp"
 #include "base/json_fields.hpp"
 #include "catalog/entry.hpp"
+#include "catalog/names.hpp"
 #include "catalog/script_tools.hpp"
 #include "catalog/spelling.hpp"
 
@@ -26,7 +27,7 @@ constexpr std::size_t max_namespace_bytes = 16384;
 
 constexpr auto known_types =
     std::to_array<std::string_view>({"function", "custom", "namespace", "shell", "local_shell", "apply_patch",
-                                     "tool_search", "programmatic_tool_calling", "mcp"});
+                                     "tool_search", "programmatic_tool_calling", "mcp", "openapi"});
 
 /// "tool 3", with its name if it has one.
 std::string label_of(const Json& entry, std::string_view what, std::size_t number) {
@@ -231,16 +232,34 @@ class ListReader {
     spec.name_space = name_space;
     spec.name_space_description = name_space_description;
 
-    const auto [owner, is_new] = label_by_script_name_.emplace(catalog::name_in_scripts(spec), label);
-    if (!is_new) {
-      throw std::invalid_argument(concat(label, ": \"name\" collides with ", owner->second,
-                                         ", as scripts would call both tools.", owner->first));
+    assign_key(spec, label);
+  }
+
+  void assign_key(ToolSpec& spec, const std::string& label) {
+    const std::string spelling = catalog::name_in_scripts(spec);
+    const std::string unique = catalog::unique_name(spec.name_space, spec.name);
+    try {
+      const auto [key, renamed] = names_.add(spec, {});
+      if (key != spelling) spec.script_name = key;
+      if (renamed) list_.tools[listed_.at(*renamed).position].spec.script_name = *renamed;
+      listed_.emplace(unique, Listed{list_.tools.size() - 1, label});
+    } catch (const std::invalid_argument&) {
+      const Listed& rival = listed_.at(listed_.contains(unique) ? unique : *names_.find_key(spelling));
+      throw std::invalid_argument(
+          concat(label, ": \"name\" collides with ", rival.label, ", as scripts would call both tools.", spelling));
     }
   }
 
+  struct Listed {
+    std::size_t position;
+    std::string label;
+  };
+
   std::filesystem::path folder_;
   ToolList list_;
-  std::unordered_map<std::string, std::string> label_by_script_name_;
+  catalog::NameTable names_;
+  /// By unique name.
+  std::unordered_map<std::string, Listed> listed_;
 };
 
 Json entries_of(Json list) {

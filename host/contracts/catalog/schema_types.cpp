@@ -15,6 +15,7 @@
 #include "base/script_name.hpp"
 #include "base/text.hpp"
 #include "catalog/combine.hpp"
+#include "catalog/definitions.hpp"
 #include "catalog/references.hpp"
 #include "catalog/text.hpp"
 
@@ -58,7 +59,8 @@ bool has_any(const Json& schema, std::initializer_list<const char*> keywords) {
 
 class Converter {
  public:
-  Converter(const Json& root, std::string stem) : references_(root), stem_(std::move(stem)) {}
+  Converter(const Json& root, const ToolSpec& spec, std::string stem)
+      : references_(root), spec_(&spec), stem_(std::move(stem)) {}
 
   SchemaTypes convert_root(const Json& root) && {
     Type type = convert_target(root, "", 0);
@@ -68,7 +70,7 @@ class Converter {
       aliases_.push_back(labelled(targets_[&target].name, convert(target, 0)));
     }
     break_bare_cycles(aliases_);
-    return {std::move(type), std::move(aliases_)};
+    return {std::move(type), std::move(aliases_), std::move(shared_)};
   }
 
  private:
@@ -81,27 +83,41 @@ class Converter {
   };
 
   Type convert(const Json& schema, int depth) {
-    if (schema == false) return atom("never");
+    // Zod writes `undefined` as `{"not": {}}`.
+    if (schema == false || field(schema, "not") == Json::object()) return atom("never");
     if (!schema.is_object() || depth > max_depth) return {};
 
     std::vector<Type> parts;
     if (const Json* target = references_.target_of(schema))
       parts.push_back(convert_target(*target, text_field(schema, "$ref"), depth + 1));
+    else if (const auto* definition = definition_of(schema, *spec_))
+      parts.push_back(convert_shared(definition->first, definition->second, depth + 1));
     for (const char* keyword : {"anyOf", "oneOf"})
       if (schema.contains(keyword)) parts.push_back(union_of(convert_each(schema[keyword], depth)));
     std::ranges::move(convert_each(field(schema, "allOf"), depth), std::back_inserter(parts));
 
     // Beside other keywords, a bare `"type": "object"` only repeats them.
-    if (has_any(schema, {"properties", "required", "items", "prefixItems", "const", "enum"}) ||
+    if (has_any(schema, {"properties", "required", "items", "prefixItems", "const", "enum", "propertyNames"}) ||
         field(schema, "additionalProperties").is_object() || std::ranges::all_of(parts, admits_anything))
       parts.insert(parts.begin(), convert_own(schema, depth, parts.empty()));
 
     Type type = intersection_of(std::move(parts));
     const std::string inherited = std::exchange(type.notes, "");
+    if (field(schema, "nullable") == true) type = or_null(std::move(type));
     type.add_note(text_field(schema, "description"));
     type.add_note(inherited);
     type.add_note(constraints_of(schema));
     return type;
+  }
+
+  /// A name would say less than a small type that stands alone, such as an enum.
+  Type convert_shared(const std::string& name, const Json& definition, int depth) {
+    if (!has_any(definition, {"$ref", "properties", "items", "prefixItems", "anyOf", "oneOf", "allOf"}) &&
+        !field(definition, "additionalProperties").is_object() && !definition.contains("patternProperties")) {
+      if (Type type = convert(definition, depth); size_of(type) <= max_repeated_bytes) return type;
+    }
+    const auto entry = shared_.emplace(script_name(concat(spec_->name_space, '_', name)), &definition).first;
+    return {.kind = Kind::name, .text = entry->first};
   }
 
   std::vector<Type> convert_each(const Json& schemas, int depth) {
@@ -160,30 +176,42 @@ class Converter {
     };
     std::map<std::string_view, Property> properties;
     for (const auto& [key, value] : members_of(field(schema, "properties"))) properties[key].schema = &value;
+    // A map with a fixed set of keys, such as Zod's record of an enum, is an object with those properties.
+    const Json::array_t& only_keys = elements_of(field(field(schema, "propertyNames"), "enum"));
+    for (const Json& key : only_keys) properties.try_emplace(text_of(key));
     const bool lists_properties = !properties.empty();
     for (const Json& key : elements_of(field(schema, "required")))
       if (key.is_string()) properties[text_of(key)].required = true;
 
+    const Json& additional = field(schema, "additionalProperties");
+    const bool additional_applies = additional.is_object() && !schema.contains("patternProperties");
     std::vector<Type> members;
     for (const auto& [key, property] : properties) {
       const std::string name = script_name(key) == key ? std::string(key) : literal(key);
-      members.push_back(labelled(name + (property.required ? ": " : "?: "),
-                                 property.schema ? convert(*property.schema, depth + 1) : Type()));
+      Type type;
+      if (property.schema != nullptr)
+        type = convert(*property.schema, depth + 1);
+      else if (additional_applies)
+        type = convert_target(additional, "Value", depth + 1, /*is_repeated=*/true);
+      members.push_back(labelled(name + (property.required ? ": " : "?: "), std::move(type)));
     }
+    if (!only_keys.empty()) return compound(Kind::object, std::move(members));
 
     std::vector<Type> others;
     for (const auto& [pattern, value] : members_of(field(schema, "patternProperties")))
       others.emplace_back(convert(value, depth + 1)).add_note("keys match: " + literal(pattern));
     // A bare `required` only constrains properties that are listed elsewhere, so it does not make the object a map.
     const bool is_map = !lists_properties && others.empty() && (members.empty() || (alone && schema.contains("type")));
-    const Json& additional = field(schema, "additionalProperties");
-    if (additional.is_null() ? is_map : additional != false) others.push_back(convert(additional, depth + 1));
+    if (targets_.contains(&additional))
+      others.push_back(convert_target(additional, "Value", depth + 1, /*is_repeated=*/true));
+    else if (additional.is_null() ? is_map : additional != false)
+      others.push_back(convert(additional, depth + 1));
     if (!others.empty()) members.push_back(labelled(index_label, union_of(std::move(others))));
     return compound(Kind::object, std::move(members));
   }
 
   /// Converts each target once, however many references lead to it.
-  Type convert_target(const Json& schema, std::string_view ref, int depth) {
+  Type convert_target(const Json& schema, std::string_view ref, int depth, bool is_repeated = false) {
     const auto [entry, is_new] = targets_.try_emplace(&schema);
     Target& target = entry->second;
     if (!is_new && !target.moved_out) return target.small_type ? *target.small_type : name(target, ref);
@@ -195,7 +223,7 @@ class Converter {
 
     Type type = convert(schema, depth);
     if (target.name.empty() && size_of(type) <= max_repeated_bytes) return target.small_type.emplace(std::move(type));
-    if (target.name.empty() && !references_.is_shared(schema)) {
+    if (target.name.empty() && !is_repeated && !references_.is_shared(schema)) {
       target.moved_out = true;
       return type;
     }
@@ -217,17 +245,19 @@ class Converter {
   }
 
   References references_;
+  const ToolSpec* spec_;
   std::string stem_;
   std::unordered_map<const Json*, Target> targets_;
   std::unordered_set<std::string> names_;
   std::vector<const Json*> postponed_;
   std::vector<Type> aliases_;
+  std::map<std::string, const Json*> shared_;
 };
 
 }  // namespace
 
-SchemaTypes types_of(const Json& schema, std::string_view prefix, std::string_view role) {
-  return Converter(schema, concat(prefix, '_', role)).convert_root(schema);
+SchemaTypes types_of(const Json& schema, const ToolSpec& spec, std::string_view prefix, std::string_view role) {
+  return Converter(schema, spec, concat(prefix, '_', role)).convert_root(schema);
 }
 
 }  // namespace toolcell::catalog

@@ -7,14 +7,21 @@
 
 namespace toolcell::catalog {
 
-std::string name_in_scripts(const ToolSpec& spec) { return script_name(qualified_name(spec.name_space, spec.name)); }
+SpecList pointers_to(std::span<const ToolSpec> specs) {
+  SpecList pointers;
+  pointers.reserve(specs.size());
+  for (const ToolSpec& spec : specs) pointers.push_back(&spec);
+  return pointers;
+}
 
-std::vector<const ToolSpec*> script_tools_in_order(std::span<const ToolSpec> specs) {
-  std::vector<const ToolSpec*> tools;
-  for (const ToolSpec& spec : specs)
-    if (spec.callers.script) tools.push_back(&spec);
-  std::ranges::sort(tools, {}, [](const ToolSpec* spec) { return std::tie(spec->name_space, spec->name); });
-  return tools;
+std::string name_in_scripts(const ToolSpec& spec) {
+  return script_name(spec.script_name.empty() ? qualified_name(spec.name_space, spec.name) : spec.script_name);
+}
+
+SpecList script_tools_in_order(SpecList specs) {
+  std::erase_if(specs, [](const ToolSpec* spec) { return !spec->callers.script; });
+  std::ranges::sort(specs, {}, [](const ToolSpec* spec) { return std::tie(spec->name_space, spec->name); });
+  return specs;
 }
 
 }  // namespace toolcell::catalog

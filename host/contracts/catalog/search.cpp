@@ -1,149 +1,227 @@
+// Ranks tools for a query. docs/catalog.md describes the method.
+
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstdint>
-#include <numeric>
+#include <map>
 #include <set>
 #include <tuple>
-#include <unordered_map>
 
 #include <toolcell/catalog.hpp>
 
-#include "base/json_fields.hpp"
-#include "base/script_name.hpp"
 #include "base/text.hpp"
-#include "catalog/script_tools.hpp"
+#include "catalog/search_index.hpp"
 #include "catalog/words.hpp"
 
-namespace toolcell {
+namespace toolcell::catalog {
 namespace {
 
-// BM25's usual constants: how soon repeating a word stops counting, and how much a long text is marked down.
-constexpr float saturation = 1.2F;
-constexpr float length_penalty = 0.75F;
+using Indexes = std::span<const SearchIndex* const>;
 
-/// How many words of a description one word elsewhere is worth.
-constexpr float name_weight = 4;
-constexpr float name_space_weight = 2;
-constexpr float background_weight = 0.5F;
+/// What a word counts for when it stands in for the query's own.
+constexpr float synonym_weight = 0.7F;
+constexpr float prefix_weight = 0.75F;
+/// The score is multiplied by up to one plus this, as the query covers more of a tool's name and title.
+constexpr float coverage_bonus = 1.5F;
 
-struct Posting {
-  std::uint32_t tool;
-  /// The word's weighted count while the index is built, and then its share of the tool's score.
-  float score;
-};
+constexpr std::size_t least_prefix_bytes = 3;
+/// Bounds on the work for one query.
+constexpr std::size_t max_completions = 32;
+constexpr std::size_t max_query_words = 256;
 
-template <typename Value>
-using ByWord = std::unordered_map<std::string, std::vector<Value>>;
+/// The words that tools and people use for the same operation, and for the caller.
+constexpr auto synonym_groups = std::to_array<std::string_view>({
+    "get fetch read retrieve show view describe lookup",
+    "list show enumerate browse",
+    "create add new make insert",
+    "update edit modify change set rename patch",
+    "delete remove destroy erase drop",
+    "search find query lookup",
+    "run execute trigger start launch invoke dispatch",
+    "cancel stop abort terminate kill",
+    "my me myself whoami authenticated",
+});
 
-class PostingsBuilder {
+/// The indexed words that one word of the query can match, each with its weight.
+using Alternatives = std::map<std::string, float>;
+
+void allow(Alternatives& alternatives, const std::string& stem, float weight) {
+  float& known = alternatives[stem];
+  known = std::max(known, weight);
+}
+
+const std::multimap<std::string, std::string>& synonyms() {
+  static const auto pairs = [] {
+    std::multimap<std::string, std::string> all;
+    for (const std::string_view group : synonym_groups) {
+      for_each_word(group, [&](const Word& word) {
+        for_each_word(group, [&](const Word& other) { all.emplace(word.stem, other.stem); });
+      });
+    }
+    return all;
+  }();
+  return pairs;
+}
+
+/// "repo" meets "repository", in either direction. Numbers do not: 10 is not short for 100.
+void allow_abbreviations(Alternatives& alternatives, const std::string& stem, const SearchIndex& index) {
+  if (stem.size() < least_prefix_bytes || !std::ranges::all_of(stem, is_lower)) return;
+  // So many words start with any three letters that these are an abbreviation only if the tools use them as a word.
+  const bool may_be_short = stem.size() > least_prefix_bytes || index.postings.contains(stem);
+  auto longer = index.postings.upper_bound(stem);
+  for (std::size_t count = 0; may_be_short && count < max_completions; ++count, ++longer) {
+    if (longer == index.postings.end() || !longer->first.starts_with(stem)) break;
+    allow(alternatives, longer->first, prefix_weight);
+  }
+  for (std::size_t length = least_prefix_bytes; length < std::min(stem.size(), max_completions); ++length)
+    allow(alternatives, stem.substr(0, length), prefix_weight);
+}
+
+/// The words of the query, with initials such as "PR" followed by the words that they stand for.
+std::set<std::string> stems_of(std::string_view query, Indexes indexes) {
+  std::set<std::string> stems;
+  for_each_word(query, [&](const Word& word) {
+    if (stems.size() >= max_query_words) return;
+    stems.insert(word.stem);
+    const std::string_view initials =
+        word.spelling.substr(0, word.spelling.size() - (word.spelling.ends_with('s') ? 1 : 0));
+    const bool is_capitals = std::ranges::all_of(initials, is_upper);
+    for (const SearchIndex* index : indexes) {
+      const auto phrase = index->phrases.find(is_capitals ? lower_case(std::string(initials)) : word.stem);
+      if (phrase == index->phrases.end()) continue;
+      // A word that the tools themselves use in their names or titles means itself.
+      const auto own = index->postings.find(word.stem);
+      const auto is_prominent = [](const Posting& posting) { return posting.name_share + posting.title_share > 0; };
+      const auto uses = own == index->postings.end() ? 0 : std::ranges::count_if(own->second, is_prominent);
+      if (uses == 0 || (is_capitals && uses < 3)) stems.insert(phrase->second.begin(), phrase->second.end());
+    }
+  });
+  return stems;
+}
+
+class Ranking {
  public:
-  void add(const ToolSpec& spec) {
-    lengths_.push_back(0);
-    add_words(spec.name, name_weight);
-    add_words(spec.name_space, name_space_weight);
-    add_words(spec.description, 1);
-    add_words(spec.name_space_description, background_weight);
-    add_schema(spec.parameters);
+  explicit Ranking(Indexes indexes) : indexes_(indexes) {
+    for (const SearchIndex* index : indexes) {
+      for (const std::string& name : index->names_in_scripts) tools_.push_back({.name = &name});
+    }
   }
 
-  ByWord<Posting> finish() && {
-    const auto tools = static_cast<float>(lengths_.size());
-    const float total_length = std::reduce(lengths_.begin(), lengths_.end());
-    for (auto& [word, postings] : postings_) {
-      const auto holders = static_cast<float>(postings.size());
-      const float rarity = std::log1p((tools - holders + 0.5F) / (holders + 0.5F));
-      for (auto& [tool, score] : postings) {
-        const float dilution = 1 - length_penalty + length_penalty * lengths_[tool] * tools / total_length;
-        score = rarity * score * (saturation + 1) / (score + saturation * dilution);
-      }
+  void add_word(const std::string& stem) {
+    Alternatives alternatives{{stem, 1.F}};
+    for (auto [pair, end] = synonyms().equal_range(stem); pair != end; ++pair)
+      allow(alternatives, pair->second, synonym_weight);
+    for (const SearchIndex* index : indexes_) allow_abbreviations(alternatives, stem, *index);
+
+    // Of the alternatives that a tool has, the best counts.
+    std::vector<Match> matches(tools_.size());
+    for (const auto& [word, weight] : alternatives) match(word, weight, matches);
+    float holders = 0;
+    for (const Match& each : matches) holders += each.weight;
+    const float rarity = std::log1p((static_cast<float>(tools_.size()) - holders + 0.5F) / (holders + 0.5F));
+    for (std::size_t position = 0; position < tools_.size(); ++position) {
+      tools_[position].score += rarity * matches[position].strength;
+      tools_[position].name_covered += matches[position].name_share;
+      tools_[position].title_covered += matches[position].title_share;
     }
-    return std::move(postings_);
+  }
+
+  void match_names(std::string_view query) {
+    const std::string spelling = loose_spelling(query);
+    std::size_t offset = 0;
+    for (const SearchIndex* index : indexes_) {
+      if (const auto named = index->by_name.find(spelling); named != index->by_name.end()) {
+        for (const auto& [tool, how] : named->second)
+          tools_[offset + tool].name_match = index->names_in_scripts[tool] == query ? NameMatch::exact : how;
+      }
+      offset += index->names_in_scripts.size();
+    }
+  }
+
+  bool is_named(std::size_t position) const { return tools_[position].name_match != NameMatch::none; }
+
+  std::vector<std::size_t> best(std::size_t limit, const std::function<bool(std::size_t)>& eligible) {
+    std::vector<std::size_t> found;
+    for (std::size_t position = 0; position < tools_.size(); ++position) {
+      Candidate& tool = tools_[position];
+      // The basic operation is the one whose name and title have nothing that the query did not ask for.
+      const float covered = (std::min(tool.name_covered, 1.F) + std::min(tool.title_covered, 1.F)) / 2;
+      tool.score *= 1 + coverage_bonus * covered * covered;
+      if ((tool.score > 0 || is_named(position)) && eligible(position)) found.push_back(position);
+    }
+    const auto kept = found.begin() + static_cast<std::ptrdiff_t>(std::min(limit, found.size()));
+    std::partial_sort(found.begin(), kept, found.end(), [&](std::size_t first, std::size_t second) {
+      const Candidate& a = tools_[first];
+      const Candidate& b = tools_[second];
+      return std::tie(b.name_match, b.score, *a.name) < std::tie(a.name_match, a.score, *b.name);
+    });
+    found.erase(kept, found.end());
+    return found;
   }
 
  private:
-  void add_words(std::string_view text, float weight) {
-    const auto tool = static_cast<std::uint32_t>(lengths_.size() - 1);
-    catalog::for_each_word(text, [&](const std::string& word) {
-      std::vector<Posting>& postings = postings_[word];
-      if (postings.empty() || postings.back().tool != tool) postings.push_back({tool, 0});
-      postings.back().score += weight;
-      lengths_.back() += weight;
-    });
+  struct Candidate {
+    const std::string* name;
+    NameMatch name_match = NameMatch::none;
+    float score = 0;
+    float name_covered = 0;
+    float title_covered = 0;
+  };
+  /// How well one tool has one word of the query.
+  struct Match {
+    float weight = 0;
+    float strength = 0;
+    float name_share = 0;
+    float title_share = 0;
+  };
+
+  void match(const std::string& word, float weight, std::vector<Match>& matches) const {
+    std::size_t offset = 0;
+    for (const SearchIndex* index : indexes_) {
+      const auto entry = index->postings.find(word);
+      for (const Posting& posting : entry == index->postings.end() ? std::span<const Posting>() : entry->second) {
+        Match& best = matches[offset + posting.tool];
+        best = {std::max(best.weight, weight), std::max(best.strength, weight * posting.strength),
+                std::max(best.name_share, weight * posting.name_share),
+                std::max(best.title_share, weight * posting.title_share)};
+      }
+      offset += index->names_in_scripts.size();
+    }
   }
 
-  /// Takes what the schema's author wrote, and none of JSON Schema's own words.
-  void add_schema(const Json& schema) {
-    if (!schema.is_structured()) return;
-    add_words(text_field(schema, "description"), background_weight);
-    add_words(text_field(schema, "const"), background_weight);
-    for (const Json& value : elements_of(field(schema, "enum"))) add_words(text_of(value), background_weight);
-    for (const auto& [name, value] : members_of(field(schema, "properties"))) add_words(name, background_weight);
-    for (const Json& part : schema) add_schema(part);
-  }
-
-  ByWord<Posting> postings_;
-  std::vector<float> lengths_;
+  Indexes indexes_;
+  std::vector<Candidate> tools_;
 };
-
-/// Makes "Read file", "read-file" and "read_file" the same.
-std::string loose_spelling(std::string_view name) {
-  std::string loose;
-  for (const char c : name)
-    if (is_alphanumeric(c) || static_cast<unsigned char>(c) >= 0x80) loose += to_lower(c);
-  return loose;
-}
-
-enum class NameMatch { none, without_namespace, loose, exact };
 
 }  // namespace
 
-struct ToolIndex::Tables {
-  ByWord<Posting> postings;
-  ByWord<std::pair<std::size_t, NameMatch>> by_loose_name;
-  std::vector<std::string> names_in_scripts;
-};
-
-ToolIndex::ToolIndex(std::span<const ToolSpec> specs) {
-  auto tables = std::make_shared<Tables>();
-  PostingsBuilder postings;
-  for (std::size_t tool = 0; const ToolSpec& spec : specs) {
-    postings.add(spec);
-    const std::string& name = tables->names_in_scripts.emplace_back(catalog::name_in_scripts(spec));
-    tables->by_loose_name[loose_spelling(spec.name)].emplace_back(tool, NameMatch::without_namespace);
-    for (const std::string& whole : {name, qualified_name(spec.name_space, spec.name)})
-      tables->by_loose_name[loose_spelling(whole)].emplace_back(tool, NameMatch::loose);
-    ++tool;
-  }
-  tables->by_loose_name.erase("");
-  tables->postings = std::move(postings).finish();
-  tables_ = std::move(tables);
-}
-
-std::vector<std::size_t> ToolIndex::search(std::string_view query, std::size_t limit) const {
-  const ByWord<Posting>& postings = tables_->postings;
-  const std::vector<std::string>& names = tables_->names_in_scripts;
+SearchResult search(Indexes indexes, std::string_view query, std::size_t limit,
+                    const std::function<bool(std::size_t position)>& eligible) {
   query = trimmed(query);
   if (constexpr std::string_view prefix = "tools."; query.starts_with(prefix)) query.remove_prefix(prefix.size());
+  Ranking ranking(indexes);
+  for (const std::string& stem : stems_of(query, indexes)) ranking.add_word(stem);
+  ranking.match_names(query);
+  SearchResult result{ranking.best(limit, eligible)};
+  result.first_is_named =
+      !result.positions.empty() && ranking.is_named(result.positions[0]) && query.find(' ') == std::string_view::npos;
+  return result;
+}
 
-  using Rank = std::pair<NameMatch, float>;
-  std::vector<Rank> ranks(names.size());
-  std::set<std::string> words;
-  catalog::for_each_word(query, [&](const std::string& word) {
-    if (postings.contains(word)) words.insert(word);
-  });
-  for (const std::string& word : words)
-    for (const auto [tool, score] : postings.at(word)) ranks[tool].second += score;
-  if (const auto named = tables_->by_loose_name.find(loose_spelling(query)); named != tables_->by_loose_name.end())
-    for (const auto& [tool, match] : named->second) ranks[tool].first = names[tool] == query ? NameMatch::exact : match;
+}  // namespace toolcell::catalog
 
-  std::vector<std::size_t> found;
-  for (std::size_t tool = 0; tool < ranks.size(); ++tool)
-    if (ranks[tool] != Rank()) found.push_back(tool);
-  const auto kept = found.begin() + static_cast<std::ptrdiff_t>(std::min(limit, found.size()));
-  std::partial_sort(found.begin(), kept, found.end(), [&](std::size_t a, std::size_t b) {
-    return std::tie(ranks[b], names[a]) < std::tie(ranks[a], names[b]);
-  });
-  return {found.begin(), kept};
+namespace toolcell {
+
+struct ToolIndex::Tables : catalog::SearchIndex {
+  using SearchIndex::SearchIndex;
+};
+
+ToolIndex::ToolIndex(std::span<const ToolSpec> specs)
+    : tables_(std::make_shared<Tables>(catalog::pointers_to(specs))) {}
+
+std::vector<std::size_t> ToolIndex::search(std::string_view query, std::size_t limit) const {
+  const std::array<const catalog::SearchIndex*, 1> indexes{tables_.get()};
+  return catalog::search(indexes, query, limit, [](std::size_t) { return true; }).positions;
 }
 
 }  // namespace toolcell

@@ -26,6 +26,11 @@ std::vector<std::string> lines_of(std::string_view text) {
   return lines;
 }
 
+std::string_view first_line(std::string_view text) {
+  text = trimmed(text);
+  return trimmed(text.substr(0, text.find_first_of("\r\n")));
+}
+
 std::string closed_markdown(std::string_view markdown) {
   std::string open_fence;
   for (const std::string& line : lines_of(markdown)) {

@@ -9,11 +9,18 @@
 namespace toolcell::catalog {
 namespace {
 
-using Use = std::function<void(const std::string&)>;
+using Use = std::function<void(const Word&)>;
 
-constexpr auto stop_words =
-    std::to_array<std::string_view>({"a", "an", "and", "are", "as", "at", "be", "for", "in", "is", "it", "of", "or",
-                                     "that", "the", "this", "to", "with"});
+/// Sorted.
+constexpr auto stop_words = std::to_array<std::string_view>(
+    {"a",     "about", "am",   "an",  "and",  "any",    "are",  "as",     "at",   "be",   "between", "by",  "can",
+     "could", "do",    "does", "for", "from", "have",   "how",  "i",      "if",   "in",   "into",    "is",  "it",
+     "its",   "m",     "of",   "on",  "or",   "please", "s",    "should", "so",   "some", "that",    "the", "their",
+     "there", "these", "this", "to",  "was",  "we",     "what", "which",  "will", "with", "would",   "you", "your"});
+static_assert(std::ranges::is_sorted(stop_words));
+
+/// People write a word that starts with one of these both with and without a hyphen.
+constexpr std::string_view hyphenated_prefixes = " co de e multi non pre re sub un ";
 
 /// Brings the forms of an English word together: "queries", "queried" and "query" all become "queri".
 void stem(std::string& word) {
@@ -31,11 +38,11 @@ void stem(std::string& word) {
   if (word.size() >= least_stem && word.back() == 'y') word.back() = 'i';
 }
 
-void emit(std::string_view spelling, const Use& use) {
-  std::string word(spelling);
-  std::ranges::transform(word, word.begin(), to_lower);
-  if (std::ranges::find(stop_words, word) != stop_words.end()) return;
-  stem(word);
+void emit(std::string_view spelling, const Use& use, bool repeats_parts = false) {
+  Word word{spelling, lower_case(std::string(spelling)), repeats_parts};
+  std::erase(word.stem, '-');
+  if (std::ranges::binary_search(stop_words, word.stem)) return;
+  stem(word.stem);
   use(word);
 }
 
@@ -54,7 +61,7 @@ void emit_with_parts(std::string_view run, const Use& use) {
     start = at;
   }
   if (start > 0) emit(run.substr(start), use);
-  emit(run, use);
+  emit(run, use, start > 0);
 }
 
 enum class Script { separator, alphabetic, ideographic };
@@ -78,6 +85,10 @@ void for_each_word(std::string_view text, const Use& use) {
     };
     const std::string_view run(text.begin(), std::find_if_not(text.begin() + 1, text.end(), continues));
     if (script != Script::separator) emit_with_parts(run, use);
+    if (text.substr(run.size()).starts_with('-') && is_in(hyphenated_prefixes, lower_case(std::string(run)))) {
+      const std::string_view whole(text.begin(), std::find_if_not(run.end() + 1, text.end(), is_lower));
+      if (whole.size() > run.size() + 1) emit(whole, use, /*repeats_parts=*/true);
+    }
     text.remove_prefix(run.size());
   }
 }

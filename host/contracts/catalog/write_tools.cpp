@@ -1,11 +1,22 @@
+#include "catalog/write_tools.hpp"
+
 #include <algorithm>
+#include <optional>
+#include <stdexcept>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
 
 #include <toolcell/catalog.hpp>
 
+#include "base/concat.hpp"
+#include "base/json_fields.hpp"
 #include "base/script_name.hpp"
+#include "base/text.hpp"
+#include "catalog/definitions.hpp"
+#include "catalog/names.hpp"
+#include "schema/portable.hpp"
+#include "schema/strict.hpp"
 
 namespace toolcell {
 namespace {
@@ -14,10 +25,6 @@ Json named(Json entry, const std::string& name, const ToolSpec& spec) {
   entry["name"] = name;
   if (!spec.description.empty()) entry["description"] = spec.description;
   return entry;
-}
-
-Json named_without_namespace(const ToolSpec& spec) {
-  return named(Json::object(), qualified_name(spec.name_space, spec.name), spec);
 }
 
 void add_callers_and_deferral(Json& entry, const ToolSpec& spec, std::string_view programmatic) {
@@ -39,21 +46,37 @@ void add_other_fields(Json& entry, const ToolSpec& spec, ToolFormat format) {
   }
 }
 
-/// For the formats in which every tool takes an object, and must say so.
-Json object_schema(const ToolSpec& spec) {
-  if (spec.kind == ToolKind::freeform)
-    return parse_json(R"({"type":"object","properties":{"input":{"type":"string"}},"required":["input"]})");
-  Json schema = spec.parameters.is_object() ? spec.parameters : Json::object();
-  if (!schema.contains("type")) schema["type"] = "object";
-  return schema;
+/// The schema of the arguments, in the formats where every tool takes an object.
+Json object_parameters(const ToolSpec& spec) {
+  if (spec.kind == ToolKind::function) return catalog::self_contained(spec.parameters, spec);
+  return catalog::as_function(spec).parameters;
+}
+
+/// Adds `parameters` and `strict` for OpenAI. A tool stays strict only if its schema has a strict form.
+void add_openai_parameters(Json& entry, const ToolSpec& spec) {
+  std::optional<bool> strict = spec.strict;
+  if (!spec.parameters.is_null() || strict == true) {
+    const Json parameters = object_parameters(spec);
+    try {
+      if (strict == true) entry["parameters"] = schema::strict_schema(parameters);
+    } catch (const std::invalid_argument&) {
+      strict = false;
+    }
+    if (strict != true) entry["parameters"] = schema::portable_schema(parameters);
+  }
+  if (strict) entry["strict"] = *strict;
 }
 
 Json responses_entry(const ToolSpec& spec) {
-  Json entry = named({{"type", spec.kind == ToolKind::function ? "function" : "custom"}}, spec.name, spec);
+  const std::string name =
+      spec.name_space.empty() ? catalog::flat_provider_name(spec) : catalog::fit_for_provider(spec.name);
+  Json entry = named({{"type", spec.kind == ToolKind::function ? "function" : "custom"}}, name, spec);
   if (spec.kind == ToolKind::function) {
-    entry["parameters"] = spec.parameters;
-    if (spec.strict) entry["strict"] = *spec.strict;
-    if (!spec.output_schema.is_null()) entry["output_schema"] = spec.output_schema;
+    entry["parameters"] = nullptr;
+    // Where `strict` is absent, the API makes a function strict, and the model then fills in every optional argument.
+    entry["strict"] = false;
+    add_openai_parameters(entry, spec);
+    if (!spec.output_schema.is_null()) entry["output_schema"] = catalog::self_contained(spec.output_schema, spec);
   } else if (spec.grammar) {
     entry["format"] = {{"type", "grammar"}, {"syntax", spec.grammar->syntax}, {"definition", spec.grammar->definition}};
   }
@@ -63,10 +86,9 @@ Json responses_entry(const ToolSpec& spec) {
 }
 
 Json chat_entry(const ToolSpec& spec) {
-  Json inner = named_without_namespace(spec);
+  Json inner = named(Json::object(), catalog::flat_provider_name(spec), spec);
   if (spec.kind == ToolKind::function) {
-    if (!spec.parameters.is_null()) inner["parameters"] = spec.parameters;
-    if (spec.strict) inner["strict"] = *spec.strict;
+    add_openai_parameters(inner, spec);
   } else if (spec.grammar) {
     inner["format"] = {{"type", "grammar"},
                        {"grammar", {{"syntax", spec.grammar->syntax}, {"definition", spec.grammar->definition}}}};
@@ -77,61 +99,82 @@ Json chat_entry(const ToolSpec& spec) {
 }
 
 Json anthropic_entry(const ToolSpec& spec) {
-  Json entry = named_without_namespace(spec);
-  entry["input_schema"] = object_schema(spec);
-  if (spec.strict) entry["strict"] = *spec.strict;
+  Json entry = named(Json::object(), catalog::flat_provider_name(spec), spec);
+  Json portable = schema::portable_schema(object_parameters(spec));
+  const bool lost_properties = schema::describe_unusual_properties(portable);
+  const std::optional<Json> strict =
+      spec.strict == true && !lost_properties ? schema::anthropic_strict_schema(portable) : std::nullopt;
+  entry["input_schema"] = strict.value_or(std::move(portable));
+  if (spec.strict) entry["strict"] = strict.has_value();
   add_callers_and_deferral(entry, spec, "code_execution_20260120");
   add_other_fields(entry, spec, ToolFormat::anthropic);
   return entry;
 }
 
+/// MCP has no rule that a name or schema could break, except that the arguments are an object.
 Json mcp_entry(const ToolSpec& spec) {
-  Json entry = named_without_namespace(spec);
-  entry["inputSchema"] = object_schema(spec);
-  if (!spec.output_schema.is_null()) entry["outputSchema"] = spec.output_schema;
+  const std::string name = spec.script_name.empty() ? qualified_name(spec.name_space, spec.name) : spec.script_name;
+  Json entry = named(Json::object(), name, spec);
+  Json& parameters = entry["inputSchema"] = object_parameters(spec);
+  if (!parameters.is_object()) parameters = Json::object();
+  if (!parameters.contains("type")) parameters["type"] = "object";
+  if (!spec.output_schema.is_null()) entry["outputSchema"] = catalog::self_contained(spec.output_schema, spec);
   add_other_fields(entry, spec, ToolFormat::mcp);
   return entry;
 }
 
-/// A namespace stands where its first member did.
-Json responses_list(std::span<const ToolSpec> specs) {
-  Json list = Json::array();
-  std::unordered_map<std::string_view, std::size_t> position_of_namespace;
+/// A namespace stands where its first member did. The API refuses one that is listed twice or has no description.
+void append_responses_entries(Json& list, std::span<const ToolSpec> specs) {
+  std::unordered_map<std::string, std::size_t> position_of_namespace;
+  for (std::size_t position = 0; position < list.size(); ++position) {
+    if (text_field(list[position], "type") == "namespace")
+      position_of_namespace.emplace(text_field(list[position], "name"), position);
+  }
   for (const ToolSpec& spec : specs) {
     if (spec.name_space.empty()) {
       list.push_back(responses_entry(spec));
       continue;
     }
-    const auto [position, is_new] = position_of_namespace.emplace(spec.name_space, list.size());
-    if (is_new)
-      list.push_back({{"type", "namespace"}, {"name", spec.name_space}, {"description", ""}, {"tools", Json::array()}});
+    const auto [position, is_new] =
+        position_of_namespace.emplace(catalog::fit_for_provider(spec.name_space), list.size());
+    if (is_new) {
+      list.push_back({{"type", "namespace"},
+                      {"name", position->first},
+                      {"description", concat("The tools of ", spec.name_space, '.')},
+                      {"tools", Json::array()}});
+    }
     Json& group = list[position->second];
-    if (!spec.name_space_description.empty()) group["description"] = spec.name_space_description;
+    if (!trimmed(spec.name_space_description).empty()) group["description"] = spec.name_space_description;
     group["tools"].push_back(responses_entry(spec));
   }
-  return list;
-}
-
-Json flat_list(std::span<const ToolSpec> specs, Json (*entry_of)(const ToolSpec&)) {
-  Json list = Json::array();
-  for (const ToolSpec& spec : specs) list.push_back(entry_of(spec));
-  return list;
 }
 
 }  // namespace
 
-Json write_tool_list(std::span<const ToolSpec> specs, ToolFormat format) {
-  switch (format) {
-    case ToolFormat::chat:
-      return flat_list(specs, chat_entry);
-    case ToolFormat::anthropic:
-      return flat_list(specs, anthropic_entry);
-    case ToolFormat::mcp:
-      return flat_list(specs, mcp_entry);
-    case ToolFormat::responses:
-      break;
+ToolSpec catalog::as_function(ToolSpec spec) {
+  if (spec.kind == ToolKind::function) return spec;
+  spec.kind = ToolKind::function;
+  spec.parameters = parse_json(R"({"type":"object","properties":{"input":{"type":"string"}},"required":["input"]})");
+  spec.grammar.reset();
+  return spec;
+}
+
+void catalog::append_tools(Json& list, std::span<const ToolSpec> specs, ToolFormat format) {
+  if (format == ToolFormat::responses) {
+    append_responses_entries(list, specs);
+    return;
   }
-  return responses_list(specs);
+  for (const ToolSpec& spec : specs) {
+    if (format == ToolFormat::chat) list.push_back(chat_entry(spec));
+    if (format == ToolFormat::anthropic) list.push_back(anthropic_entry(spec));
+    if (format == ToolFormat::mcp) list.push_back(mcp_entry(spec));
+  }
+}
+
+Json write_tool_list(std::span<const ToolSpec> specs, ToolFormat format) {
+  Json list = Json::array();
+  catalog::append_tools(list, specs, format);
+  return list;
 }
 
 }  // namespace toolcell

@@ -36,10 +36,6 @@ bool wildcard_match(const auto& pattern, const auto& subject, const auto& star, 
   return next == pattern.size();
 }
 
-bool name_matches(std::string_view pattern, std::string_view name) {
-  return wildcard_match(pattern, name, '*', [](char wanted, char found) { return wanted == '?' || wanted == found; });
-}
-
 std::vector<std::string> names_in(const std::filesystem::path& path) {
   std::vector<std::string> names;
   for (const auto& name : path.relative_path()) {
@@ -49,6 +45,10 @@ std::vector<std::string> names_in(const std::filesystem::path& path) {
 }
 
 }  // namespace
+
+bool name_matches(std::string_view pattern, std::string_view name) {
+  return wildcard_match(pattern, name, '*', [](char wanted, char found) { return wanted == '?' || wanted == found; });
+}
 
 bool tool_matches(std::string_view pattern, std::string_view tool) {
   std::string spelled;

@@ -7,6 +7,9 @@
 
 namespace toolcell::policy {
 
+/// In `pattern`, `*` stands for any run of bytes and `?` for one.
+bool name_matches(std::string_view pattern, std::string_view name);
+
 /// `pattern` is read as scripts would spell it, so `my-server.*` matches `my_server__list`.
 bool tool_matches(std::string_view pattern, std::string_view tool);
 

@@ -95,6 +95,7 @@ Checker::Outcome Checker::test(const Node& node, const Json& value, Evaluated* e
 }
 
 bool Checker::check(const Node& node, const Json& value, Evaluated* evaluated) {
+  if (node.nullable && value.is_null()) return true;
   const Level level(*this);
   const bool can_keep = value.is_structured() && evaluated == nullptr && !graph_->has_dynamic_references;
   if (const auto known = can_keep ? known_.find({&node, &value}) : known_.end(); known != known_.end()) {

@@ -133,7 +133,7 @@ void add_assertions(const Place& schema, Dialect dialect, Node& node) {
 
 class Compiler {
  public:
-  explicit Compiler(Graph& graph) : graph_(&graph), linker_(graph) {}
+  Compiler(Patterns patterns, Graph& graph) : patterns_(patterns), graph_(&graph), linker_(graph) {}
 
   void compile_document(const Json& source) {
     const Place root{.value = &source, .key = "#"};
@@ -156,6 +156,7 @@ class Compiler {
     Scope& scope = identify(schema, outer, node);
     node.resource = scope.resource;
     if (schema.value->is_object()) {
+      node.nullable = field(*schema.value, "nullable") == true;
       add_keywords(schema, scope, node);
     } else if (!schema.value->get<bool>()) {
       node.keywords.emplace_back(Never{});
@@ -230,13 +231,13 @@ class Compiler {
 
   std::optional<Pattern> compile_pattern(const std::string& source, const Place& place, Node& node) {
     try {
-      return Pattern(source);
+      if (patterns_ == Patterns::checked) return Pattern(source);
     } catch (const std::invalid_argument& error) {
       graph_->warnings.push_back(
           concat(place.path(), ": the pattern ", show_name(source), " is skipped: ", error.what()));
-      node.keywords.emplace_back(Skipped{});
-      return std::nullopt;
     }
+    node.keywords.emplace_back(Skipped{});
+    return std::nullopt;
   }
 
   void add_items(const Place& schema, Scope& scope, Node& node) {
@@ -308,6 +309,7 @@ class Compiler {
     if (conditional.condition != nullptr) node.keywords.emplace_back(conditional);
   }
 
+  Patterns patterns_;
   Graph* graph_;
   Linker linker_;
   std::unordered_map<const Json*, const Node*> nodes_;
@@ -325,6 +327,8 @@ bool names_draft_7(const Json& source) {
   return text_field(source, "$schema").find("json-schema.org/draft-0") != std::string_view::npos;
 }
 
-void compile(const Json& source, Graph& graph) { Compiler(graph).compile_document(source); }
+void compile(const Json& source, Patterns patterns, Graph& graph) {
+  Compiler(patterns, graph).compile_document(source);
+}
 
 }  // namespace toolcell::schema

@@ -18,6 +18,7 @@
 #include <toolcell/json.hpp>
 
 #include "schema/pattern.hpp"
+#include "schema/schema.hpp"
 #include "schema/value.hpp"
 
 namespace toolcell::schema {
@@ -148,6 +149,8 @@ struct Node {
   /// Any Unevaluated come last.
   std::vector<Keyword> keywords{};
   const Resource* resource = nullptr;
+  /// OpenAPI 3.0's `nullable`: null passes, whatever the keywords say.
+  bool nullable = false;
 
   /// Its first keyword of a kind, or null.
   template <class Kind>
@@ -171,6 +174,6 @@ struct Graph {
 bool names_draft_7(const Json& source);
 
 /// Fills an empty graph. Throws std::invalid_argument.
-void compile(const Json& source, Graph& graph);
+void compile(const Json& source, Patterns patterns, Graph& graph);
 
 }  // namespace toolcell::schema

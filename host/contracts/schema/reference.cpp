@@ -78,4 +78,8 @@ const Json* PointerFollower::follow(const Json& root, const std::string& pointer
   return at;
 }
 
+const Json* PointerFollower::follow_local(const Json& root, std::string_view uri) {
+  return uri.starts_with('#') ? follow(root, percent_decoded(uri.substr(1))) : nullptr;
+}
+
 }  // namespace toolcell::schema

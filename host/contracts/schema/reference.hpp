@@ -29,6 +29,8 @@ class PointerFollower {
  public:
   /// Null if there is nothing there.
   const Json* follow(const Json& root, const std::string& pointer);
+  /// Follows a `$ref` such as `#/$defs/a`. Null for a reference of any other kind, too.
+  const Json* follow_local(const Json& root, std::string_view uri);
 
  private:
   std::unordered_map<const Json*, MemberIndex> indexes_;

@@ -72,9 +72,9 @@ class NullFinder {
 
 }  // namespace
 
-Schema::Schema(const Json& source) {
+Schema::Schema(const Json& source, Patterns patterns) {
   auto graph = std::make_shared<Graph>();
-  compile(source, *graph);
+  compile(source, patterns, *graph);
   graph_ = std::move(graph);
 }
 

@@ -25,12 +25,15 @@ struct Failure {
 /// `path: message`, for each failure, on one line.
 std::string describe(std::span<const Failure> failures);
 
+/// A generated schema can lose a pattern's flags or syntax, so only the server that wrote it can apply it rightly.
+enum class Patterns { checked, skipped };
+
 /// A compiled JSON Schema of draft 2020-12 or 7. It never changes, so copies are cheap and any thread may use it.
 class Schema {
  public:
   /// Keeps no reference to `source`. Throws std::invalid_argument, naming the keyword and its path, if that is not a
   /// valid schema; null is not one.
-  explicit Schema(const Json& source);
+  explicit Schema(const Json& source, Patterns patterns = Patterns::checked);
 
   /// What will not be checked, and why.
   const std::vector<std::string>& warnings() const;

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "schema/graph.hpp"
+#include "schema/portable.hpp"
 #include "schema/reference.hpp"
 #include "schema/schema.hpp"
 
@@ -49,18 +50,6 @@ bool has(const Json& list, const Json& value) {
 }
 
 bool has_type(const Json& schema, const char* name) { return schema.contains("type") && has(schema["type"], name); }
-
-void make_nullable(Json& schema) {
-  if (schema.contains("$ref") || schema.contains("const")) schema = Json{{"anyOf", Json::array({schema})}};
-  const auto include = [&](const char* keyword, const Json& value) {
-    if (!schema.contains(keyword) || has(schema[keyword], value)) return;
-    if (!schema[keyword].is_array()) schema[keyword] = Json::array({schema[keyword]});
-    schema[keyword].push_back(value);
-  };
-  include("anyOf", {{"type", "null"}});
-  include("type", "null");
-  include("enum", nullptr);
-}
 
 /// The type that a schema without one plainly means, or null.
 Json implied_type(const Json& schema) {
@@ -117,6 +106,7 @@ class Exporter {
     } else {
       convert_typed(source, strict, path, levels);
     }
+    if (field(source, "nullable") == true && !is_root(levels)) allow_null(strict);
     open_.pop_back();
     return strict;
   }
@@ -162,7 +152,7 @@ class Exporter {
   /// A reference may not be the root, nor have anything beside it.
   Json follow(const std::string& uri, Json siblings, const std::string& path, std::size_t levels) {
     const std::string pointer = resolve("", uri).fragment;
-    const Json* target = uri.starts_with('#') ? pointers_.follow(*root_, pointer) : nullptr;
+    const Json* target = pointers_.follow_local(*root_, uri);
     if (target == nullptr) refuse("$ref", path, "only pointers into this schema are allowed");
     // The target has a type of its own.
     siblings.erase("type");
@@ -241,7 +231,7 @@ class Exporter {
       characters_.use(count_characters(name), "properties", path);
       Json property = convert(schema, pointer_to(path + "/properties", name), levels);
       const std::size_t declared_values = property.value("enum", Json()).size();
-      if (required.erase(name) == 0) make_nullable(property);
+      if (required.erase(name) == 0) allow_null(property);
       // The null that an optional enum gains counts too.
       if (property.value("enum", Json()).size() > declared_values) enum_values_.use(1, "enum", path);
       properties.emplace_back(name, std::move(property));

@@ -99,6 +99,8 @@ OptionTable session_option_table(SessionSettings& settings) {
        "What happens to a result that does not fit its tool's output schema (default: reject)"},
       {"max_output_tokens", "--max-output-tokens", budget_value(options.max_output_tokens), yes,
        "Cut a script's output to this budget"},
+      {"max_prompt_bytes", "--max-prompt-bytes", budget_value(options.max_prompt_bytes), yes,
+       "Defer the largest namespaces and tools to keep the description of exec within this"},
       {"limits.running_calls", "--running-calls", count(options.cells.limits.running_calls, 1), yes,
        "Calls of one cell that toolcell itself runs at once"},
 
@@ -168,6 +170,7 @@ SessionOptions session_options(const SessionSettings& settings, Approvals defaul
   options.plan_tool = settings.has_builtin("update_plan");
   if (!settings.builtin_tools.empty() && !std::filesystem::is_directory(options.workspace))
     throw std::invalid_argument(concat("the workspace ", options.workspace.native(), " is not a folder"));
+  options.shrink_image = shrink_image_url;
   if (settings.has_builtin("view_image")) options.tools.push_back(view_image_tool(options.workspace, options.sandbox));
   const auto is_offered = [&](const std::string& name) { return settings.has_builtin(name); };
   if (std::ranges::none_of(workspace_tool_names(), is_offered)) options.workspace.clear();

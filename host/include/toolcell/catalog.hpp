@@ -41,7 +41,8 @@ struct ToolList {
 
 /// Reads an array of declarations, which may sit under `tools` or `result.tools`, or a single one. Each may be in any
 /// ToolFormat. Commands run in `folder`. Throws std::invalid_argument, naming the tool and the field, for a malformed
-/// entry, a misspelt type or field, and two tools that scripts would know by the same name.
+/// entry, a misspelt type or field, and two tools that scripts would spell alike. Tools in the MCP format, and names
+/// outside ASCII, get a ToolSpec::script_name instead.
 ToolList read_tool_list(Json list, const std::filesystem::path& folder = ".");
 
 /// Reads a UTF-8 file of at most 256 MiB as read_tool_list does. It may have comments and trailing commas, and its
@@ -49,7 +50,8 @@ ToolList read_tool_list(Json list, const std::filesystem::path& folder = ".");
 ToolList read_tool_file(const std::filesystem::path& path);
 
 /// The array that a request's `tools` takes, with all that `format` has a field for. Where it has no namespaces, a name
-/// becomes `<namespace>__<name>`; where it has no freeform tools, one becomes a function of the string `input`.
+/// becomes `<namespace>__<name>`; where it has no freeform tools, one becomes a function of the string `input`. A name
+/// or schema that the provider would refuse is rewritten; a Session still finds the tool by the new name.
 Json write_tool_list(std::span<const ToolSpec> specs, ToolFormat format);
 
 /// The tool in TypeScript: `declare const tools: { name(args: …): Promise<…>; };`, after the named types that it needs.
@@ -69,6 +71,9 @@ struct PromptOptions {
   std::chrono::milliseconds exec_yield_time{30'000};
   std::chrono::milliseconds wait_yield_time{10'000};
   std::size_t max_output_tokens = 10'000;
+  /// The most bytes for `exec`'s description. Past it the largest namespaces, and the largest tools that have none, are
+  /// deferred. The rules of a script, about 2 kB, are always there.
+  std::optional<std::size_t> max_prompt_bytes{};
 };
 
 /// A `.d.ts` file with the globals of a script and the tools that it may call.
@@ -93,8 +98,8 @@ class ToolIndex {
  public:
   explicit ToolIndex(std::span<const ToolSpec> specs);
 
-  /// The positions in `specs` of the tools that share a word with `query`, best first. A tool whose name is the query
-  /// leads, and equals are in order of name.
+  /// The positions in `specs` of the tools that have a word of `query`, or a synonym or abbreviation of one, best
+  /// first. A tool whose name is the query comes first, and ties are in order of name.
   std::vector<std::size_t> search(std::string_view query, std::size_t limit = default_search_limit) const;
 
  private:

@@ -24,7 +24,7 @@ class Host {
 
   /// Gives a tool to the cells that start from now on, in every session. Returns warnings about parts of its schemas
   /// that will not be checked. Throws std::invalid_argument for a schema that is not valid, or a name that scripts
-  /// could not tell from another tool's.
+  /// could not tell from another tool's. A remote tool, or one whose name is not ASCII, is renamed instead.
   std::vector<std::string> add(Tool tool);
 
   /// `function(arguments[, context])` runs on a thread of its own, and returns a Json or throws.

@@ -41,6 +41,10 @@ ImageSize fit_image(ImageSize size, ImageDetail detail);
 /// `image_too_large`.
 PreparedImage prepare_image(std::string_view bytes, ImageDetail detail);
 
+/// The image of a Base64 `data:` URL, scaled down until its URL has at most `max_bytes`. Empty if it cannot be decoded.
+/// It suits SessionOptions::shrink_image.
+std::optional<std::string> shrink_image_url(std::string_view url, std::size_t max_bytes);
+
 struct ViewImageOptions {
   /// What relative paths start from.
   std::filesystem::path workspace = ".";

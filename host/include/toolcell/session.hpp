@@ -36,6 +36,9 @@ enum class Approvals {
 using ToolSearch =
     std::function<std::vector<std::size_t>(std::span<const ToolSpec> tools, std::string_view query, std::size_t limit)>;
 
+/// Returns a `data:` URL of at most `max_bytes` for the same image, or nothing if it cannot.
+using ImageShrinker = std::function<std::optional<std::string>(std::string_view url, std::size_t max_bytes)>;
+
 struct SessionOptions {
   /// A folder brings `exec_command`, `write_stdin`, `shell` and `apply_patch`. Empty for none of them.
   std::filesystem::path workspace{};
@@ -81,12 +84,21 @@ struct SessionOptions {
   Json metadata{};
   /// Whether CellEnded has the script's output.
   bool output_in_events = false;
+  /// The most bytes for the description of `exec`. Past it, the largest namespaces and tools are deferred, and
+  /// `tool_search` is offered. Without it, a description over 100 kB is reported as a Diagnostic.
+  std::optional<std::size_t> max_prompt_bytes{};
+  /// Is given each image in an answer() that is too large for some provider. It runs as a plain function tool does, and
+  /// toolcell::image has one, shrink_image_url. Without it, Answer::to_model_output leaves such an image out.
+  ImageShrinker shrink_image{};
 };
 
 struct ModelToolOptions {
   ToolFormat format = ToolFormat::responses;
   /// Also declares the tools that scripts can call, for a model to call directly.
   bool mixed = false;
+  /// Declares `exec` as a function of `{code}`, and other freeform tools as functions of `{input}`, even in a format
+  /// that has custom tools. Most servers that imitate Chat Completions refuse those.
+  bool functions_only = false;
 };
 
 /// What a model passed to `wait`: the arguments of Session::terminate if `terminate`, or else of Session::wait.
@@ -109,9 +121,9 @@ class Session : public SessionBase {
   ~Session();
 
   /// The `tools` of a request to a model: `exec` and `wait`, then the tools that only direct calls can reach, then
-  /// those that a direct search has loaded. Later calls only append, so prompt caches hold: `exec` describes the tools
-  /// that there were the first time, and scripts find later ones in ALL_TOOLS. Throws std::invalid_argument if
-  /// a tool that would be declared is itself named `exec` or `wait`.
+  /// those that a direct search has loaded. Later calls only append (to a namespace, if it is there), so prompt caches
+  /// hold: `exec` describes the tools that there were the first time, and scripts find later ones in ALL_TOOLS. Throws
+  /// std::invalid_argument if a tool that would be declared is itself named `exec` or `wait`.
   Json model_tools(const ModelToolOptions& options = {}) const;
 
   /// The host's tools and then the session's, in the order of their registration.

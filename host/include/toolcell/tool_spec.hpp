@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -49,6 +52,9 @@ enum class ResultCheck {
   off,
 };
 
+/// JSON Schemas by name.
+using SchemaDefinitions = std::map<std::string, Json, std::less<>>;
+
 /// What a model is told about a tool.
 struct ToolSpec {
   std::string name{};
@@ -80,6 +86,14 @@ struct ToolSpec {
   std::optional<ResultCheck> result_check{};
   /// How many of one session's calls of this tool may run at once, wherever it runs. The rest queue. 0 for no limit.
   std::size_t max_running_calls = 0;
+  /// Its key in `tools`, if that is not its declared name. A host sets this when scripts would spell two tools alike.
+  std::string script_name{};
+  /// A server or an API's document declared the tool, so the harness cannot correct it. Its patterns are left for the
+  /// server to check, an invalid schema is not checked, and a clash of names renames it. MCP tools count as remote.
+  bool remote = false;
+  /// Schemas that many tools share. This tool's schemas, and these, name one as `{"$ref": "#/$defs/NAME"}`. With them,
+  /// the tool's schemas are compiled at its first call, and one that is not valid is not checked.
+  std::shared_ptr<const SchemaDefinitions> definitions{};
 };
 
 }  // namespace toolcell

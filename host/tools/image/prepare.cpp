@@ -4,6 +4,7 @@
 
 #include <toolcell/image.hpp>
 
+#include "base/base64.hpp"
 #include "base/concat.hpp"
 #include "image/codecs.hpp"
 
@@ -73,6 +74,12 @@ ImageSize fit_patches(ImageSize size, std::uint64_t limit) {
                             std::min(most_height, height * most_width / width));
 }
 
+const Format& format_of(std::string_view bytes) {
+  const auto* format = std::ranges::find_if(formats, [&](const Format& f) { return bytes.starts_with(f.signature); });
+  if (format == formats.end()) image::fail_invalid();
+  return *format;
+}
+
 }  // namespace
 
 ImageSize fit_image(ImageSize size, ImageDetail detail) {
@@ -81,14 +88,32 @@ ImageSize fit_image(ImageSize size, ImageDetail detail) {
 }
 
 PreparedImage prepare_image(std::string_view bytes, ImageDetail detail) {
-  const auto* format = std::ranges::find_if(formats, [&](const Format& f) { return bytes.starts_with(f.signature); });
-  if (format == formats.end()) image::fail_invalid();
-  Bitmap bitmap = format->decode(bytes);
+  const Format& format = format_of(bytes);
+  Bitmap bitmap = format.decode(bytes);
   const ImageSize size{bitmap.width(), bitmap.height()};
   const ImageSize fitted = fit_image(size, detail);
   if (fitted != size) bitmap = shrink(bitmap, fitted.width, fitted.height);
-  const bool passes = fitted == size && format->models_read_it && bytes.size() <= max_passed_bytes;
-  return {std::string(format->mime_type), passes ? std::string(bytes) : format->encode(bitmap, bytes)};
+  const bool passes = fitted == size && format.models_read_it && bytes.size() <= max_passed_bytes;
+  return {std::string(format.mime_type), passes ? std::string(bytes) : format.encode(bitmap, bytes)};
+}
+
+std::optional<std::string> shrink_image_url(std::string_view url, std::size_t max_bytes) try {
+  const std::string bytes = from_base64(url.substr(url.find(',') + 1)).bytes;
+  const Format& format = format_of(bytes);
+  const Bitmap bitmap = format.decode(bytes);
+  ImageSize size = fit_image({bitmap.width(), bitmap.height()}, ImageDetail::original);
+  while (true) {
+    const std::string file = format.encode(shrink(bitmap, size.width, size.height), bytes);
+    std::string smaller = concat("data:", format.mime_type, ";base64,", to_base64(file));
+    if (smaller.size() <= max_bytes) return smaller;
+    if (size == ImageSize{1, 1}) return std::nullopt;
+    // A file's size goes roughly with its area. Aiming a little low makes one more try enough.
+    const double scale = 0.9 * std::sqrt(static_cast<double>(max_bytes) / static_cast<double>(smaller.size()));
+    size = at_least_one_pixel(static_cast<std::uint64_t>(size.width * scale),
+                              static_cast<std::uint64_t>(size.height * scale));
+  }
+} catch (const ToolError&) {
+  return std::nullopt;
 }
 
 }  // namespace toolcell

@@ -4,7 +4,7 @@
 #include "base/json_fields.hpp"
 #include "base/utf8.hpp"
 #include "catalog/entry.hpp"
-#include "catalog/script_tools.hpp"
+#include "catalog/names.hpp"
 
 namespace toolcell::mcp {
 namespace {
@@ -43,8 +43,8 @@ bool RegisteredTools::update(const McpServer& server, const ToolListing& offered
     if (server.allowed_tools && !server.allowed_tools(spec)) continue;
     try {
       if (spec.name.empty()) throw std::invalid_argument("it has no name");
-      const std::string key = catalog::name_in_scripts(spec);
-      if (registered_.contains(key)) throw std::invalid_argument("an earlier one is also tools." + key);
+      const std::string key = catalog::unique_name(spec.name_space, spec.name);
+      if (registered_.contains(key)) throw std::invalid_argument("an earlier tool has the same name");
       RemoteTool remote{.name = spec.name};
       if (offered.has_routing_headers) remote.mirrored = mirrored_arguments(spec.parameters);
 

@@ -21,7 +21,7 @@ struct RemoteTool {
 /// Where tools are registered, as by Host::add and Host::remove.
 struct Registry {
   std::function<std::vector<std::string>(ToolSpec spec, RemoteTool remote)> add{};
-  std::function<void(const std::string& name_in_scripts)> remove{};
+  std::function<void(const std::string& name)> remove{};
 };
 
 /// What a server has said of its tools.
@@ -51,7 +51,7 @@ class RegisteredTools {
   };
 
   Registry registry_;
-  /// By their names in scripts.
+  /// By their unique names, since a host may rename a tool whose key is taken.
   std::map<std::string, Registered> registered_;
   McpListing listing_;
 };

@@ -28,6 +28,7 @@ OptionTable model_tools_option_table(ModelToolOptions& options) {
   return {
       {.field = "format", .value = settings::choice_of<ToolFormat>(options.format, settings::format_names())},
       {.field = "mixed", .value = toggle(options.mixed)},
+      {.field = "functions_only", .value = toggle(options.functions_only)},
   };
 }
 

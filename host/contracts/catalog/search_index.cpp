@@ -1,0 +1,164 @@
+#include "catalog/search_index.hpp"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+
+#include "base/json_fields.hpp"
+#include "base/script_name.hpp"
+#include "base/text.hpp"
+#include "base/utf8.hpp"
+#include "catalog/definitions.hpp"
+#include "catalog/text.hpp"
+#include "catalog/words.hpp"
+
+namespace toolcell::catalog {
+namespace {
+
+// BM25's usual constants: how soon repeating a word stops counting, and how much a long text is marked down.
+constexpr float saturation = 1.2F;
+constexpr float length_penalty = 0.75F;
+
+/// The parts of a declaration. Each is scored against the usual length of that part, so that a long manual does not
+/// bury a short title.
+enum Field : std::size_t { name_field, title_field, body_field, parameters_field, name_space_field, field_count };
+constexpr std::array<float, field_count> field_weights{1.5F, 1, 0.35F, 0.2F, 0.5F};
+
+/// An API's description is the same for all its tools, and its start says what it is about.
+constexpr std::size_t max_name_space_description_bytes = 300;
+/// A phrase must be in this many titles before its initials stand for it.
+constexpr std::size_t least_phrase_uses = 3;
+
+using FieldCounts = std::array<float, field_count>;
+
+/// The first line, or its first sentence.
+std::string_view title_of(std::string_view description) {
+  const std::string_view line = first_line(description);
+  return line.substr(0, line.find(". "));
+}
+
+class IndexBuilder {
+ public:
+  void add(const ToolSpec& spec) {
+    lengths_.emplace_back();
+    const std::string_view description = trimmed(spec.description);
+    const std::string_view title = title_of(description);
+    add_words(spec.name, name_field);
+    add_words(title, title_field);
+    add_words(description.substr(title.size()), body_field);
+    add_words(spec.name_space, name_space_field);
+    add_words(utf8_head(spec.name_space_description, max_name_space_description_bytes), parameters_field);
+    add_schema(spec.parameters, &spec);
+    count_phrases(title);
+  }
+
+  void finish(SearchIndex& index) && {
+    FieldCounts usual{};
+    for (std::size_t field = 0; field < field_count; ++field) usual[field] = usual_length(field);
+    for (const auto& [word, occurrences] : occurrences_) {
+      std::vector<Posting>& postings = index.postings[word];
+      postings.reserve(occurrences.size());
+      for (const Occurrence& occurrence : occurrences) postings.push_back(posting_of(occurrence, usual));
+    }
+    for (const auto& [initials, uses] : phrase_uses_) {
+      const auto best = std::ranges::max_element(uses, {}, [](const auto& entry) { return entry.second; });
+      if (best->second >= least_phrase_uses) index.phrases.emplace(initials, best->first);
+    }
+  }
+
+ private:
+  struct Occurrence {
+    std::uint32_t tool;
+    FieldCounts counts{};
+  };
+
+  void add_words(std::string_view text, Field field) {
+    const auto tool = static_cast<std::uint32_t>(lengths_.size() - 1);
+    for_each_word(text, [&](const Word& word) {
+      std::vector<Occurrence>& occurrences = occurrences_[word.stem];
+      if (occurrences.empty() || occurrences.back().tool != tool) occurrences.push_back({tool});
+      ++occurrences.back().counts[field];
+      if (!word.repeats_parts) ++lengths_.back()[field];
+    });
+  }
+
+  /// Takes what the schema's author wrote, and none of JSON Schema's own words. With `spec`, it also takes the shared
+  /// definitions that `schema` names, but not those that they name.
+  void add_schema(const Json& schema, const ToolSpec* spec) {
+    if (!schema.is_structured()) return;
+    add_words(text_field(schema, "description"), parameters_field);
+    add_words(text_field(schema, "const"), parameters_field);
+    for (const Json& value : elements_of(field(schema, "enum"))) add_words(text_of(value), parameters_field);
+    for (const auto& [name, value] : members_of(field(schema, "properties"))) add_words(name, parameters_field);
+    for (const Json& part : schema) add_schema(part, spec);
+    if (const auto* shared = spec != nullptr ? definition_of(schema, *spec) : nullptr)
+      add_schema(shared->second, nullptr);
+  }
+
+  /// Counts each run of two or three words under its initials.
+  void count_phrases(std::string_view title) {
+    std::vector<std::string> words;
+    for_each_word(title, [&](const Word& word) {
+      if (word.repeats_parts) return;
+      words.push_back(word.stem);
+      for (std::ptrdiff_t length = 2; length <= std::min<std::ptrdiff_t>(3, std::ssize(words)); ++length) {
+        const std::vector<std::string> phrase(words.end() - length, words.end());
+        std::string initials;
+        for (const std::string& part : phrase) initials += part[0];
+        ++phrase_uses_[initials][phrase];
+      }
+    });
+  }
+
+  /// The mean over the tools that have the field.
+  float usual_length(std::size_t field) const {
+    float total = 0;
+    float tools = 0;
+    for (const FieldCounts& lengths : lengths_) {
+      total += lengths[field];
+      if (lengths[field] > 0) ++tools;
+    }
+    return tools > 0 ? total / tools : 1;
+  }
+
+  Posting posting_of(const Occurrence& occurrence, const FieldCounts& usual) const {
+    const FieldCounts& lengths = lengths_[occurrence.tool];
+    const auto share = [&](Field field) { return occurrence.counts[field] / std::max(lengths[field], 1.F); };
+    Posting posting{.tool = occurrence.tool, .name_share = share(name_field), .title_share = share(title_field)};
+    for (std::size_t field = 0; field < field_count; ++field) {
+      const float count = occurrence.counts[field];
+      const float dilution = 1 - length_penalty + length_penalty * lengths[field] / usual[field];
+      posting.strength += field_weights[field] * count * (saturation + 1) / (count + saturation * dilution);
+    }
+    return posting;
+  }
+
+  std::unordered_map<std::string, std::vector<Occurrence>> occurrences_;
+  std::vector<FieldCounts> lengths_;
+  std::unordered_map<std::string, std::map<std::vector<std::string>, std::size_t>> phrase_uses_;
+};
+
+}  // namespace
+
+std::string loose_spelling(std::string_view name) {
+  std::string loose;
+  for (const char c : name)
+    if (is_alphanumeric(c) || static_cast<unsigned char>(c) >= 0x80) loose += to_lower(c);
+  return loose;
+}
+
+SearchIndex::SearchIndex(SpecSpan specs) {
+  IndexBuilder builder;
+  for (const ToolSpec* spec : specs) {
+    builder.add(*spec);
+    const std::size_t tool = names_in_scripts.size();
+    const std::string& name = names_in_scripts.emplace_back(name_in_scripts(*spec));
+    by_name[loose_spelling(spec->name)].emplace_back(tool, NameMatch::without_namespace);
+    for (const std::string& whole : {name, qualified_name(spec->name_space, spec->name)})
+      by_name[loose_spelling(whole)].emplace_back(tool, NameMatch::loose);
+  }
+  by_name.erase("");
+  std::move(builder).finish(*this);
+}
+
+}  // namespace toolcell::catalog
