@@ -48,8 +48,8 @@ install(RUNTIME_DEPENDENCY_SET codecs DESTINATION ${codecs_dir}
 
 # The libraries, and their CMake package.
 
-set(public_layers cells session image mcp items containers)
-set(public_names runtime host image mcp items containers)
+set(public_layers cells session image mcp openapi items containers)
+set(public_names runtime host image mcp openapi items containers)
 foreach(layer name IN ZIP_LISTS public_layers public_names)
   set_target_properties(toolcell_${layer} PROPERTIES EXPORT_NAME ${name})
   install(TARGETS toolcell_${layer} EXPORT toolcell DESTINATION lib/toolcell)

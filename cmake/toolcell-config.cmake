@@ -18,6 +18,7 @@ function(toolcell_link_installed_files prefix)
   target_link_libraries(toolcell::detail_base INTERFACE toolcell_helper_dir)
   target_link_libraries(toolcell::detail_schema INTERFACE "${prefix}/lib/toolcell/libpcre2-8.a")
   target_link_libraries(toolcell::containers INTERFACE "${prefix}/lib/toolcell/libyaml-cpp.a")
+  target_link_libraries(toolcell::openapi INTERFACE "${prefix}/lib/toolcell/libyaml-cpp.a")
   target_link_libraries(toolcell::image INTERFACE ${codecs})
 endfunction()
 

@@ -19,6 +19,7 @@ add_subdirectory(tools/image)
 add_subdirectory(tools/shell)
 add_subdirectory(tools/containers)
 add_subdirectory(tools/mcp)
+add_subdirectory(tools/openapi)
 
 add_subdirectory(programs)
 add_subdirectory(session)

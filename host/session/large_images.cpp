@@ -4,8 +4,8 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
-#include "session/provider_items.hpp"
 #include "session/model_output.hpp"
+#include "session/provider_items.hpp"
 
 namespace toolcell::dispatch {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
-#include "session/provider_items.hpp"
 #include "base/tokens.hpp"
+#include "session/provider_items.hpp"
 
 namespace toolcell {
 namespace dispatch {

@@ -11,7 +11,8 @@ add_dependencies(generated_sources docs_source)
 add_executable(docs_examples examples.cpp)
 add_dependencies(docs_examples docs_source toolcell)
 target_include_directories(docs_examples PRIVATE .)
-target_link_libraries(docs_examples PRIVATE toolcell::containers toolcell::image toolcell::items toolcell::mcp)
+target_link_libraries(docs_examples PRIVATE toolcell::containers toolcell::image toolcell::items toolcell::mcp
+                                            toolcell::openapi)
 target_compile_options(docs_examples PRIVATE -O0)
 
 add_test(NAME docs/examples COMMAND "${NODE_PROGRAM}" "${CMAKE_CURRENT_SOURCE_DIR}/docs_test.mjs")

@@ -157,7 +157,7 @@ TEST(Items, ASearchGivesDeclarationsAndLoadsThemForLaterPrograms) {
       {"type", "tool_search_call"}, {"call_id", "s"}, {"execution", "client"}, {"arguments", {{"query", "refund"}}}};
   const Items made = items.run({search, program_item(code, "2")});
   EXPECT_EQ(only(made, "tool_search_output")["tools"], parse_json(R"([{"type": "function", "name": "refund",
-    "parameters": null, "allowed_callers": ["direct", "programmatic"], "defer_loading": true, "strict": null}])"));
+    "parameters": null, "strict": false, "allowed_callers": ["direct", "programmatic"], "defer_loading": true}])"));
   EXPECT_EQ(only(made, "program_output")["result"], "note,guarded,ask,refund");
 
   const Json hosted = parse_json(R"({"type": "tool_search_output", "call_id": null, "tools": [{"name": "ship"}]})");

@@ -36,7 +36,8 @@ std::string rules(const PromptOptions& options) {
       "Node.js, imports, files",
       options.lenient ? " or network.\n" : ", network or `console`.\n",
       "- Call a tool as `await tools.name(argument)`, with the object or string that its declaration shows. A failed "
-      "call throws an `Error`. A result declared `unknown` has no schema, and is often a string even when it is JSON: then `JSON.parse` it.\n",
+      "call throws an `Error`. A result declared `unknown` has no schema, and is often a string even when it is JSON: "
+      "then `JSON.parse` it.\n",
       "- Await every call and timer that you need: pending ones are dropped when ",
       options.lenient ? "a script that uses top-level `await` ends.\n" : "the script ends.\n",
       "- If the script is still running after ", options.exec_yield_time.count(),
@@ -62,7 +63,8 @@ Globals:
 )",
                 options.lenient
                     ? "- `console`, `atob`, `btoa`, `TextEncoder`, `TextDecoder`, `URL`, `URLSearchParams`, "
-                      "`structuredClone`, `queueMicrotask`, `crypto.randomUUID` and `performance.now`. A top-level `return` prints its value.\n"
+                      "`structuredClone`, `queueMicrotask`, `crypto.randomUUID` and `performance.now`. A top-level "
+                      "`return` prints its value.\n"
                     : "");
 }
 
@@ -75,8 +77,10 @@ std::string instructions(catalog::SpecSpan tools, const PromptOptions& options) 
   if (!overview.empty()) text += concat(heading, overview, '\n');
   text += globals(options);
   if (std::ranges::any_of(tools, &ToolSpec::returns_mcp_result))
-    text += concat("\nMCP tools report their own failures in `isError`, without throwing. Without a schema, their data is the text in `content`:\n```ts\n", catalog::mcp_types,
-                   "```\n");
+    text += concat(
+        "\nMCP tools report their own failures in `isError`, without throwing. Without a schema, their data is the "
+        "text in `content`:\n```ts\n",
+        catalog::mcp_types, "```\n");
   return text;
 }
 

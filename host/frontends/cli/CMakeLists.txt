@@ -1,6 +1,6 @@
 toolcell_layer(cli
   SOURCES command_host.cpp console.cpp doctor.cpp form.cpp input_reader.cpp items.cpp login.cpp mcp.cpp output_queue.cpp
-          progress.cpp prompts.cpp report.cpp run.cpp setup.cpp signals.cpp tools.cpp trace.cpp
+          progress.cpp prompts.cpp report.cpp run.cpp setup.cpp signals.cpp tool_cost.cpp tools.cpp trace.cpp
   USES toolcell_lines toolcell_settings
   PRIVATELY_USES toolcell_catalog toolcell_http_client toolcell_http_server toolcell_mcp_server toolcell_net
                  toolcell_schema toolcell_shell)

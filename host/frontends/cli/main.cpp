@@ -60,7 +60,7 @@ void add_run_flags(CLI::App& command, RunFlags& flags) {
 
 void add_tools_flags(CLI::App& command, ToolsFlags& flags) {
   command.add_option("--format", flags.format, "Print the declarations in this form")
-      ->check(CLI::IsMember({"responses", "chat", "anthropic", "mcp", "ts"}));
+      ->check(CLI::IsMember({"responses", "chat", "anthropic", "mcp", "ts", "cost"}));
   command.add_option("--search", flags.search, "Only the tools that fit these words, best first")->type_name("QUERY");
   command.add_flag("--strict", flags.strict, "Rewrite the parameters in the strict subset, or say what prevents that");
   command.add_flag("--with-builtin", flags.with_builtin,

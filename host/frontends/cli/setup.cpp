@@ -58,8 +58,8 @@ std::vector<McpServer> add_tool_file(Host& host, const std::filesystem::path& fi
   ToolList list = read_tool_file(file);
   const auto about_file = [&](const auto&... pieces) { return concat(file.native(), ": ", pieces...); };
   try {
-    settings::DeclaredTools declared =
-        settings::make_tools(std::move(list), flags.session.options.cells.limits, options.on_client_call);
+    settings::DeclaredTools declared = settings::make_tools(std::move(list), flags.session.options.cells.limits,
+                                                            options.on_client_call, file.parent_path());
     for (Tool& tool : declared.tools) {
       if (const std::string name = catalog::name_in_scripts(tool.spec); flags.session.has_builtin(name))
         all.collisions.push_back(

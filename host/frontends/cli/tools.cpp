@@ -7,9 +7,12 @@
 
 #include "base/concat.hpp"
 #include "base/utf8.hpp"
+#include "catalog/definitions.hpp"
+#include "catalog/names.hpp"
 #include "catalog/script_tools.hpp"
 #include "cli/console.hpp"
 #include "cli/setup.hpp"
+#include "cli/tool_cost.hpp"
 #include "schema/strict.hpp"
 
 namespace toolcell::cli {
@@ -17,6 +20,15 @@ namespace {
 
 constexpr std::size_t widest_name_column = 40;
 constexpr std::size_t summary_bytes = 100;
+
+/// Gives the specs the keys that the host chose for tools that scripts would spell alike.
+void take_keys(std::vector<ToolSpec>& specs, const Host& host) {
+  const Session session = host.open_session();
+  for (ToolSpec& spec : specs) {
+    if (const auto tool = session.find_tool(catalog::unique_name(spec.name_space, spec.name)))
+      spec.script_name = tool->spec.script_name;
+  }
+}
 
 std::vector<ToolSpec> matching(const std::vector<ToolSpec>& specs, const std::string& query) {
   std::vector<ToolSpec> found;
@@ -30,7 +42,9 @@ bool make_strict(std::vector<ToolSpec>& specs) {
   for (ToolSpec& spec : specs) {
     if (spec.kind != ToolKind::function) continue;
     try {
-      spec.parameters = schema::strict_schema(spec.parameters);
+      spec.parameters = schema::strict_schema(catalog::self_contained(spec.parameters, spec));
+      spec.output_schema = catalog::self_contained(spec.output_schema, spec);
+      spec.definitions = nullptr;
       spec.strict = true;
     } catch (const std::invalid_argument& obstacle) {
       std::cerr << "toolcell: tool `" << catalog::name_in_scripts(spec) << "` cannot be strict: " << obstacle.what()
@@ -94,16 +108,26 @@ int tools(const SharedFlags& shared, const ToolsFlags& flags) {
   SessionOptions options = session_options(shared, declared, Approvals::deny);
   warn_of_unmatched_rules(options.policy, shared, declared);
   const bool declares_nothing = shared.tool_files.empty() && shared.mcp_configs.empty();
-  if (flags.with_builtin || declares_nothing) declared.specs = host.open_session(std::move(options)).tools();
+  take_keys(declared.specs, host);
+  const bool has_builtin = flags.with_builtin || declares_nothing;
+  if (!has_builtin)
+    options = {
+        .cells = options.cells, .tool_search = options.tool_search, .max_prompt_bytes = options.max_prompt_bytes};
+  const Session session = host.open_session(std::move(options));
+  if (has_builtin) declared.specs = session.tools();
 
   if (flags.search) declared = {.specs = matching(declared.specs, *flags.search)};
   const bool succeeded = !flags.strict || make_strict(declared.specs);
   if (flags.format == "ts") {
     std::cout << declaration_file(declared.specs, {.lenient = shared.session.options.cells.lenient});
+  } else if (flags.format == "cost") {
+    std::cout << cost_report(session, 20);
   } else if (!flags.format.empty() || flags.strict) {
     std::cout << converted(declared, flags.format.empty() ? "responses" : flags.format);
   } else {
-    std::cout << listing(declared.specs);
+    std::cout << listing(declared.specs) << std::flush;
+    // Apart from the listing, which scripts may read.
+    if (!flags.search) std::cerr << '\n' << cost_report(session, 3);
   }
   if (!std::cout.flush()) throw std::runtime_error("cannot write the output");
   return succeeded ? exit_completed : exit_script_failed;

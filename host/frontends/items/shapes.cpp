@@ -119,14 +119,7 @@ Json output_item(Json frame, const Answer& answer) {
   return frame;
 }
 
-Json declarations_of(const std::vector<ToolSpec>& specs) {
-  Json list = write_tool_list(specs, ToolFormat::responses);
-  for (Json& entry : list) {
-    // The API's types demand the field, though it may be null.
-    if (entry["type"] == "function") entry.emplace("strict", nullptr);
-  }
-  return list;
-}
+Json declarations_of(const std::vector<ToolSpec>& specs) { return write_tool_list(specs, ToolFormat::responses); }
 
 Json program_output_item(const std::string& call_id, const std::string& id, const Observation& end) {
   const bool completed = end.status == Status::completed;

@@ -9,4 +9,4 @@ target_link_libraries(own_function PRIVATE toolcell::host)
 
 add_executable(every_target every_target.cpp)
 target_link_libraries(every_target PRIVATE toolcell::runtime toolcell::containers toolcell::image toolcell::items
-                                           toolcell::mcp)
+                                           toolcell::mcp toolcell::openapi)
