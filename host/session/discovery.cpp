@@ -115,18 +115,17 @@ Json Discovery::model_tools(const ToolView& tools, const ModelToolOptions& optio
 
 Discovery::Found Discovery::search_indexes(const ToolView& tools, std::string_view query, std::size_t limit,
                                            bool direct) {
-  const std::vector<ToolPointer>& shared = tools.of_host().in_order();
-  const auto tool_at = [&](std::size_t position) -> const ToolPointer& {
-    return position < shared.size() ? shared[position] : tools.of_session().in_order()[position - shared.size()];
+  std::vector<const catalog::SearchIndex*> indexes;
+  for (const auto& set : tools.sets()) indexes.push_back(&set->index());
+  const auto tool_at = [&](catalog::ToolPosition at) -> const ToolPointer& {
+    return tools.sets()[at.index]->in_order()[at.tool];
   };
-  const auto is_eligible = [&](std::size_t position) {
-    const ToolPointer& tool = tool_at(position);
-    return can_be_found(*tool, direct) && (position >= shared.size() || !tools.is_hidden(*tool));
+  const auto is_eligible = [&](catalog::ToolPosition at) {
+    return can_be_found(*tool_at(at), direct) && !tools.is_hidden(*tool_at(at), at.index);
   };
-  const std::array indexes{&tools.of_host().index(), &tools.of_session().index()};
   const catalog::SearchResult result = catalog::search(indexes, query, limit, is_eligible);
   Found found{.first_is_named = result.first_is_named};
-  for (const std::size_t position : result.positions) found.tools.push_back(tool_at(position));
+  for (const catalog::ToolPosition at : result.positions) found.tools.push_back(tool_at(at));
   return found;
 }
 

@@ -54,7 +54,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   /// Publishes an event about a call that has not ended.
   void publish_about(const std::string& call_id, Event::Body body) const;
 
-  /// Runs `work` on another thread, and gives `then` its result on the strand. Throws if that cannot be started.
+  /// Runs `work` on a thread of the pool, then gives what it returns, or the error that it throws, to `then` here.
   void off_strand(std::function<ToolResult()> work, Delivery then);
 
  private:
@@ -97,7 +97,6 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   std::shared_ptr<Json> share(Json value, Check::Cost cost) const;
   /// Runs a step, and fails the call if that throws. Does nothing if the call has ended. Returns whether the step ran.
   bool attempt(const CallPointer& call, const std::function<void()>& step);
-  /// Runs `work` on a thread of the pool, then gives what it returns, or the error that it throws, to `then` here.
   void work_done();
 
   boost::asio::any_io_executor strand_;

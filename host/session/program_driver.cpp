@@ -6,7 +6,6 @@
 #include "base/concat.hpp"
 #include "base/overloaded.hpp"
 #include "base/random.hpp"
-#include "base/script_name.hpp"
 #include "cells/memory_budget.hpp"
 #include "session/person_tools.hpp"
 #include "session/program_tools.hpp"
@@ -103,7 +102,7 @@ void ProgramDriver::start(ProgramToolAccess access) {
   tools_ = std::make_shared<const ToolView>(session_->tools());
   access_ = std::move(access);
   std::set<ToolPointer> loaded;
-  for (const std::string& name : access_.loaded) loaded.insert(tools_->tool(script_name(name)));
+  for (const std::string& name : access_.loaded) loaded.insert(tools_->named(name));
   std::vector<std::string> keys;
   for (const ToolPointer& tool : tools_->all()) {
     const ToolSpec& spec = tool->tool.spec;

@@ -57,6 +57,7 @@ SessionCore::SessionCore(const std::shared_ptr<HostCore>& host, SessionOptions o
       on_output_(options.on_output),
       on_notification_(options.on_notification) {
   if (!metadata_.is_null() && !metadata_.is_object()) throw std::invalid_argument("metadata must be a JSON object");
+  for (const SharedTools& tools : options.shared_tools) add_shared(tools.set_);
   if (!options.workspace.empty()) {
     const auto warn = [shared = host->shared, report = host->runtime.diagnostics()](const std::string& warning) {
       constexpr std::size_t max_remembered = 1000;
@@ -93,16 +94,16 @@ Json SessionCore::model_tools(const ModelToolOptions& options) {
 void SessionCore::add_search_tool() {
   // The registry holds this tool, so the tool must not hold the registry.
   auto search = std::make_shared<RegisteredTool>(function_tool(
-      tool_search_spec(), [shared = shared_, weak = std::weak_ptr(own_tools_), discovery = std::weak_ptr(discovery_)](
-                              const Json& arguments, const CallContext& context) {
-        const ToolView now(shared->tools.snapshot(), std::shared_ptr(weak)->snapshot());
+      tool_search_spec(), [shared = shared_, sets = shared_sets_, weak = std::weak_ptr(own_tools_),
+                           discovery = std::weak_ptr(discovery_)](const Json& arguments, const CallContext& context) {
+        const ToolView now(shared->tools.snapshot(), sets, std::shared_ptr(weak)->snapshot());
         return std::shared_ptr(discovery)->search(now, arguments, context.direct());
       }));
   search->exemption = [](const Json&, const Intent&) { return Exemption::from_default; };
   add(std::move(search));
 }
 
-ToolView SessionCore::tools() const { return {shared_->tools.snapshot(), own_tools_->snapshot()}; }
+ToolView SessionCore::tools() const { return {shared_->tools.snapshot(), shared_sets_, own_tools_->snapshot()}; }
 
 std::vector<std::string> SessionCore::add(Tool tool) {
   const ToolPointer registered = std::make_shared<RegisteredTool>(std::move(tool));
@@ -110,7 +111,23 @@ std::vector<std::string> SessionCore::add(Tool tool) {
   return registered->contract.warnings();
 }
 
-void SessionCore::add(ToolPointer tool) { own_tools_->add(std::move(tool), *shared_->tools.snapshot()); }
+void SessionCore::add(ToolPointer tool) {
+  const auto rival = std::ranges::find_if(shared_sets_, [&](const auto& set) { return set->clashes_with(*tool); });
+  own_tools_->add(std::move(tool), rival != shared_sets_.end() ? **rival : *shared_->tools.snapshot());
+}
+
+void SessionCore::add_shared(const std::shared_ptr<const ToolSet>& shared) {
+  const ToolView others = tools();
+  const auto clashes = [&](const ToolPointer& tool) {
+    return std::ranges::any_of(others.sets(), [&](const auto& set) { return set->clashes_with(*tool); });
+  };
+  if (std::ranges::none_of(shared->in_order(), clashes)) {
+    shared_sets_.push_back(shared);
+    return;
+  }
+  // Only the session's own tools can be renamed for it.
+  for (const ToolPointer& tool : shared->in_order()) add(tool);
+}
 
 void SessionCore::exec(std::string text, ObserveOptions options, detail::Handler<Observed> handler,
                        RequestContext context, CellWatchers watchers) {

@@ -69,12 +69,15 @@ class SessionCore {
   bool lacks_needed_search() const;
   void add_search_tool();
   void add(ToolPointer tool);
+  void add_shared(const std::shared_ptr<const ToolSet>& shared);
   Dispatcher::Context with_metadata(RequestContext context) const;
 
   std::weak_ptr<HostCore> host_;
   std::shared_ptr<HostShared> shared_;
   RawSession cells_;
   std::shared_ptr<Dispatcher> dispatcher_;
+  /// Only the constructor changes it.
+  ToolSets shared_sets_;
   std::shared_ptr<ToolRegistry> own_tools_ = std::make_shared<ToolRegistry>();
   std::shared_ptr<Discovery> discovery_;
   std::once_flag first_prompt_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
+#include <span>
 #include <stdexcept>
 
 #include <toolcell/catalog.hpp>
@@ -22,9 +24,8 @@ ToolPointer with_key(const RegisteredTool& original, const std::string& key) {
   return std::make_shared<RegisteredTool>(std::move(tool));
 }
 
-/// Looks for the most exact kind of name first, in each of the sets.
-ToolPointer find_named(std::initializer_list<const ToolSet*> sets, const std::string& name,
-                       const std::string& name_space) {
+/// Looks for the most exact kind of name first, in each of the sets from the last.
+ToolPointer find_named(const ToolSets& sets, const std::string& name, const std::string& name_space) {
   const std::string declared = qualified_name(name_space, name);
   using Lookup = ToolPointer (ToolSet::*)(const std::string&) const;
   const std::array<std::pair<Lookup, std::string>, 3> lookups{
@@ -32,8 +33,8 @@ ToolPointer find_named(std::initializer_list<const ToolSet*> sets, const std::st
        {&ToolSet::by_other_name, declared},
        {&ToolSet::by_key, script_name(declared)}}};
   for (const auto& [lookup, spelling] : lookups) {
-    for (const ToolSet* set : sets) {
-      if (ToolPointer tool = (set->*lookup)(spelling)) return tool;
+    for (const auto& set : std::views::reverse(sets)) {
+      if (ToolPointer tool = (*set.*lookup)(spelling)) return tool;
     }
   }
   return nullptr;
@@ -140,7 +141,7 @@ void ToolRegistry::add(ToolPointer tool, const ToolSet& outer) {
 
 bool ToolRegistry::remove(const std::string& name) {
   const std::scoped_lock lock(mutex_);
-  const ToolPointer tool = find_named({tools_.get()}, name, "");
+  const ToolPointer tool = find_named({tools_}, name, "");
   if (tool) writable().remove(tool);
   return tool != nullptr;
 }
@@ -150,24 +151,40 @@ std::shared_ptr<const ToolSet> ToolRegistry::snapshot() const {
   return tools_;
 }
 
+ToolView::ToolView(std::shared_ptr<const ToolSet> host, const ToolSets& shared,
+                   std::shared_ptr<const ToolSet> session) {
+  sets_.reserve(shared.size() + 2);
+  sets_.push_back(std::move(host));
+  sets_.insert(sets_.end(), shared.begin(), shared.end());
+  sets_.push_back(std::move(session));
+}
+
 ToolPointer ToolView::tool(const std::string& key) const {
-  const ToolPointer own = session_->by_key(key);
-  return own ? own : host_->by_key(key);
+  for (const auto& set : std::views::reverse(sets_)) {
+    if (ToolPointer found = set->by_key(key)) return found;
+  }
+  return nullptr;
 }
 
 ToolPointer ToolView::named(const std::string& name, const std::string& name_space) const {
-  const ToolPointer found = find_named({session_.get(), host_.get()}, name, name_space);
+  const ToolPointer found = find_named(sets_, name, name_space);
   return found ? tool(found->key) : nullptr;
 }
 
-bool ToolView::is_hidden(const RegisteredTool& of_host) const { return session_->by_key(of_host.key) != nullptr; }
+bool ToolView::is_hidden(const RegisteredTool& tool, std::size_t position) const {
+  return std::ranges::any_of(std::span(sets_).subspan(position + 1),
+                             [&](const auto& set) { return set->by_key(tool.key) != nullptr; });
+}
+
+bool ToolView::has_deferred() const { return std::ranges::any_of(sets_, &ToolSet::has_deferred); }
 
 std::vector<ToolPointer> ToolView::all() const {
   std::vector<ToolPointer> tools;
-  for (const ToolPointer& shared : host_->in_order()) {
-    if (!is_hidden(*shared)) tools.push_back(shared);
+  for (std::size_t position = 0; position < sets_.size(); ++position) {
+    for (const ToolPointer& one : sets_[position]->in_order()) {
+      if (!is_hidden(*one, position)) tools.push_back(one);
+    }
   }
-  tools.insert(tools.end(), session_->in_order().begin(), session_->in_order().end());
   return tools;
 }
 

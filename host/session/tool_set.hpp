@@ -76,6 +76,9 @@ class ToolSet {
   /// By a name that it was declared or given to a provider under, where that is not its key.
   ToolPointer by_other_name(const std::string& name) const;
 
+  /// Whether `tool`, which is not of this set, has the key or the declared name of one that is.
+  bool clashes_with(const RegisteredTool& tool) const { return by_key(tool.key) || by_key(tool.unique_name); }
+
   const std::vector<ToolPointer>& in_order() const { return in_order_; }
   bool has_deferred() const { return deferred_ > 0; }
   /// It is built when it is first needed, and serves every session that has this set.
@@ -112,25 +115,27 @@ class ToolRegistry {
   std::shared_ptr<ToolSet> tools_ = std::make_shared<ToolSet>();
 };
 
+using ToolSets = std::vector<std::shared_ptr<const ToolSet>>;
+
 /// A session's tools at one moment. Making one costs the same however many they are. If the host has since been given
-/// a tool with the key of one of the session's own, the session's wins.
+/// a tool with the key of one of the session's, the session's wins.
 class ToolView final : public ToolDirectory {
  public:
-  ToolView(std::shared_ptr<const ToolSet> host, std::shared_ptr<const ToolSet> session)
-      : host_(std::move(host)), session_(std::move(session)) {}
+  /// `shared` has the sets of SessionOptions::shared_tools.
+  ToolView(std::shared_ptr<const ToolSet> host, const ToolSets& shared, std::shared_ptr<const ToolSet> session);
 
   /// The tool that scripts know by `key`, or null.
   ToolPointer tool(const std::string& key) const;
   /// The tool that has this name as declared, as given to a provider, or as scripts spell it. Null if there is none.
   ToolPointer named(const std::string& name, const std::string& name_space = "") const;
-  const ToolSet& of_host() const { return *host_; }
-  const ToolSet& of_session() const { return *session_; }
-  /// Whether one of the host's tools has the key of one of the session's.
-  bool is_hidden(const RegisteredTool& of_host) const;
+  /// From the host's to the session's own.
+  const ToolSets& sets() const { return sets_; }
+  /// Whether a later set than the one at `position`, which has `tool`, has a tool with the same key.
+  bool is_hidden(const RegisteredTool& tool, std::size_t position) const;
   std::vector<ToolPointer> all() const;
   std::vector<ToolSpec> specs() const;
-  bool has_deferred() const { return host_->has_deferred() || session_->has_deferred(); }
-  bool same_tools_as(const ToolView& other) const { return host_ == other.host_ && session_ == other.session_; }
+  bool has_deferred() const;
+  bool same_tools_as(const ToolView& other) const { return sets_ == other.sets_; }
 
   // What scripts see.
   const std::string* find(const std::string& key) const override;
@@ -138,8 +143,7 @@ class ToolView final : public ToolDirectory {
   std::vector<ToolInfo> describe() const override;
 
  private:
-  std::shared_ptr<const ToolSet> host_;
-  std::shared_ptr<const ToolSet> session_;
+  ToolSets sets_;
 };
 
 }  // namespace toolcell::dispatch

@@ -1,9 +1,9 @@
 toolcell_layer(fuzz
   SOURCES checkpoints.cpp commands.cpp frames.cpp items.cpp json.cpp mcp_client.cpp mcp_config.cpp mcp_server.cpp
-          oauth.cpp patches.cpp pragma.cpp schemas.cpp
+          oauth.cpp openapi.cpp patches.cpp pragma.cpp schemas.cpp
   USES toolcell_base
   PRIVATELY_USES toolcell::items toolcell::mcp toolcell_catalog toolcell_http_client toolcell_mcp_server
-                 toolcell_mcp_wire toolcell_patch toolcell_policy toolcell_process toolcell_programs
+                 toolcell_mcp_wire toolcell::openapi toolcell_patch toolcell_policy toolcell_process toolcell_programs
                  toolcell_session_internals)
 
 if(TOOLCELL_FUZZING)

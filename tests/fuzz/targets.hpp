@@ -16,6 +16,7 @@ void mcp_calling(std::string_view input);
 void mcp_config(std::string_view input);
 void mcp_serving(std::string_view input);
 void oauth(std::string_view input);
+void openapi_documents(std::string_view input);
 void patches(std::string_view input);
 void pragma(std::string_view input);
 void schemas(std::string_view input);
@@ -35,6 +36,7 @@ inline constexpr auto targets = std::to_array<Target>({{"checkpoints", checkpoin
                                                        {"mcp_config", mcp_config},
                                                        {"mcp_server", mcp_serving},
                                                        {"oauth", oauth},
+                                                       {"openapi", openapi_documents},
                                                        {"patches", patches},
                                                        {"pragma", pragma},
                                                        {"schemas", schemas}});

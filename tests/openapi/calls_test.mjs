@@ -1,11 +1,12 @@
 // An `openapi` entry of a tools file, against servers on loopback.
 
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { createServer } from "node:http";
 import os from "node:os";
+import { createInterface } from "node:readline";
 import { after, test } from "node:test";
 
 const folder = fs.mkdtempSync(`${os.tmpdir()}/toolcell-openapi-`);
@@ -32,6 +33,7 @@ const origin = await serve((request, response) => {
   else if (id === "moved") response.writeHead(301, { location: "/pets/1" }).end();
   else if (id === "circle") response.writeHead(302, { location: request.url }).end();
   else if (id === "missing") json(response, 404, { message: `no pet for ${request.headers["x-key"]}` }, { "x-left": "7" });
+  else if (id === "whose") json(response, 200, { name: request.headers["x-key"].slice(0, 3), key: request.headers["x-key"] });
   else if (id === "odd") json(response, 200, { name: 7 });
   else json(response, 200, { name: "Rex", known: request.headers["x-key"] === TOKEN }, { "set-cookie": "s=1" });
 });
@@ -118,6 +120,47 @@ test("a client of the line protocol can give a session an API", async () => {
   ];
   const { stdout } = await toolcell(["items", "--no-builtin-tools"], { input: lines.map((line) => `${JSON.stringify(line)}\n`).join("") });
   assert.match(stdout, /"text":"Rex"/);
+});
+
+test("sessions share a document until it changes, and each has its own credential", async () => {
+  const spec = `${folder}/shared.json`;
+  const save = (text, seconds) => {
+    fs.writeFileSync(spec, text);
+    fs.utimesSync(spec, seconds, seconds);
+  };
+  const child = spawn(process.env.TOOLCELL_PROGRAM, ["items", "--no-builtin-tools"], { stdio: ["pipe", "pipe", "inherit"] });
+  after(() => child.kill());
+  const replies = createInterface(child.stdout)[Symbol.asyncIterator]();
+  async function ask(session, line) {
+    child.stdin.write(`${JSON.stringify({ session, request: 1, ...line })}\n`);
+    return (await replies.next()).value;
+  }
+  const open = (user) => ask(user, { type: "toolcell.open", tools: [{ ...pets, spec, headers: { "X-Key": `${user}_${TOKEN}` } }] });
+  const input = "const { data } = await tools.pets__get({ id: 'whose' }); text(`${data.name} ${data.key}`)";
+  const whose = (user) => ask(user, { type: "toolcell.answer", call: { type: "custom_tool_call", call_id: "c", name: "exec", input } });
+
+  const document = JSON.stringify({ openapi: "3.1.0", paths });
+  save(document, 1000);
+  await open("ann");
+  // A second reading would fail.
+  save(" ".repeat(document.length), 1000);
+  await open("bob");
+  for (const user of ["ann", "bob"]) assert.match(await whose(user), new RegExp(`"${user} \\[redacted\\]"`));
+  for (const user of ["ann", "bob"]) await ask(user, { type: "toolcell.close" });
+  await open("cyd");
+  assert.match(await whose("cyd"), /"cyd /);
+  save(" ".repeat(document.length), 2000);
+  assert.match(await open("dee"), /shared\.json: this is not an OpenAPI document/);
+});
+
+test("a script cannot edit the document", async () => {
+  const before = fs.readFileSync(`${folder}/pets.json`, "utf8");
+  const patch = (file) => JSON.stringify(`*** Begin Patch\n*** Delete File: ${file}\n*** End Patch`);
+  fs.writeFileSync(`${folder}/other.json`, before);
+  const script = `await tools.apply_patch(${patch("other.json")}); await tools.apply_patch(${patch("pets.json")})`;
+  assert.equal((await toolcell(["run", ...toolsFile({}).slice(1), "--workspace", folder, "-e", script])).code, 1);
+  assert.ok(!fs.existsSync(`${folder}/other.json`));
+  assert.equal(fs.readFileSync(`${folder}/pets.json`, "utf8"), before);
 });
 
 test("toolcell tools says what the catalog costs", async () => {

@@ -168,6 +168,19 @@ TEST_F(Catalog, ASearchCoversTheHostsToolsAsTheyChangeAndTheSessionsOwn) {
   EXPECT_EQ(run(search, {.tool_search = true}).text(), R"(["mail_send"])");
 }
 
+TEST_F(Catalog, SharedToolsAreOneCopyInTheSessionsThatHaveThem) {
+  host.add_function({.name = "mail_read"}, echo);
+  const SharedTools mail({function_tool({.name = "mail_send", .defer_loading = true}, echo)});
+  Session first = host.open_session({.tools = {function_tool({.name = "mail_own"}, echo)}, .shared_tools = {mail}});
+  const Session second = host.open_session({.shared_tools = {mail}});
+  EXPECT_EQ(run(first, "text((await tools.tool_search({ query: 'mail' })).tools.map((t) => t.name).sort())").text(),
+            R"(["mail_own","mail_read","mail_send"])");
+  EXPECT_EQ(run(first, "text(await tools.mail_send({ a: 1 }))").text(), R"({"a":1})");
+  EXPECT_EQ(first.find_tool("mail_send"), second.find_tool("mail_send"));
+  EXPECT_EQ(host.open_session().find_tool("mail_send"), nullptr);
+  EXPECT_THROW(first.add(function_tool({.name = "mail-send"}, echo)), std::invalid_argument);
+}
+
 TEST_F(Catalog, AnImageTooLargeForAProviderIsScaledDownInAnAnswer) {
   Session session =
       host.open_session({.shrink_image = [](std::string_view, std::size_t) { return "data:image/png;base64,BBBB"; }});

@@ -98,6 +98,16 @@ TEST_F(Names, ARuleAppliesToTheToolThatItNames) {
               ::testing::ElementsAre("s/查询"));
 }
 
+TEST_F(Names, NoSharedToolIsLostToAClash) {
+  host.add(served({"天气", "list"}));
+  Session session = host.open_session(
+      {.shared_tools = {SharedTools({served({"地图", "list"})}), SharedTools({served({"m-1", "t"})})}});
+  session.add(served({"m.1", "t"}));
+  std::set<std::string> answers;
+  for (const auto& [key, answer] : reached(session)) answers.insert(answer);
+  EXPECT_THAT(answers, ::testing::UnorderedElementsAre("天气/list", "地图/list", "m-1/t", "m.1/t"));
+}
+
 TEST_F(Names, AToolsFileMayUseAnyAlphabet) {
   const std::vector<ToolSpec> specs = read_tool_list(parse_json(R"([{"name": "查询"}, {"name": "取消"}])")).specs();
   EXPECT_NE(specs.at(0).script_name, specs.at(1).script_name);

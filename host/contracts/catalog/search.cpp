@@ -102,8 +102,9 @@ std::set<std::string> stems_of(std::string_view query, Indexes indexes) {
 class Ranking {
  public:
   explicit Ranking(Indexes indexes) : indexes_(indexes) {
-    for (const SearchIndex* index : indexes) {
-      for (const std::string& name : index->names_in_scripts) tools_.push_back({.name = &name});
+    for (std::size_t index = 0; index < indexes.size(); ++index) {
+      const std::vector<std::string>& names = indexes[index]->names_in_scripts;
+      for (std::size_t tool = 0; tool < names.size(); ++tool) tools_.push_back({&names[tool], {index, tool}});
     }
   }
 
@@ -138,30 +139,29 @@ class Ranking {
     }
   }
 
-  bool is_named(std::size_t position) const { return tools_[position].name_match != NameMatch::none; }
-
-  std::vector<std::size_t> best(std::size_t limit, const std::function<bool(std::size_t)>& eligible) {
-    std::vector<std::size_t> found;
-    for (std::size_t position = 0; position < tools_.size(); ++position) {
-      Candidate& tool = tools_[position];
+  /// The best tools, and whether the first has the query for its name.
+  SearchResult best(std::size_t limit, const std::function<bool(ToolPosition)>& eligible) {
+    std::vector<const Candidate*> found;
+    for (Candidate& tool : tools_) {
       // The basic operation is the one whose name and title have nothing that the query did not ask for.
       const float covered = (std::min(tool.name_covered, 1.F) + std::min(tool.title_covered, 1.F)) / 2;
       tool.score *= 1 + coverage_bonus * covered * covered;
-      if ((tool.score > 0 || is_named(position)) && eligible(position)) found.push_back(position);
+      if ((tool.score > 0 || tool.name_match != NameMatch::none) && eligible(tool.position)) found.push_back(&tool);
     }
     const auto kept = found.begin() + static_cast<std::ptrdiff_t>(std::min(limit, found.size()));
-    std::partial_sort(found.begin(), kept, found.end(), [&](std::size_t first, std::size_t second) {
-      const Candidate& a = tools_[first];
-      const Candidate& b = tools_[second];
-      return std::tie(b.name_match, b.score, *a.name) < std::tie(a.name_match, a.score, *b.name);
+    std::partial_sort(found.begin(), kept, found.end(), [](const Candidate* a, const Candidate* b) {
+      return std::tie(b->name_match, b->score, *a->name) < std::tie(a->name_match, a->score, *b->name);
     });
     found.erase(kept, found.end());
-    return found;
+    SearchResult result{.first_is_named = !found.empty() && found.front()->name_match != NameMatch::none};
+    for (const Candidate* tool : found) result.positions.push_back(tool->position);
+    return result;
   }
 
  private:
   struct Candidate {
     const std::string* name;
+    ToolPosition position;
     NameMatch name_match = NameMatch::none;
     float score = 0;
     float name_covered = 0;
@@ -196,15 +196,14 @@ class Ranking {
 }  // namespace
 
 SearchResult search(Indexes indexes, std::string_view query, std::size_t limit,
-                    const std::function<bool(std::size_t position)>& eligible) {
+                    const std::function<bool(ToolPosition)>& eligible) {
   query = trimmed(query);
   if (constexpr std::string_view prefix = "tools."; query.starts_with(prefix)) query.remove_prefix(prefix.size());
   Ranking ranking(indexes);
   for (const std::string& stem : stems_of(query, indexes)) ranking.add_word(stem);
   ranking.match_names(query);
-  SearchResult result{ranking.best(limit, eligible)};
-  result.first_is_named =
-      !result.positions.empty() && ranking.is_named(result.positions[0]) && query.find(' ') == std::string_view::npos;
+  SearchResult result = ranking.best(limit, eligible);
+  if (query.find(' ') != std::string_view::npos) result.first_is_named = false;
   return result;
 }
 
@@ -221,7 +220,11 @@ ToolIndex::ToolIndex(std::span<const ToolSpec> specs)
 
 std::vector<std::size_t> ToolIndex::search(std::string_view query, std::size_t limit) const {
   const std::array<const catalog::SearchIndex*, 1> indexes{tables_.get()};
-  return catalog::search(indexes, query, limit, [](std::size_t) { return true; }).positions;
+  const catalog::SearchResult result = catalog::search(indexes, query, limit, [](auto) { return true; });
+  std::vector<std::size_t> positions;
+  positions.reserve(result.positions.size());
+  for (const catalog::ToolPosition found : result.positions) positions.push_back(found.tool);
+  return positions;
 }
 
 }  // namespace toolcell

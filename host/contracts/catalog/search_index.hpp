@@ -44,16 +44,22 @@ struct SearchIndex {
 /// Makes "Read file", "read-file" and "read_file" the same.
 std::string loose_spelling(std::string_view name);
 
+/// Which of several indexes has a tool, and where.
+struct ToolPosition {
+  std::size_t index = 0;
+  std::size_t tool = 0;
+};
+
 struct SearchResult {
-  /// Best first. The tools of each index are numbered on from those of the one before.
-  std::vector<std::size_t> positions{};
+  /// Best first.
+  std::vector<ToolPosition> positions{};
   /// Whether the query was the first tool's name, and not words that happen to spell it.
   bool first_is_named = false;
 };
 
-/// Ranks the tools of several indexes together, so that sessions can share the index of their host's tools. Only tools
-/// that are `eligible` are returned.
+/// Ranks the tools of several indexes together, so that sessions can share the indexes of the tools that they share.
+/// Only tools that are `eligible` are returned.
 SearchResult search(std::span<const SearchIndex* const> indexes, std::string_view query, std::size_t limit,
-                    const std::function<bool(std::size_t position)>& eligible);
+                    const std::function<bool(ToolPosition)>& eligible);
 
 }  // namespace toolcell::catalog

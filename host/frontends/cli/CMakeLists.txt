@@ -3,7 +3,7 @@ toolcell_layer(cli
           progress.cpp prompts.cpp report.cpp run.cpp setup.cpp signals.cpp tool_cost.cpp tools.cpp trace.cpp
   USES toolcell_lines toolcell_settings
   PRIVATELY_USES toolcell_catalog toolcell_http_client toolcell_http_server toolcell_mcp_server toolcell_net
-                 toolcell_schema toolcell_shell)
+                 toolcell::openapi toolcell_schema toolcell_shell)
 # The time goes to the layers below, so more would only lengthen the build.
 target_compile_options(toolcell_cli PRIVATE -O1)
 

@@ -7,6 +7,7 @@
 #include <boost/asio/use_future.hpp>
 
 #include <toolcell/error_codes.hpp>
+#include <toolcell/openapi.hpp>
 
 #include "base/concat.hpp"
 #include "catalog/script_tools.hpp"
@@ -52,14 +53,24 @@ void connect_servers(Host& host, const std::vector<McpServer>& servers, const Lo
   }
 }
 
+void add_api(const Json& entry, const std::filesystem::path& folder, settings::DeclaredTools& declared) {
+  OpenApiEntry read = read_openapi_entry(entry, folder);
+  std::ranges::move(read.warnings, std::back_inserter(declared.warnings));
+  if (!read.api) return;
+  OpenApiTools offered = openapi_tools(*read.api);
+  std::ranges::move(offered.tools, std::back_inserter(declared.tools));
+  std::ranges::move(offered.warnings, std::back_inserter(declared.warnings));
+}
+
 /// Adds the tools of one file, and returns its MCP servers.
 std::vector<McpServer> add_tool_file(Host& host, const std::filesystem::path& file, const SharedFlags& flags,
                                      const LoadOptions& options, Declarations& all) {
   ToolList list = read_tool_file(file);
   const auto about_file = [&](const auto&... pieces) { return concat(file.native(), ": ", pieces...); };
   try {
-    settings::DeclaredTools declared = settings::make_tools(std::move(list), flags.session.options.cells.limits,
-                                                            options.on_client_call, file.parent_path());
+    settings::DeclaredTools declared =
+        settings::make_tools(std::move(list), flags.session.options.cells.limits, options.on_client_call);
+    for (const Json& entry : declared.api_entries) add_api(entry, file.parent_path(), declared);
     for (Tool& tool : declared.tools) {
       if (const std::string name = catalog::name_in_scripts(tool.spec); flags.session.has_builtin(name))
         all.collisions.push_back(

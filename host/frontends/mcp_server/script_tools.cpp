@@ -6,7 +6,7 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
-#include "base/script_name.hpp"
+#include "catalog/script_tools.hpp"
 #include "mcp_server/results.hpp"
 
 namespace toolcell::mcp_server {
@@ -79,7 +79,7 @@ ScriptTools::ScriptTools(Host host, ScriptToolsOptions options)
     if (schemas_.try_emplace(name, tool["inputSchema"]).second) declarations_.push_back(std::move(tool));
   }
   for (const ToolSpec& spec : catalog_.tools()) {
-    if (!spec.callers.script) not_for_scripts_.insert(script_name(qualified_name(spec.name_space, spec.name)));
+    if (!spec.callers.script) not_for_scripts_.insert(catalog::name_in_scripts(spec));
   }
   if (options_.default_session) default_ = ScriptSession::open(host_, options_.session, options_.approval_text);
 }

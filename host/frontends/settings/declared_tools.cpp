@@ -1,11 +1,8 @@
 #include "settings/declared_tools.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <set>
 #include <stdexcept>
-
-#include <toolcell/openapi.hpp>
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
@@ -21,29 +18,14 @@ Tool make_tool(DeclaredTool declared, const Limits& limits, const ClientHandler&
                                                         .max_output_bytes = limits.value_bytes});
 }
 
-void add_api(const Json& entry, const std::filesystem::path& folder, DeclaredTools& made) {
-  OpenApiEntry read = read_openapi_entry(entry, folder);
-  std::ranges::move(read.warnings, std::back_inserter(made.warnings));
-  if (!read.api) return;
-  OpenApiTools offered = openapi_tools(*read.api);
-  std::ranges::move(offered.tools, std::back_inserter(made.tools));
-  std::ranges::move(offered.warnings, std::back_inserter(made.warnings));
-}
-
 }  // namespace
 
-DeclaredTools make_tools(ToolList list, const Limits& limits, const ClientHandler& on_client_call,
-                         const std::filesystem::path& folder) {
+DeclaredTools make_tools(ToolList list, const Limits& limits, const ClientHandler& on_client_call) {
   DeclaredTools made;
   for (DeclaredTool& declared : list.tools)
     made.tools.push_back(make_tool(std::move(declared), limits, on_client_call));
-  for (Json& entry : list.other_entries) {
-    if (text_field(entry, "type") == "openapi") {
-      add_api(entry, folder, made);
-    } else {
-      made.other_entries.push_back(std::move(entry));
-    }
-  }
+  for (Json& entry : list.other_entries)
+    (text_field(entry, "type") == "openapi" ? made.api_entries : made.other_entries).push_back(std::move(entry));
   for (const Json& entry : made.other_entries) {
     if (text_field(entry, "type") != "mcp") continue;
     if (entry.contains("connector_id") || entry.contains("tunnel_id")) {

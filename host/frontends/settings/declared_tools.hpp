@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,16 +14,16 @@ struct DeclaredTools {
   std::vector<Tool> tools{};
   /// Those of the `mcp` entries, but for servers that only a provider can reach.
   std::vector<McpServer> servers{};
-  /// The entries that are neither functions nor `openapi`, as they were.
+  /// The `openapi` entries, whose documents have not been read.
+  std::vector<Json> api_entries{};
+  /// The remaining entries that are not functions, as they were.
   std::vector<Json> other_entries{};
   std::vector<std::string> warnings{};
 };
 
 /// A tool with a `command` runs it, and any other goes to `on_client_call`. Throws std::invalid_argument for an entry
-/// that cannot be used, and std::system_error for an `openapi` entry whose document, which starts from `folder`, cannot
-/// be read.
-DeclaredTools make_tools(ToolList list, const Limits& limits, const ClientHandler& on_client_call,
-                         const std::filesystem::path& folder = ".");
+/// that cannot be used.
+DeclaredTools make_tools(ToolList list, const Limits& limits, const ClientHandler& on_client_call);
 
 /// The first entry of this type, or null.
 const Json& find_entry(std::span<const Json> entries, std::string_view type);

@@ -54,6 +54,11 @@ struct OpenApi {
   /// As in McpServer.
   std::vector<std::string> secrets{};
   std::vector<std::string> passwords{};
+  /// The names that the filters mention. Each that no operation has gets a warning.
+  std::vector<std::string> expected_tools{};
+  /// Gives the headers of one call in place of `headers`, so that each user can have a credential. `headers` must still
+  /// have their names, which scripts then cannot set. It runs on the call's thread, and fails the call by throwing.
+  std::function<std::map<std::string, std::string>(const CallContext& call)> get_headers{};
 };
 
 struct OpenApiEntry {
@@ -67,14 +72,14 @@ struct OpenApiEntry {
 OpenApiEntry read_openapi_entry(Json entry, const std::filesystem::path& folder = ".");
 
 struct OpenApiTools {
-  /// For Host::add, or for SessionOptions::tools. Copies share the document's schemas and the connections.
+  /// For Host::add, or for SharedTools. Copies share the document's schemas and the connections.
   std::vector<Tool> tools{};
   /// About operations that are left out, and references that are not followed.
   std::vector<std::string> warnings{};
 };
 
-/// Reads the document, and sends no request. Throws std::system_error or std::invalid_argument, both naming the file,
-/// if it cannot be read or none of its operations can be offered.
+/// Reads the document, which it gives to trust_file, and sends no request. Throws std::system_error or
+/// std::invalid_argument, both naming the file, if it cannot be read or none of its operations can be offered.
 OpenApiTools openapi_tools(const OpenApi& api);
 
 }  // namespace toolcell

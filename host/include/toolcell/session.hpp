@@ -21,6 +21,7 @@ namespace toolcell {
 namespace dispatch {
 struct HostCore;
 class SessionCore;
+class ToolSet;
 }  // namespace dispatch
 
 /// What becomes of a call that the policy asks about.
@@ -38,6 +39,23 @@ using ToolSearch =
 
 /// Returns a `data:` URL of at most `max_bytes` for the same image, or nothing if it cannot.
 using ImageShrinker = std::function<std::optional<std::string>(std::string_view url, std::size_t max_bytes)>;
+
+/// Tools that some of a host's sessions have. They are compiled and indexed once, however many sessions use them.
+/// It never changes, so copies are cheap and any thread may use it.
+class SharedTools {
+ public:
+  /// Throws as Host::add does.
+  explicit SharedTools(std::vector<Tool> tools);
+
+  /// Those that Host::add would return.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  friend class dispatch::SessionCore;
+
+  std::shared_ptr<const dispatch::ToolSet> set_;
+  std::vector<std::string> warnings_;
+};
 
 struct SessionOptions {
   /// A folder brings `exec_command`, `write_stdin`, `shell` and `apply_patch`. Empty for none of them.
@@ -90,6 +108,8 @@ struct SessionOptions {
   /// Is given each image in an answer() that is too large for some provider. It runs as a plain function tool does, and
   /// toolcell::image has one, shrink_image_url. Without it, Answer::to_model_output leaves such an image out.
   ImageShrinker shrink_image{};
+  /// Further tools. Like the host's, they are not for Session::remove.
+  std::vector<SharedTools> shared_tools{};
 };
 
 struct ModelToolOptions {
@@ -126,7 +146,7 @@ class Session : public SessionBase {
   /// std::invalid_argument if a tool that would be declared is itself named `exec` or `wait`.
   Json model_tools(const ModelToolOptions& options = {}) const;
 
-  /// The host's tools and then the session's, in the order of their registration.
+  /// The host's tools, the shared ones and then the session's, in the order of their registration.
   std::vector<ToolSpec> tools() const;
   /// The tool that has this name, as declared or as scripts spell it, or null.
   std::shared_ptr<const Tool> find_tool(std::string_view name) const;

@@ -5,7 +5,7 @@ find_path(YAML_CPP_INCLUDE_DIR yaml-cpp/yaml.h REQUIRED)
 toolcell_layer(openapi
   SOURCES document.cpp entry.cpp operation_reader.cpp operations.cpp request.cpp response.cpp schemas.cpp tools.cpp yaml.cpp
   USES toolcell::host
-  PRIVATELY_USES toolcell_catalog toolcell_http_client toolcell_mcp toolcell_schema
+  PRIVATELY_USES toolcell_catalog toolcell_files toolcell_http_client toolcell_mcp toolcell_schema
                  "$<BUILD_INTERFACE:${YAML_CPP_STATIC_LIBRARY}>")
 target_include_directories(toolcell_openapi SYSTEM PRIVATE "${YAML_CPP_INCLUDE_DIR}")
 # Parsing the document and waiting for the API take far longer than anything here.

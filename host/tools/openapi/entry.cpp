@@ -38,13 +38,13 @@ OpenApiEntry read_openapi_entry(Json entry, const std::filesystem::path& folder)
     if (fields.has(of_servers)) fields.fail(of_servers, R"(is not a field; did you mean "base_url"?)");
   }
   const std::string base_url = fields.take_text("base_url");
-  const bool sets_approval = fields.has("require_approval");
   // This is written as a function's is.
   const ToolList function = read_tool_list({{"name", api.name}, {"result_check", fields.take("result_check")}});
   api.result_check = function.tools.front().spec.result_check.value_or(api.result_check);
 
   Json rest = fields.take_rest();
   rest["url"] = base_url.empty() ? absent_url : base_url;
+  if (field(rest, "require_approval").is_null()) rest["require_approval"] = {{"never", {{"read_only", true}}}};
   McpConfig config;
   std::optional<McpServer> server;
   try {
@@ -62,7 +62,7 @@ OpenApiEntry read_openapi_entry(Json entry, const std::filesystem::path& folder)
   api.description = std::move(server->description);
   api.allowed_tools = std::move(server->allowed_tools);
   api.require_approval = std::move(server->require_approval);
-  if (sets_approval && !api.require_approval) api.require_approval = [](const ToolSpec&) { return false; };
+  if (!api.require_approval) api.require_approval = [](const ToolSpec&) { return false; };
   api.callers = server->callers;
   api.defer_loading = server->defer_loading;
   api.call_timeout = server->call_timeout;

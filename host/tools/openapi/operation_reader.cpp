@@ -20,9 +20,11 @@ using Style = Serialization::Style;
 using Kind = RequestBody::Kind;
 
 constexpr std::size_t max_parameters = 1000;
+constexpr std::size_t max_responses = 600;
 constexpr std::size_t max_argument_description_bytes = 4000;
 
 std::string bare_type(std::string_view media_type) {
+  if (media_type.find_first_of("\r\n") != std::string_view::npos) throw Unusable("a media type has a line break");
   return lower_case(std::string(trimmed(media_type.substr(0, media_type.find(';')))));
 }
 
@@ -87,7 +89,9 @@ std::set<std::string> placeholders_in(std::string_view path) {
   for (auto open = path.find('{'); open != std::string_view::npos; open = path.find('{', open + 1)) {
     const auto close = path.find_first_of("{}", open + 1);
     if (close == std::string_view::npos || path[close] == '{') throw Unusable("its path has a { that is not closed");
-    names.emplace(path.substr(open + 1, close - open - 1));
+    const std::string_view name = path.substr(open + 1, close - open - 1);
+    if (name.find_first_of("/?") != std::string_view::npos) throw Unusable("its path has a / or ? between braces");
+    names.emplace(name);
   }
   return names;
 }
@@ -207,6 +211,7 @@ Json OperationReader::schema_of(const Json& holder, std::string_view shared_name
 
 Json OperationReader::read_result(const Json& source) {
   const Json& responses = field(source, "responses");
+  if (responses.size() > max_responses) throw Unusable(concat("it has more than ", max_responses, " responses"));
   const auto is_success = [](const auto& response) { return response.first.starts_with('2'); };
   const bool lists_success = std::ranges::any_of(members_of(responses), is_success);
   std::set<std::string> media_types;

@@ -218,7 +218,7 @@ class ApiReader {
 
 OperationList read_operations(const std::string& text, const OpenApi& api) {
   if (api.name.empty()) throw std::invalid_argument("an API needs a name");
-  if (api.base_url.empty() && !api.headers.empty())
+  if (api.base_url.empty() && (!api.headers.empty() || api.get_headers))
     throw std::invalid_argument(R"(an API with "headers" needs "base_url", so that its document cannot redirect them)");
   if (!api.base_url.empty() && !is_absolute_url(api.base_url))
     throw std::invalid_argument(R"("base_url" must be a whole URL that starts with http:// or https://)");

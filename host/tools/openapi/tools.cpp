@@ -10,6 +10,7 @@
 
 #include <toolcell/error_codes.hpp>
 #include <toolcell/openapi.hpp>
+#include <toolcell/trusted_files.hpp>
 
 #include "async/blocking.hpp"
 #include "async/event_thread.hpp"
@@ -40,10 +41,9 @@ const char* code_for(http::Error::Kind kind) {
 class ApiClient {
  public:
   explicit ApiClient(const OpenApi& api)
-      : headers_(api.headers.begin(), api.headers.end()), timeout_(api.call_timeout) {
+      : headers_(api.headers), get_headers_(api.get_headers), timeout_(api.call_timeout) {
     for (const std::string& secret : api.secrets) secrets_.add_secret(secret);
     for (const std::string& password : api.passwords) secrets_.add_credential(password);
-    for (const auto& [name, value] : api.headers) secrets_.add_from_header(name, value);
     secrets_.add_from_url(api.base_url);
   }
   ApiClient(const ApiClient&) = delete;
@@ -53,17 +53,29 @@ class ApiClient {
     if (thread_) boost::asio::post(thread_->get_executor(), [this] { client_.reset(); });
   }
 
-  Json call(const Operation& operation, const Json& arguments, const std::stop_token& stop) {
-    http::Response response = send(operation, build_request(operation, arguments, headers_), stop);
+  Json call(const Operation& operation, const Json& arguments, const CallContext& context) {
+    http::Headers headers;
+    http::Secrets secrets = secrets_;
+    for (const auto& [name, value] : get_headers_ ? get_headers_(context) : headers_) {
+      headers.emplace_back(name, value);
+      secrets.add_from_header(name, value);
+    }
+    http::Response response;
+    try {
+      response = send(build_request(operation, arguments, headers), context.stop);
+    } catch (const http::Error& error) {
+      throw ToolError(concat(operation.method, ' ', operation.path, " failed: ", secrets.redact_error(error.what())),
+                      code_for(error.kind()));
+    }
     const int status = response.status;
     const bool succeeded = response.is_success();
     Json value = value_of(std::move(response));
-    secrets_.redact(value);
+    secrets.redact(value);
     if (succeeded) return value;
 
     const Json& data = value["data"];
     const std::string said =
-        secrets_.redact_error(data.is_string() ? data.get<std::string>() : JsonText(data).release());
+        secrets.redact_error(data.is_string() ? data.get<std::string>() : JsonText(data).release());
     throw ToolError(concat(operation.method, ' ', operation.path, " failed with status ", status,
                            data.is_null() ? "" : ": " + abridged(said, max_quoted_response_bytes)),
                     openapi_error::http_status, status)
@@ -71,14 +83,9 @@ class ApiClient {
   }
 
  private:
-  http::Response send(const Operation& operation, http::Request request, const std::stop_token& stop) {
+  http::Response send(http::Request request, const std::stop_token& stop) {
     std::call_once(started_, [this] { thread_ = std::make_unique<EventThread>(print_diagnostic); });
-    try {
-      return boost::asio::co_spawn(thread_->get_executor(), exchange(std::move(request), stop), Blocking{});
-    } catch (const http::Error& error) {
-      throw ToolError(concat(operation.method, ' ', operation.path, " failed: ", secrets_.redact_error(error.what())),
-                      code_for(error.kind()));
-    }
+    return boost::asio::co_spawn(thread_->get_executor(), exchange(std::move(request), stop), Blocking{});
   }
 
   Awaitable<http::Response> exchange(http::Request request, std::stop_token stop) {
@@ -94,8 +101,10 @@ class ApiClient {
     }
   }
 
-  http::Headers headers_;
+  std::map<std::string, std::string> headers_;
+  decltype(OpenApi::get_headers) get_headers_;
   std::chrono::milliseconds timeout_;
+  /// Without those of the headers.
   http::Secrets secrets_;
   /// Used only on the thread.
   std::unique_ptr<http::Client> client_;
@@ -111,6 +120,7 @@ namespace toolcell {
 
 OpenApiTools openapi_tools(const OpenApi& api) {
   const std::string place = concat(api.spec.native(), ": ");
+  trust_file(api.spec);
   openapi::OperationList list;
   try {
     if (!api.base_url.empty()) http::check_request(api.base_url, {api.headers.begin(), api.headers.end()});
@@ -128,7 +138,7 @@ OpenApiTools openapi_tools(const OpenApi& api) {
   for (openapi::OperationList::Entry& entry : list.entries) {
     FunctionHandler handler = [client, operation = std::make_shared<openapi::Operation>(std::move(entry.operation))](
                                   const Json& arguments, const CallContext& context) {
-      return client->call(*operation, arguments, context.stop);
+      return client->call(*operation, arguments, context);
     };
     offered.tools.push_back({std::move(entry.spec), std::move(handler)});
   }

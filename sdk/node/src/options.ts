@@ -39,7 +39,7 @@ export interface Handlers {
 /** Options that are not handled here go to `toolcell.open` in snake case; docs/line-protocol.md describes each. */
 export interface SessionOptions extends Handlers {
   tools?: Tools;
-  /** Tools that toolcell runs itself, written as in a `--tools` file: commands and MCP servers. */
+  /** Tools that toolcell runs itself, written as in a `--tools` file: commands, OpenAPI specs and MCP servers. */
   declarations?: JsonObject[];
   /** The object under `mcpServers` in an MCP configuration. */
   mcpServers?: Record<string, JsonObject>;
@@ -60,7 +60,9 @@ export interface SessionOptions extends Handlers {
 
   builtinTools?: boolean | string[];
   mixed?: boolean;
+  functionsOnly?: boolean;
   toolSearch?: boolean;
+  maxPromptBytes?: number | "none";
   lenient?: boolean;
   printLastExpression?: boolean;
   typescript?: "off" | "fallback" | "always";
@@ -131,6 +133,7 @@ export function openFields(options: SessionOptions): JsonObject {
     lenient: true,
     printLastExpression: true,
     resultCheck: "note",
+    maxPromptBytes: 32768,
     builtinTools: [
       ...(options.workspace ? workspaceTools : []),
       ...(options.onQuestions ? ["request_user_input"] : []),

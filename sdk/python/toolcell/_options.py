@@ -50,6 +50,7 @@ class Settings(TypedDict, total=False):
     store: JsonObject
     builtin_tools: bool | Sequence[str]
     tool_search: bool
+    max_prompt_bytes: int | Literal["none"]
     lenient: bool
     print_last_expression: bool
     typescript: Literal["off", "fallback", "always"]
@@ -69,6 +70,8 @@ class SessionOptions(Settings, total=False):
     """The provider's form for `model_tools` and `answer`. The default is `responses`."""
     mixed: bool
     """Lets the model call the scripts' tools directly, too."""
+    functions_only: bool
+    """Declares `exec` as a function, for servers that imitate Chat Completions and refuse custom tools."""
 
 
 class RequestOptions(TypedDict, total=False):
@@ -111,6 +114,7 @@ def open_fields(options: SessionOptions) -> JsonObject:
         "lenient": True,
         "print_last_expression": True,
         "result_check": "note",
+        "max_prompt_bytes": 32768,
         "builtin_tools": builtin_tools,
         "model_tools": False,
         "approvals": "ask",

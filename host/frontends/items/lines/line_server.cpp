@@ -269,6 +269,9 @@ void LineServer::open_as_asked(const Name& name, const Json& request, InputLine&
   OpenRequest asked = options_.defaults;
   std::vector<std::string> warnings = read_open_request(line.fields, asked);
   if (!line.value.empty()) asked.store = std::move(line.value);
+  for (const Json& entry : asked.declared.api_entries) {
+    if (auto api = apis_.use(entry, warnings)) asked.apis.push_back(std::move(api));
+  }
   // The rules of the defaults come first, and may be meant for other sessions' tools.
   Policy own_policy = asked.session.options.policy;
   const auto shared_rules = std::ssize(options_.defaults.session.options.policy.rules);

@@ -89,6 +89,7 @@ class LineServer {
   LineOutput* output_;
   LineServerOptions options_;
   ContainerLines containers_;
+  SharedApis apis_;
   ServerRequests server_requests_;
   LostCheckpoints lost_checkpoints_;
   std::map<Name, SessionPointer> sessions_;

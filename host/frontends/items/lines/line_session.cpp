@@ -75,7 +75,10 @@ void LineSession::open(OpenRequest request) {
     const bool replaces = std::ranges::count(unwanted, catalog::name_in_scripts(tool.spec)) > 0;
     (replaces ? replacements : options.tools).push_back(std::move(tool));
   }
+  apis_ = std::move(request.apis);
+  for (const auto& api : apis_) options.shared_tools.push_back(api->tools());
   items_ = std::make_unique<ItemSession>(host_, std::move(options), item_options(request));
+  for (const auto& api : apis_) api->attach(id());
   answers_->attach(session());
   for (const std::string& name : unwanted) session().remove(name);
   for (Tool& tool : replacements) session().add(std::move(tool));

@@ -93,6 +93,7 @@ class LineSession : public std::enable_shared_from_this<LineSession> {
   std::shared_ptr<ShellEnvironment> shell_ = std::make_shared<ShellEnvironment>();
   /// Null until the first sandboxed command.
   std::shared_ptr<Json> sandbox_status_ = std::make_shared<Json>();
+  std::vector<std::shared_ptr<SessionApi>> apis_;
   std::unique_ptr<ItemSession> items_;
   /// Null unless the session has servers of its own.
   std::unique_ptr<McpClient> mcp_;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "lines/observation_json.hpp"
+#include "lines/shared_apis.hpp"
 #include "settings/declared_tools.hpp"
 #include "settings/session_settings.hpp"
 
@@ -27,12 +28,14 @@ struct OpenRequest {
   bool mcp_tokens = false;
   /// The session's own, with the servers of `mcp_servers` among them.
   settings::DeclaredTools declared{};
+  /// Those of the `openapi` entries among them.
+  std::vector<std::shared_ptr<SessionApi>> apis{};
   JsonText store{};
 };
 
 /// The rows that `toolcell items` has as flags, and the other commands lack.
 settings::OptionTable items_option_table(OpenRequest& request);
-/// `format` and `mixed`.
+/// `format`, `mixed` and `functions_only`.
 settings::OptionTable model_tools_option_table(ModelToolOptions& options);
 
 /// Changes `request` as the fields of a `toolcell.open` line say, and returns the warnings. Throws

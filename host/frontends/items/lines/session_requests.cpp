@@ -5,7 +5,7 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
-#include "catalog/script_tools.hpp"
+#include "catalog/names.hpp"
 #include "lines/line_session.hpp"
 #include "lines/observation_json.hpp"
 #include "settings/option_fields.hpp"
@@ -78,14 +78,16 @@ void LineSession::add_tools(const Json& request, const Json& fields) {
   const Json& list = required(fields, "tools", Json::value_t::array, "a list of declarations");
   settings::DeclaredTools declared =
       settings::make_tools(read_tool_list(list, std::filesystem::current_path()), limits_, {});
-  if (!declared.other_entries.empty()) {
-    throw std::invalid_argument(concat("an entry of the type ", field(declared.other_entries.front(), "type").dump(),
-                                       " can only be given in toolcell.open"));
+  for (const std::vector<Json>* entries : {&declared.api_entries, &declared.other_entries}) {
+    if (entries->empty()) continue;
+    throw std::invalid_argument(
+        concat("an entry of the type ", field(entries->front(), "type").dump(), " can only be given in toolcell.open"));
   }
   std::vector<std::string> added;
   try {
     for (Tool& tool : declared.tools) {
-      std::string name = catalog::name_in_scripts(tool.spec);
+      // Its spelling in scripts may be another tool's.
+      std::string name = catalog::unique_name(tool.spec.name_space, tool.spec.name);
       std::ranges::move(session().add(std::move(tool)), std::back_inserter(declared.warnings));
       added.push_back(std::move(name));
     }
