@@ -21,6 +21,17 @@ test("a script's last expression is printed", async () => {
   assert.equal((await run("await tools.add({ a: 1, b: 2 })", { tools: { add } })).text, "3");
 });
 
+test("an API too large for the prompt is searched", async (t) => {
+  const spec = `${scratchFolder(t)}/api.json`;
+  const path = (n) => [`/${n}`, { get: { operationId: `op${n}`, summary: `Read shelf ${n}` } }];
+  const paths = Object.fromEntries(Array.from({ length: 500 }, (_, n) => path(n)));
+  fs.writeFileSync(spec, JSON.stringify({ openapi: "3.1.0", paths }));
+  const declarations = [{ type: "openapi", name: "api", spec, base_url: "http://api.test" }];
+  const search = "(await tools.tool_search({ query: 'shelf 7' })).tools[0].name";
+  assert.equal((await run(search, { declarations })).text, "api__op7");
+  assert.equal((await run("'tool_search' in tools", { declarations, maxPromptBytes: "none" })).text, "false");
+});
+
 test("run goes on to the end of a script that yields, and cuts nothing", async () => {
   const { status, text } = await run('text("a"); yield_control(); await tools.add({}); text("b".repeat(1e5))', {
     tools: { add },
