@@ -86,6 +86,12 @@ TEST(Search, InitialsStandForACommonPhrase) {
     EXPECT_THAT(found(specs, query, 1), ElementsAre("b"));
 }
 
+TEST(Search, GettingSeveralIsListing) {
+  const std::vector<ToolSpec> specs{{.name = "get_order"}, {.name = "list_orders"}};
+  EXPECT_THAT(found(specs, "fetch the orders", 1), ElementsAre("list_orders"));
+  EXPECT_THAT(found(specs, "fetch an order", 1), ElementsAre("get_order"));
+}
+
 TEST(SearchAnswer, DeclaresTheBestAndGivesTheRestALine) {
   Json wide{{"required", {"id"}}};
   for (int i = 0; i < 200; ++i) wide["properties"][concat("field", i)] = {{"description", std::string(30, 'x')}};

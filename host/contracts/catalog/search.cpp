@@ -77,6 +77,19 @@ void allow_abbreviations(Alternatives& alternatives, const std::string& stem, co
     allow(alternatives, stem.substr(0, length), prefix_weight);
 }
 
+bool has_plural(std::string_view query) {
+  bool found = false;
+  for_each_word(query, [&](const Word& word) {
+    found = found || (word.spelling.ends_with('s') && !word.spelling.ends_with("ss") && !word.spelling.ends_with("us"));
+  });
+  return found;
+}
+
+bool means_get(const std::string& stem) {
+  const auto [first, end] = synonyms().equal_range(stem);
+  return std::any_of(first, end, [](const auto& pair) { return pair.second == "get"; });
+}
+
 /// The words of the query, with initials such as "PR" followed by the words that they stand for.
 std::set<std::string> stems_of(std::string_view query, Indexes indexes) {
   std::set<std::string> stems;
@@ -89,11 +102,11 @@ std::set<std::string> stems_of(std::string_view query, Indexes indexes) {
     for (const SearchIndex* index : indexes) {
       const auto phrase = index->phrases.find(is_capitals ? lower_case(std::string(initials)) : word.stem);
       if (phrase == index->phrases.end()) continue;
-      // A word that the tools themselves use in their names or titles means itself.
+      // In lower case, a word that the tools use in their names or titles means only itself.
       const auto own = index->postings.find(word.stem);
       const auto is_prominent = [](const Posting& posting) { return posting.name_share + posting.title_share > 0; };
-      const auto uses = own == index->postings.end() ? 0 : std::ranges::count_if(own->second, is_prominent);
-      if (uses == 0 || (is_capitals && uses < 3)) stems.insert(phrase->second.begin(), phrase->second.end());
+      if (is_capitals || own == index->postings.end() || std::ranges::none_of(own->second, is_prominent))
+        stems.insert(phrase->second.begin(), phrase->second.end());
     }
   });
   return stems;
@@ -108,8 +121,10 @@ class Ranking {
     }
   }
 
-  void add_word(const std::string& stem) {
+  void add_word(const std::string& stem, bool query_has_plural) {
     Alternatives alternatives{{stem, 1.F}};
+    // To get orders is to list them.
+    if (query_has_plural && means_get(stem)) allow(alternatives, "list", 1);
     for (auto [pair, end] = synonyms().equal_range(stem); pair != end; ++pair)
       allow(alternatives, pair->second, synonym_weight);
     for (const SearchIndex* index : indexes_) allow_abbreviations(alternatives, stem, *index);
@@ -200,7 +215,8 @@ SearchResult search(Indexes indexes, std::string_view query, std::size_t limit,
   query = trimmed(query);
   if (constexpr std::string_view prefix = "tools."; query.starts_with(prefix)) query.remove_prefix(prefix.size());
   Ranking ranking(indexes);
-  for (const std::string& stem : stems_of(query, indexes)) ranking.add_word(stem);
+  const bool plural = has_plural(query);
+  for (const std::string& stem : stems_of(query, indexes)) ranking.add_word(stem, plural);
   ranking.match_names(query);
   SearchResult result = ranking.best(limit, eligible);
   if (query.find(' ') != std::string_view::npos) result.first_is_named = false;

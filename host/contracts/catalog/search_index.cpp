@@ -22,11 +22,11 @@ constexpr float length_penalty = 0.75F;
 /// The parts of a declaration. Each is scored against the usual length of that part, so that a long manual does not
 /// bury a short title.
 enum Field : std::size_t { name_field, title_field, body_field, parameters_field, name_space_field, field_count };
-constexpr std::array<float, field_count> field_weights{1.5F, 1, 0.35F, 0.2F, 0.5F};
+constexpr std::array<float, field_count> field_weights{1.5F, 1, 0.5F, 0.2F, 0.5F};
 
 /// An API's description is the same for all its tools, and its start says what it is about.
 constexpr std::size_t max_name_space_description_bytes = 300;
-/// A phrase must be in this many titles before its initials stand for it.
+/// A phrase must be in this many titles before its initials stand for it, and in more than the initials are.
 constexpr std::size_t least_phrase_uses = 3;
 
 using FieldCounts = std::array<float, field_count>;
@@ -62,7 +62,8 @@ class IndexBuilder {
     }
     for (const auto& [initials, uses] : phrase_uses_) {
       const auto best = std::ranges::max_element(uses, {}, [](const auto& entry) { return entry.second; });
-      if (best->second >= least_phrase_uses) index.phrases.emplace(initials, best->first);
+      if (best->second >= least_phrase_uses && best->second > prominent_uses(initials))
+        index.phrases.emplace(initials, best->first);
     }
   }
 
@@ -108,6 +109,14 @@ class IndexBuilder {
         ++phrase_uses_[initials][phrase];
       }
     });
+  }
+
+  /// How many tools have the word in their name or title.
+  std::size_t prominent_uses(const std::string& word) const {
+    const auto found = occurrences_.find(word);
+    if (found == occurrences_.end()) return 0;
+    return static_cast<std::size_t>(std::ranges::count_if(
+        found->second, [](const Occurrence& each) { return each.counts[name_field] + each.counts[title_field] > 0; }));
   }
 
   /// The mean over the tools that have the field.
