@@ -107,6 +107,8 @@ test("a mistake in the entry is named", async () => {
   for (const [entry, message] of [
     [{ base_url: null }, /needs "base_url"/],
     [{ spec: "none.yaml" }, /none\.yaml: No such file/],
+    [{ disabled_tools: ["remve"] }, /has no tool "remve", which a filter names; did you mean "remove"/],
+    [{ oauth: { client_id: "c" } }, /"oauth" is ignored/],
     [{ require_aproval: "always" }, /did you mean "require_approval"/],
     [{ headers: { "X-Key": "${PETS_UNSET}" } }, /the API `pets` is left out.*PETS_UNSET/],
   ]) assert.match((await run("1", entry)).stderr, message);

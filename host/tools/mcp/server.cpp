@@ -4,7 +4,7 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
-#include "base/nearest_names.hpp"
+#include "mcp/config/tool_rules.hpp"
 
 namespace toolcell::mcp {
 namespace {
@@ -45,20 +45,10 @@ std::shared_ptr<TokenSource> token_source_for(const McpServer& config, const std
   return endpoint->oauth ? oauth_tokens(config, context, stop, fresh_login) : nullptr;
 }
 
-/// A filter that misses its tool by a letter leaves that tool unguarded.
-std::vector<std::string> warnings_of_missing_tools(const McpServer& config, const std::vector<Json>& entries) {
+std::vector<std::string> warnings_of_missing_tools(const McpServer& server, const std::vector<Json>& entries) {
   std::set<std::string> names;
   for (const Json& entry : entries) names.emplace(text_field(entry, "name"));
-  std::vector<std::string> warnings;
-  for (const std::string& expected : config.expected_tools) {
-    if (names.contains(expected)) continue;
-    const std::vector<std::string> nearest = nearest_names(expected, {names.begin(), names.end()});
-    std::string hint = nearest.empty() ? "" : concat("; did you mean \"", nearest.front(), "\"?");
-    if (expected.find('*') != std::string::npos) hint = "; a filter takes whole names, and a policy takes patterns";
-    warnings.push_back(
-        concat("MCP server `", config.name, "` has no tool \"", expected, "\", which a filter names", hint));
-  }
-  return warnings;
+  return config::missing_tools(concat("MCP server `", server.name, '`'), server.expected_tools, names);
 }
 
 }  // namespace

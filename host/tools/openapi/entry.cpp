@@ -1,8 +1,8 @@
-// An `openapi` entry of a tools file. Most of its fields are those of an MCP server, and are read by the same code.
+// An `openapi` entry of a tools file. The fields that an MCP server has too are read by the same code.
 
 #include "catalog/entry.hpp"
 
-#include <stdexcept>
+#include <optional>
 #include <utility>
 
 #include <toolcell/catalog.hpp>
@@ -10,66 +10,74 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
-#include "catalog/text.hpp"
-#include "mcp/server_entry.hpp"
+#include "base/text.hpp"
+#include "mcp/config/fields.hpp"
+#include "mcp/config/spellings.hpp"
+#include "mcp/config/tool_rules.hpp"
+#include "mcp/config/variables.hpp"
 
 namespace toolcell {
 namespace {
 
-/// The reader of MCP servers demands a URL.
-constexpr const char* absent_url = "https://unset.invalid";
+namespace config = mcp::config;
 
-std::string about_an_api(std::string_view message) {
-  return catalog::replaced(catalog::replaced(message, "MCP server `", "the API `"), "server \"",
-                           "the openapi entry \"");
+/// Takes the fields that an MCP server has too.
+void take_server_fields(catalog::Entry& entry, OpenApi& api, config::Warnings& warnings) {
+  McpServer server;
+  const config::Source source;
+  config::Expander expander(source, server, warnings);
+  const std::string base_url = entry.take_text("base_url");
+  api.base_url = expander.expand_with_braces(trimmed(base_url));
+  if (api.base_url.empty() && !base_url.empty()) throw config::Unusable(R"(its "base_url" is empty)");
+  api.headers = config::take_pairs(entry, config::spelling::headers);
+  for (auto& [name, value] : api.headers) value = expander.expand_with_braces(value);
+  config::take_tool_rules(entry, server, "never", warnings);
+
+  api.allowed_tools = std::move(server.allowed_tools);
+  api.require_approval = std::move(server.require_approval);
+  if (!api.require_approval) api.require_approval = [](const ToolSpec&) { return false; };
+  api.expected_tools = std::move(server.expected_tools);
+  api.callers = server.callers;
+  api.defer_loading = server.defer_loading;
+  api.secrets = std::move(server.secrets);
+  api.passwords = std::move(server.passwords);
+}
+
+std::optional<OpenApi> take_api(catalog::Entry& entry, const std::string& name, const std::filesystem::path& folder,
+                                config::Warnings& warnings) {
+  if (entry.take_flag("disabled") == true || entry.take_flag("enabled") == false) return std::nullopt;
+  const std::string spec = entry.take_required_text("spec");
+  if (spec.find("://") != std::string::npos) entry.fail("spec", "must be a file; download the document first");
+  for (const char* of_servers : {"url", "baseUrl", "baseURL", "server_url"}) {
+    if (entry.has(of_servers)) entry.fail(of_servers, R"(is not a field; did you mean "base_url"?)");
+  }
+  OpenApi api{.name = name, .spec = folder / spec, .description = entry.take_text("description")};
+  // This is written as a function's is.
+  const ToolList function = read_tool_list({{"name", name}, {"result_check", entry.take("result_check")}});
+  api.result_check = function.tools.front().spec.result_check.value_or(api.result_check);
+  config::take_time(entry, std::chrono::seconds(1), "tool_timeout_sec", api.call_timeout);
+  take_server_fields(entry, api, warnings);
+  config::take_other_fields(entry, warnings);
+  return api;
 }
 
 }  // namespace
 
 OpenApiEntry read_openapi_entry(Json entry, const std::filesystem::path& folder) {
   const std::string label = concat("the openapi entry ", catalog::shown(field(entry, "name")));
+  if (entry.is_object() && field(entry, "require_approval").is_null())
+    entry["require_approval"] = {{"never", {{"read_only", true}}}};
   catalog::Entry fields(std::move(entry), label);
   fields.take("type");
-  OpenApi api{.name = fields.take_required_text("name")};
-  const std::string spec = fields.take_required_text("spec");
-  if (spec.find("://") != std::string::npos) fields.fail("spec", "must be a file; download the document first");
-  api.spec = folder / spec;
-  for (const char* of_servers : {"url", "baseUrl", "baseURL", "server_url", "command"}) {
-    if (fields.has(of_servers)) fields.fail(of_servers, R"(is not a field; did you mean "base_url"?)");
-  }
-  const std::string base_url = fields.take_text("base_url");
-  // This is written as a function's is.
-  const ToolList function = read_tool_list({{"name", api.name}, {"result_check", fields.take("result_check")}});
-  api.result_check = function.tools.front().spec.result_check.value_or(api.result_check);
-
-  Json rest = fields.take_rest();
-  rest["url"] = base_url.empty() ? absent_url : base_url;
-  if (field(rest, "require_approval").is_null()) rest["require_approval"] = {{"never", {{"read_only", true}}}};
-  McpConfig config;
-  std::optional<McpServer> server;
+  const std::string name = fields.take_required_text("name");
   try {
-    server = mcp::read_server_entry(api.name, std::move(rest), {}, config);
-  } catch (const std::invalid_argument& error) {
-    throw std::invalid_argument(about_an_api(error.what()));
+    OpenApiEntry read;
+    read.api = take_api(fields, name, folder, read.warnings);
+    for (std::string& warning : read.warnings) warning = concat("the API `", name, "`: ", warning);
+    return read;
+  } catch (const config::Unusable& reason) {
+    return {.warnings = {concat("the API `", name, "` is left out: ", reason.what())}};
   }
-  OpenApiEntry read;
-  for (const std::string& warning : config.warnings) read.warnings.push_back(about_an_api(warning));
-  if (!server) return read;
-
-  auto& endpoint = std::get<McpEndpoint>(server->transport);
-  if (!base_url.empty()) api.base_url = std::move(endpoint.url);
-  api.headers = std::move(endpoint.headers);
-  api.description = std::move(server->description);
-  api.allowed_tools = std::move(server->allowed_tools);
-  api.require_approval = std::move(server->require_approval);
-  if (!api.require_approval) api.require_approval = [](const ToolSpec&) { return false; };
-  api.callers = server->callers;
-  api.defer_loading = server->defer_loading;
-  api.call_timeout = server->call_timeout;
-  api.secrets = std::move(server->secrets);
-  api.passwords = std::move(server->passwords);
-  read.api = std::move(api);
-  return read;
 }
 
 }  // namespace toolcell

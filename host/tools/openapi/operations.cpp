@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "catalog/text.hpp"
 #include "http_client/url.hpp"
+#include "mcp/config/tool_rules.hpp"
 #include "openapi/operation_reader.hpp"
 
 namespace toolcell::openapi {
@@ -92,6 +93,9 @@ class ApiReader {
     if (list_.entries.empty() && !warnings.empty())
       throw std::invalid_argument("no operation can be offered; " + warnings.front());
     if (list_.entries.empty()) warnings.emplace_back("it has no operation that the entry's filters allow");
+    // These come first, so that they are never cut.
+    const std::vector<std::string> missing = mcp::config::missing_tools("the document", api_->expected_tools, names_);
+    warnings.insert(warnings.begin(), missing.begin(), missing.end());
     if (const std::size_t count = warnings.size(); count > max_warnings) {
       warnings.resize(max_warnings);
       warnings.push_back(concat("there are ", count - max_warnings, " more warnings"));

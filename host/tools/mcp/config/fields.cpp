@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "catalog/spelling.hpp"
 #include "mcp/config/spellings.hpp"
+#include "mcp_wire/messages.hpp"
 
 namespace toolcell::mcp::config {
 
@@ -51,6 +52,16 @@ std::map<std::string, std::string> take_pairs(Entry& entry, std::string_view spe
     }
   }
   return pairs;
+}
+
+void take_time(Entry& entry, std::chrono::milliseconds unit, std::string_view name, std::chrono::milliseconds& target) {
+  Json given = entry.take(name);
+  if (given.is_null()) return;
+  // People put numbers in quotes, as the values beside them are.
+  if (const Json number = message_or_null(text_of(given)); number.is_number()) given = number;
+  if (!given.is_number() || given <= 0 || given > 1e9)
+    entry.fail(name, concat("must be a positive number, not ", catalog::shown(given)));
+  target = std::chrono::ceil<std::chrono::milliseconds>(unit * given.get<double>());
 }
 
 bool is_comment(std::string_view name) {

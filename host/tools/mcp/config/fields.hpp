@@ -2,6 +2,7 @@
 
 // Taking fields out of an entry. Errors are std::invalid_argument, and never show a value, which may be a credential.
 
+#include <chrono>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -31,6 +32,8 @@ std::string take_any_text(Entry& entry, std::string_view spellings);
 std::vector<std::string> take_words(Entry& entry, std::string_view name);
 /// Merges the objects of all the spellings. The earlier wins.
 std::map<std::string, std::string> take_pairs(Entry& entry, std::string_view spellings);
+/// Sets `target` if the entry has the field, which is a number of `unit`s.
+void take_time(Entry& entry, std::chrono::milliseconds unit, std::string_view name, std::chrono::milliseconds& target);
 
 /// People whose JSON cannot have comments write them as members.
 bool is_comment(std::string_view name);

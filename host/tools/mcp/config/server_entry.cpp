@@ -10,7 +10,6 @@
 #include "mcp/config/tool_rules.hpp"
 #include "mcp/config/variables.hpp"
 #include "mcp/shell_quoted.hpp"
-#include "mcp_wire/messages.hpp"
 
 namespace toolcell::mcp::config {
 namespace {
@@ -47,9 +46,9 @@ class ServerReader {
       server_.transport = read_program();
     }
     server_.description = entry_.take_text("description");
-    take_time<std::milli>("startup_timeout_ms", server_.start_timeout);
-    take_time<std::ratio<1>>("startup_timeout_sec", server_.start_timeout);
-    take_time<std::ratio<1>>("tool_timeout_sec", server_.call_timeout);
+    take_time(entry_, std::chrono::milliseconds(1), "startup_timeout_ms", server_.start_timeout);
+    take_time(entry_, std::chrono::seconds(1), "startup_timeout_sec", server_.start_timeout);
+    take_time(entry_, std::chrono::seconds(1), "tool_timeout_sec", server_.call_timeout);
     server_.max_call_time = std::max(server_.max_call_time, server_.call_timeout);
     take_tool_rules(entry_, server_, "never", warnings_);
     take_other_fields(entry_, warnings_);
@@ -193,17 +192,6 @@ class ServerReader {
 
   std::string take_setting(Entry& fields, std::string_view spellings) {
     return expander_.expand_with_braces(take_any_text(fields, spellings));
-  }
-
-  template <class Unit>
-  void take_time(const char* name, std::chrono::milliseconds& target) {
-    Json given = entry_.take(name);
-    if (given.is_null()) return;
-    // People put numbers in quotes, as the values beside them are.
-    if (const Json number = message_or_null(text_of(given)); number.is_number()) given = number;
-    if (!given.is_number() || given <= 0 || given > 1e9)
-      entry_.fail(name, concat("must be a positive number, not ", catalog::shown(given)));
-    target = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double, Unit>(given.get<double>()));
   }
 
   Entry entry_;

@@ -6,6 +6,7 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
+#include "base/nearest_names.hpp"
 #include "base/text.hpp"
 #include "mcp/config/spellings.hpp"
 
@@ -138,6 +139,19 @@ void take_tool_rules(Entry& entry, McpServer& server, const char* default_approv
   // Its callers are written as a function's are.
   Json function = {{"name", "server"}, {"allowed_callers", entry.take("allowed_callers")}};
   server.callers = read_tool_list(std::move(function)).tools.front().spec.callers;
+}
+
+Warnings missing_tools(std::string_view owner, const std::vector<std::string>& expected,
+                       const std::set<std::string>& names) {
+  Warnings warnings;
+  for (const std::string& name : expected) {
+    if (names.contains(name)) continue;
+    const std::vector<std::string> nearest = nearest_names(name, {names.begin(), names.end()});
+    std::string hint = nearest.empty() ? "" : concat("; did you mean \"", nearest.front(), "\"?");
+    if (name.find('*') != std::string::npos) hint = "; a filter takes whole names, and a policy takes patterns";
+    warnings.push_back(concat(owner, " has no tool \"", name, "\", which a filter names", hint));
+  }
+  return warnings;
 }
 
 }  // namespace toolcell::mcp::config
