@@ -27,8 +27,6 @@ catalog::SpecList specs_of(const std::vector<ToolPointer>& tools) {
 ToolSpec for_direct_calls(ToolSpec spec, const ModelToolOptions& options) {
   spec.defer_loading = false;
   spec.callers = {};
-  // A result type with all that it refers to can be most of an API, and the model reads the result itself anyway.
-  if (spec.definitions) spec.output_schema = nullptr;
   return options.functions_only ? catalog::as_function(std::move(spec)) : spec;
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/concat.hpp"
 #include "base/script_name.hpp"
+#include "base/text.hpp"
 #include "catalog/script_tools.hpp"
 #include "catalog/search_index.hpp"
 #include "policy/glob.hpp"
@@ -22,6 +23,13 @@ ToolPointer with_key(const RegisteredTool& original, const std::string& key) {
   Tool tool = original.tool;
   tool.spec.script_name = key;
   return std::make_shared<RegisteredTool>(std::move(tool));
+}
+
+/// Spells punctuation as scripts do, but keeps wildcards and the letters outside ASCII.
+std::string with_plain_punctuation(std::string name) {
+  std::ranges::replace_if(
+      name, [](char c) { return static_cast<unsigned char>(c) < 0x80 && !is_alphanumeric(c) && c != '*'; }, '_');
+  return name;
 }
 
 /// Looks for the most exact kind of name first, in each of the sets from the last.
@@ -76,7 +84,8 @@ std::optional<Policy> RegisteredTool::own_policy(const Policy& policy) const {
   Policy own = policy;
   std::erase_if(own.rules, [&](const PolicyRule& rule) {
     if (rule.tool.empty() || policy::name_matches(rule.tool, declared)) return false;
-    if (!catalog::is_ascii(rule.tool)) return true;
+    if (!catalog::is_ascii(rule.tool))
+      return !policy::name_matches(with_plain_punctuation(rule.tool), with_plain_punctuation(declared));
     // A spelling that several tools share restricts them all, but allows none of those that were renamed.
     const bool restricts = rule.decision != Decision::allow && policy::tool_matches(rule.tool, script_name(declared));
     return !restricts && !policy::tool_matches(rule.tool, key);

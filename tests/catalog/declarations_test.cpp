@@ -151,7 +151,22 @@ TEST(Declarations, ASharedTypeIsNamedAndDeclaredOnce) {
     EXPECT_THAT(text, HasSubstr(user));
     EXPECT_EQ(text.find(user), text.rfind(user));
   }
-  EXPECT_EQ(write_tool_list(specs, ToolFormat::mcp)[0]["outputSchema"]["$defs"].size(), 2);
+  first.parameters = first.output_schema;
+  const Json listed = write_tool_list(std::array{first}, ToolFormat::mcp)[0];
+  EXPECT_EQ(listed["inputSchema"]["$defs"].size(), 2);
+  EXPECT_FALSE(listed.contains("outputSchema"));
+}
+
+TEST(Declarations, ATypeThatAResultShowedInBriefIsDeclaredInFullForAnArgument) {
+  const auto definitions = std::make_shared<SchemaDefinitions>(
+      SchemaDefinitions{{"Pet", parse_json(R"({"properties":{"age":{"description":"In months."}}})")}});
+  const Json pet{{"$ref", "#/$defs/Pet"}};
+  const std::array specs{ToolSpec{.name = "get", .output_schema = pet, .name_space = "api", .definitions = definitions},
+                         ToolSpec{.name = "put", .parameters = pet, .name_space = "api", .definitions = definitions},
+                         ToolSpec{.name = "set", .parameters = pet, .name_space = "api", .definitions = definitions}};
+  const std::string text = exec_spec(specs).description;
+  EXPECT_THAT(text, HasSubstr("In months."));
+  EXPECT_EQ(text.find("In months."), text.rfind("In months."));
 }
 
 TEST(Declarations, MalformedKeywordsAreUnknownAndNothingWorse) {

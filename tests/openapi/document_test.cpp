@@ -107,6 +107,13 @@ components:
       "};");
 }
 
+TEST(Document, AnInheritedReadOnlyPropertyIsNotRequired) {
+  const OperationList list = read_yaml(R"(paths: {/: {post: {requestBody: {content: {application/json: {schema: {
+    allOf: [{$ref: '#/components/schemas/base'}, {required: [id, name]}]}}}}}}}
+components: {schemas: {base: {properties: {id: {readOnly: true}}}}})");
+  EXPECT_EQ(list.entries.at(0).spec.parameters["properties"]["body"]["allOf"][1]["required"], Json::array({"name"}));
+}
+
 TEST(Document, ToolsThatAllReachEverySchemaShareThem) {
   Json document{{"openapi", "3.1.0"}};
   for (int i = 0; i < 300; ++i) {

@@ -47,9 +47,9 @@ TEST(Request, WritesEachParameterStyle) {
 }
 
 TEST(Request, AValueStaysInItsPlace) {
-  EXPECT_EQ(target_for("/a/{c}/b", "in: path", R"("../x?y#z%2e{c}\\")"), "/a/..%2Fx%3Fy%23z%252e%7Bc%7D%5C/b");
+  EXPECT_EQ(target_for("/a/{c}/b", "in: path", R"("w/x?y#z%2e{c}\\")"), "/a/w%2Fx%3Fy%23z%252e%7Bc%7D%5C/b");
   EXPECT_EQ(target_for("/", "in: query", R"("1&admin=1")"), "/?c=1%26admin%3D1");
-  for (const char* value : {R"("..")", R"(".")", R"("")", "[]", R"([".."])", "null"})
+  for (const char* value : {R"("..")", R"(".")", R"("../x")", R"("x\\..")", R"("")", "[]", R"([".."])", "null"})
     EXPECT_THROW(target_for("/a/{c}/b", "in: path", value), ToolError) << value;
   EXPECT_THROW(target_for("/a/{c}", "in: path, style: label", R"(".")"), ToolError);
   EXPECT_THROW(request_for("/a/{x}{y}", "{}", R"({"x": ".", "y": "."})"), ToolError);
@@ -80,6 +80,29 @@ TEST(Request, WritesEachKindOfBody) {
       sent("multipart/form-data: {}", R"({"a\"\n": "x"})"),
       ::testing::MatchesRegex("multipart/form-data; boundary=toolcell-[0-9]+ --toolcell-[0-9]+\r\n"
                               "Content-Disposition: form-data; name=\"a%22%0A\"\r\n\r\nx\r\n--toolcell-[0-9]+--\r\n"));
+}
+
+TEST(Request, ABodyThatIsNotJsonKeepsItsOwnType) {
+  const OperationList list = read_yaml("paths: {/: {post: {requestBody: {content: {text/csv: {}}}}}}");
+  const http::Request request =
+      build_request(list.entries.at(0).operation, {{"body", "a"}}, {{"content-type", "application/json"}});
+  EXPECT_EQ(http::find_header(request.headers, "content-type"), "text/csv");
+}
+
+TEST(Request, PrefersAMergePatch) {
+  const char* patch = "{requestBody: {content: {application/json-patch+json: {}, application/merge-patch+json: {}}}}";
+  EXPECT_EQ(http::find_header(request_for("/", patch, R"({"body": {}})").headers, "content-type"),
+            "application/merge-patch+json");
+}
+
+TEST(Request, AFormWithAnOptionalFileIsSentWithoutIt) {
+  const auto form = [](const char* required) {
+    return concat("{requestBody: {content: {multipart/form-data: {schema: {required: [", required,
+                  "], properties: {note: {}, photo: {format: binary}}}}}}}");
+  };
+  EXPECT_THAT(request_for("/", form("note"), R"({"body": {"note": "hi"}})").body, ::testing::HasSubstr("\r\nhi\r\n"));
+  EXPECT_THROW(request_for("/", form("note"), R"({"body": {"photo": "x"}})"), ToolError);
+  EXPECT_THROW(request_for("/", form("photo"), "{}"), std::invalid_argument);
 }
 
 TEST(Redirect, RepeatsAWriteOnlyWhenToldToAndNeverElsewhere) {

@@ -98,6 +98,15 @@ TEST_F(Names, ARuleAppliesToTheToolThatItNames) {
               ::testing::ElementsAre("s/查询"));
 }
 
+TEST_F(Names, ARuleInAnotherAlphabetMaySpellPunctuationAsScriptsDo) {
+  for (const char* tool : {"my_server__删除", "my_server__删*", "my-server__删除"}) {
+    Session session = session_with({{"my-server", "删除"}, {"my-server", "查询"}},
+                                   {.rules = {{.decision = Decision::deny, .tool = tool}}});
+    EXPECT_EQ(session.call("my-server__删除").error.value().code(), "denied") << tool;
+    EXPECT_FALSE(session.call("my-server__查询").error) << tool;
+  }
+}
+
 TEST_F(Names, NoSharedToolIsLostToAClash) {
   host.add(served({"天气", "list"}));
   Session session = host.open_session(

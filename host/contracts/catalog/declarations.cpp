@@ -4,6 +4,7 @@
 #include <array>
 #include <deque>
 #include <iterator>
+#include <set>
 #include <utility>
 
 #include <toolcell/catalog.hpp>
@@ -38,8 +39,8 @@ class TypeFitter {
  public:
   /// The shared types in `declared` are left out, and those that are shown are added to it. If it is null, all shared
   /// types are left out.
-  TypeFitter(SchemaTypes types, const ToolSpec& spec, std::set<std::string>* declared)
-      : types_(std::move(types)), spec_(&spec), declared_(declared) {
+  TypeFitter(SchemaTypes types, const ToolSpec& spec, DeclaredTypes* declared, bool is_argument = false)
+      : types_(std::move(types)), spec_(&spec), declared_(declared), is_argument_(is_argument) {
     for (const Type& alias : types_.aliases) waiting_bytes_ += size_of(alias);
     used_.push_back(std::move(types_.type));
   }
@@ -54,6 +55,7 @@ class TypeFitter {
       room -= std::min(room, size_of(type));
       use_aliases_of(type);
     }
+    for (const std::string& name : shown_) (*declared_)[name] = is_argument_ || (with_notes && !has_cut_);
     std::vector<Type> fitted(std::make_move_iterator(used_.begin()), std::make_move_iterator(used_.end()));
     break_bare_cycles(fitted);
     return fitted;
@@ -62,15 +64,19 @@ class TypeFitter {
  private:
   void fit_one(Type& type, std::size_t room, bool with_notes) {
     const auto shared = shared_to_convert_.extract(type.label);
-    if (shared && room < least_shared_type_bytes) return;
+    if (shared && room < least_shared_type_bytes) {
+      has_cut_ = true;
+      return;
+    }
     if (shared) {
       SchemaTypes converted = types_of(*shared.mapped(), *spec_, type.label, "");
       types_.shared.merge(converted.shared);
       std::ranges::move(converted.aliases, std::back_inserter(types_.aliases));
       type = labelled(shared.key(), std::move(converted.type));
-      declared_->insert(type.label);
+      shown_.push_back(type.label);
     }
     if (!with_notes) remove_notes(type);
+    has_cut_ = has_cut_ || size_of(type) > room;
     shrink(std::span(&type, 1), room);
   }
 
@@ -80,15 +86,25 @@ class TypeFitter {
     if (const auto alias = std::ranges::find(types_.aliases, type.text, &Type::label); alias != types_.aliases.end()) {
       used_.push_back(std::move(*alias));
       types_.aliases.erase(alias);
-    } else if (declared_ != nullptr && !declared_->contains(type.text)) {
+    } else if (needs_declaring(type.text)) {
       shared_to_convert_.emplace(type.text, types_.shared.at(type.text));
       used_.push_back(labelled(type.text, {}));
     }
   }
 
+  bool needs_declaring(const std::string& shared) const {
+    if (declared_ == nullptr) return false;
+    const auto earlier = declared_->find(shared);
+    return earlier == declared_->end() || (is_argument_ && !earlier->second);
+  }
+
   SchemaTypes types_;
   const ToolSpec* spec_;
-  std::set<std::string>* declared_;
+  DeclaredTypes* declared_;
+  bool is_argument_;
+  bool has_cut_ = false;
+  /// The shared types among `used_` that there was room for.
+  std::vector<std::string> shown_;
   std::deque<Type> used_;
   std::set<std::string> named_;
   std::map<std::string, const Json*> shared_to_convert_;
@@ -117,13 +133,13 @@ struct Method {
 };
 
 /// `declared` is as for TypeFitter.
-Method method_of(const ToolSpec& spec, TypeBudget budget, std::set<std::string>* declared) {
+Method method_of(const ToolSpec& spec, TypeBudget budget, DeclaredTypes* declared) {
   Method method{.name = name_in_scripts(spec)};
   std::set<std::string> printed;
   const auto print_schema = [&](const Json& schema, std::string_view role, std::size_t room, bool with_notes) {
     SchemaTypes converted = types_of(schema, spec, method.name, role);
     method.shared.insert(converted.shared.begin(), converted.shared.end());
-    std::vector<Type> types = TypeFitter(std::move(converted), spec, declared).fit(room, with_notes);
+    std::vector<Type> types = TypeFitter(std::move(converted), spec, declared, role == "Args").fit(room, with_notes);
     for (Type& type : types) {
       // Generators often give a function's one doc comment to both the tool and its schema.
       if (type.notes == trimmed(spec.description)) type.notes.clear();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <set>
+#include <map>
 #include <string>
 
 #include <toolcell/tool_spec.hpp>
@@ -18,8 +18,11 @@ struct TypeBudget {
   bool result_comments = true;
 };
 
+/// The shared types that a text has declared, and whether each in enough detail to write an argument from.
+using DeclaredTypes = std::map<std::string, bool>;
+
 /// Declares the tools of one text, such as a prompt or the answer to a search. A shared type that an earlier tool has
-/// declared is only named.
+/// declared is only named, unless a result showed it in brief and an argument now needs it.
 class SignatureWriter {
  public:
   /// As tool_signature.
@@ -28,7 +31,7 @@ class SignatureWriter {
   std::string describe(const ToolSpec& spec);
 
  private:
-  std::set<std::string> declared_;
+  DeclaredTypes declared_;
 };
 
 /// The call on one line, with its required arguments: `get_order({ id, … })`.

@@ -37,9 +37,9 @@ constexpr auto synonym_groups = std::to_array<std::string_view>({
     "update edit modify change set rename patch",
     "delete remove destroy erase drop",
     "search find query lookup",
-    "run execute trigger start launch invoke dispatch",
+    "run execute trigger start launch invoke",
     "cancel stop abort terminate kill",
-    "my me myself whoami authenticated",
+    "my me myself own current authenticated",
 });
 
 /// The indexed words that one word of the query can match, each with its weight.

@@ -52,6 +52,9 @@ Json object_parameters(const ToolSpec& spec) {
   return catalog::as_function(spec).parameters;
 }
 
+/// A result type with all the shared definitions that it needs can be much of an API, for each tool anew.
+bool declares_result(const ToolSpec& spec) { return !spec.output_schema.is_null() && !spec.definitions; }
+
 /// Adds `parameters` and `strict` for OpenAI. A tool stays strict only if its schema has a strict form.
 void add_openai_parameters(Json& entry, const ToolSpec& spec) {
   std::optional<bool> strict = spec.strict;
@@ -76,7 +79,7 @@ Json responses_entry(const ToolSpec& spec) {
     // Where `strict` is absent, the API makes a function strict, and the model then fills in every optional argument.
     entry["strict"] = false;
     add_openai_parameters(entry, spec);
-    if (!spec.output_schema.is_null()) entry["output_schema"] = catalog::self_contained(spec.output_schema, spec);
+    if (declares_result(spec)) entry["output_schema"] = spec.output_schema;
   } else if (spec.grammar) {
     entry["format"] = {{"type", "grammar"}, {"syntax", spec.grammar->syntax}, {"definition", spec.grammar->definition}};
   }
@@ -118,7 +121,7 @@ Json mcp_entry(const ToolSpec& spec) {
   Json& parameters = entry["inputSchema"] = object_parameters(spec);
   if (!parameters.is_object()) parameters = Json::object();
   if (!parameters.contains("type")) parameters["type"] = "object";
-  if (!spec.output_schema.is_null()) entry["outputSchema"] = catalog::self_contained(spec.output_schema, spec);
+  if (declares_result(spec)) entry["outputSchema"] = spec.output_schema;
   add_other_fields(entry, spec, ToolFormat::mcp);
   return entry;
 }

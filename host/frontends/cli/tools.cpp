@@ -43,8 +43,6 @@ bool make_strict(std::vector<ToolSpec>& specs) {
     if (spec.kind != ToolKind::function) continue;
     try {
       spec.parameters = schema::strict_schema(catalog::self_contained(spec.parameters, spec));
-      spec.output_schema = catalog::self_contained(spec.output_schema, spec);
-      spec.definitions = nullptr;
       spec.strict = true;
     } catch (const std::invalid_argument& obstacle) {
       std::cerr << "toolcell: tool `" << catalog::name_in_scripts(spec) << "` cannot be strict: " << obstacle.what()

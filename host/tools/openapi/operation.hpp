@@ -38,6 +38,8 @@ struct RequestBody {
   std::string media_type{};
   /// For the fields of a form that have an `encoding` of their own.
   std::map<std::string, Serialization> fields{};
+  /// The optional fields of a multipart form that take files.
+  std::vector<std::string> file_fields{};
 };
 
 struct Operation {

@@ -72,15 +72,24 @@ const Json::object_t::value_type& preferred(const Json& content, const auto& ran
                                    [&](const auto& media) { return rank(bare_type(media.first)); });
 }
 
-bool has_file_field(const Json& schema, Document& document) {
+/// The fields of a form that take files. Throws Unusable if the form is of no use without them.
+std::vector<std::string> file_fields_of(const Json& form, Document& document) {
   const auto is_file = [](const Json& each) {
     return field(each, "format") == "binary" || each.contains("contentMediaType");
   };
-  return std::ranges::any_of(members_of(field(document.resolved(schema), "properties")), [&](const auto& member) {
-    const Json& property = document.resolved(member.second);
-    return is_file(property) || is_file(field(property, "items")) ||
-           std::ranges::any_of(elements_of(field(property, "anyOf")), is_file);
-  });
+  const auto has_files = [&](const Json& each) { return is_file(each) || is_file(field(each, "items")); };
+  const Json::object_t& properties = members_of(field(form, "properties"));
+  std::vector<std::string> names;
+  for (const auto& [name, reference] : properties) {
+    const Json& property = document.resolved(reference);
+    if (has_files(property) || std::ranges::any_of(elements_of(field(property, "anyOf")), has_files))
+      names.push_back(name);
+  }
+  const auto is_file_field = [&](const Json& name) { return std::ranges::count(names, text_of(name)) > 0; };
+  if (!names.empty() &&
+      (names.size() == properties.size() || std::ranges::any_of(elements_of(field(form, "required")), is_file_field)))
+    throw Unusable("its body is a form that needs a file");
+  return names;
 }
 
 /// The names between braces.
@@ -175,15 +184,17 @@ void OperationReader::add_body(const Json& reference) {
   if (operation_->only_reads() || members_of(field(source, "content")).empty()) return;
 
   const auto& [declared_type, media] = preferred(source["content"], [](const std::string& type) {
-    return std::tuple(body_kind(type) == Kind::none, body_kind(type), type != "application/json");
+    // Documents often give JSON Patch, which is an array, the schema of the object that it changes.
+    return std::tuple(body_kind(type) == Kind::none, body_kind(type), type != "application/json",
+                      type == "application/json-patch+json");
   });
   const std::string type = bare_type(declared_type);
   RequestBody& body = operation_->body;
   body = {body_kind(type), type.find('*') == std::string::npos ? declared_type : "application/json"};
   if (body.kind == Kind::none)
     throw Unusable(concat("its body is ", abridged(type, 100), ", and not JSON, a form or text"));
-  if (body.kind == Kind::multipart && has_file_field(field(media, "schema"), *document_))
-    throw Unusable("its body is a form with a file");
+  if (body.kind == Kind::multipart)
+    body.file_fields = file_fields_of(document_->resolved(field(media, "schema")), *document_);
   for (const auto& [name, encoding] : members_of(field(media, "encoding"))) {
     if (encoding.contains("style") || encoding.contains("explode"))
       body.fields[name] = serialization_of(encoding, Location::query);

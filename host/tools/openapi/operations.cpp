@@ -189,9 +189,10 @@ class ApiReader {
       if (elements_of(field(*holder, "servers")).empty()) continue;
       std::string url = url_of_first((*holder)["servers"]);
       if (is_absolute_url(url)) return url;
-      break;
+      throw Unusable(concat("its server is only \"", abridged(url, 200),
+                            R"(", so the entry needs "base_url", with the host and that path)"));
     }
-    throw Unusable(R"(the document gives no absolute URL for its server, so the entry needs "base_url")");
+    throw Unusable(R"(the document names no server, so the entry needs "base_url")");
   }
 
   const OpenApi* api_;

@@ -100,9 +100,11 @@ void check_segments(std::string_view filled, std::string_view pattern) {
   while (!pattern.empty()) {
     const std::string_view segment = filled.substr(1, filled.find('/', 1) - 1);
     const std::string_view expected = pattern.substr(1, pattern.find('/', 1) - 1);
-    const std::string decoded = percent_decoded(segment);
-    if (decoded == "." || decoded == ".." || (segment.empty() && !expected.empty()))
-      refuse_argument(expected, R"(in the path cannot be empty, "." or "..")");
+    // Some servers decode an escaped slash before they look at the path.
+    const std::string decoded = catalog::replaced(concat('/', percent_decoded(segment), '/'), "\\", "/");
+    const auto has = [&](const char* piece) { return decoded.find(piece) != std::string::npos; };
+    if (has("/./") || has("/../") || (segment.empty() && !expected.empty()))
+      refuse_argument(expected, R"(in the path cannot be empty, or have a part that is "." or "..")");
     filled.remove_prefix(segment.size() + 1);
     pattern.remove_prefix(expected.size() + 1);
   }
@@ -184,6 +186,12 @@ void set_body(const RequestBody& body, const Json& value, http::Request& request
   using enum RequestBody::Kind;
   if ((body.kind == form || body.kind == multipart) && !value.is_object())
     refuse_argument(body_argument, "must be an object");
+  for (const std::string& name : body.file_fields) {
+    if (!field(value, name).is_null()) refuse_argument(concat("body.", name), "is a file, which cannot be sent");
+  }
+  // An entry's own Content-Type is meant for JSON.
+  if (body.kind != json)
+    std::erase_if(request.headers, [](const auto& header) { return lower_case(header.first) == "content-type"; });
   if (body.kind == json) request.body = JsonText(value).release();
   if (body.kind == text) request.body = plain_text(value);
   if (body.kind == form) request.body = form_body(body, value);

@@ -35,6 +35,47 @@ std::string type_name(std::string_view words) {
   return name.empty() ? "Type" : name;
 }
 
+/// The `readOnly` and `writeOnly` properties of a schema, and of those that it extends.
+class OneWayProperties {
+ public:
+  explicit OneWayProperties(Document& document) : document_(&document) {}
+
+  void add(const Json& schema) {
+    if (seen_.size() == max_extended_schemas || !seen_.insert(&schema).second) return;
+    for (const auto& [name, property] : members_of(field(schema, "properties"))) {
+      if (is_one_way(property) || is_one_way(followed(property))) names_.insert(name);
+    }
+    for (const Json& part : elements_of(field(schema, "allOf"))) add(part);
+    add(followed(schema));
+  }
+
+  void make_optional(Json& schema) const {
+    if (!field(schema, "required").is_array()) return;
+    std::erase_if(schema["required"].get_ref<Json::array_t&>(),
+                  [&](const Json& name) { return names_.contains(text_of(name)); });
+  }
+
+ private:
+  static constexpr std::size_t max_extended_schemas = 64;
+
+  static bool is_one_way(const Json& schema) {
+    return field(schema, "readOnly") == true || field(schema, "writeOnly") == true;
+  }
+
+  const Json& followed(const Json& schema) {
+    try {
+      return document_->resolved(schema);
+    } catch (const Unusable&) {
+      // It is reported when that schema itself is converted.
+      return schema;
+    }
+  }
+
+  Document* document_;
+  std::set<const Json*> seen_;
+  std::set<std::string, std::less<>> names_;
+};
+
 }  // namespace
 
 Json SchemaConverter::convert(const Json& schema, std::string_view place) {
@@ -82,25 +123,13 @@ void SchemaConverter::normalise(Json& schema, std::string_view place) {
 
 /// One schema serves requests and responses, but a `readOnly` or `writeOnly` property is required in only one of them.
 void SchemaConverter::relax_required(Json& schema) {
-  if (!schema.contains("required")) return;
-  if (!schema["required"].is_array()) {
-    schema.erase("required");
-    return;
-  }
-  const auto is_one_way = [](const Json& each) {
-    return field(each, "readOnly") == true || field(each, "writeOnly") == true;
-  };
-  std::set<std::string, std::less<>> one_way;
-  for (const auto& [name, property] : members_of(field(schema, "properties"))) {
-    try {
-      if (is_one_way(property) || is_one_way(document_->resolved(property))) one_way.insert(name);
-    } catch (const Unusable&) {
-      // It is reported when the property itself is converted.
-      continue;
-    }
-  }
-  std::erase_if(schema["required"].get_ref<Json::array_t&>(),
-                [&](const Json& name) { return one_way.contains(text_of(name)); });
+  if (!field(schema, "required").is_array()) schema.erase("required");
+  if (!schema.contains("required") && !schema.contains("allOf")) return;
+  OneWayProperties one_way(*document_);
+  one_way.add(schema);
+  one_way.make_optional(schema);
+  if (!field(schema, "allOf").is_array()) return;
+  for (Json& part : schema["allOf"]) one_way.make_optional(part);
 }
 
 std::string SchemaConverter::reference_to(const Json& target, std::string_view place, std::string_view name) {

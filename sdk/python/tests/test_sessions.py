@@ -43,8 +43,9 @@ def test_a_session_says_which_back_end_confines_its_commands(tmp_path):
 
 def test_an_api_too_large_for_the_prompt_is_searched(tmp_path):
     paths = {f"/{n}": {"get": {"operationId": f"op{n}", "summary": f"Read shelf {n}"}} for n in range(500)}
-    (tmp_path / "api.json").write_text(json.dumps({"openapi": "3.1.0", "paths": paths}))
-    api = {"type": "openapi", "name": "api", "spec": str(tmp_path / "api.json"), "base_url": "http://api.test"}
+    servers = [{"url": "http://api.test"}]
+    (tmp_path / "api.json").write_text(json.dumps({"openapi": "3.1.0", "servers": servers, "paths": paths}))
+    api = {"type": "openapi", "name": "api", "spec": str(tmp_path / "api.json")}
     search = "(await tools.tool_search({query: 'shelf 7'})).tools[0].name"
     assert toolcell.run(search, declarations=[api]).text == "api__op7"
     assert toolcell.run("'tool_search' in tools", declarations=[api], max_prompt_bytes="none").text == "false"

@@ -71,7 +71,7 @@ struct SharedApi {
   static std::shared_ptr<SharedApi> read(std::string identity, OpenApi api) {
     const auto headers = std::make_shared<HeadersBySession>();
     for (auto& [name, value] : api.headers) value.clear();
-    api.get_headers = [headers](const CallContext& call) { return headers->of(call); };
+    if (!api.headers.empty()) api.get_headers = [headers](const CallContext& call) { return headers->of(call); };
     try {
       OpenApiTools offered = openapi_tools(api);
       return std::make_shared<SharedApi>(
