@@ -135,7 +135,10 @@ test("sessions share a document until it changes, and each has its own credentia
   const replies = createInterface(child.stdout)[Symbol.asyncIterator]();
   async function ask(session, line) {
     child.stdin.write(`${JSON.stringify({ session, request: 1, ...line })}\n`);
-    return (await replies.next()).value;
+    for (;;) {
+      const { value } = await replies.next();
+      if (!value.includes("toolcell.started")) return value;
+    }
   }
   const open = (user) => ask(user, { type: "toolcell.open", tools: [{ ...pets, spec, headers: { "X-Key": `${user}_${TOKEN}` } }] });
   const input = "const { data } = await tools.pets__get({ id: 'whose' }); text(`${data.name} ${data.key}`)";
