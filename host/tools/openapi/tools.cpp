@@ -67,6 +67,7 @@ class ApiClient {
       throw ToolError(concat(operation.method, ' ', operation.path, " failed: ", secrets.redact_error(error.what())),
                       code_for(error.kind()));
     }
+    context.reserve_result(response.body.size());
     const int status = response.status;
     const bool succeeded = response.is_success();
     Json value = value_of(std::move(response));
