@@ -48,7 +48,7 @@ class ModelRequest : public std::enable_shared_from_this<ModelRequest> {
   }
 
   void start(SessionCore& session, const WaitInput& wait, const ModelCall& call) {
-    const ObserveOptions options = session.with_default_budget(overriding(call.observe, wait.options));
+    const ObserveOptions options = session.with_default_budget(with_fallback(call.observe, wait.options));
     if (wait.terminate) {
       session.cells().async_terminate(wait.cell_id, options, on_observation());
     } else {

@@ -25,7 +25,7 @@ CellSettings with_host_defaults(CellSettings settings) {
 
 }  // namespace
 
-ObserveOptions overriding(ObserveOptions first, const ObserveOptions& second) {
+ObserveOptions with_fallback(ObserveOptions first, const ObserveOptions& second) {
   if (!first.yield_time) first.yield_time = second.yield_time;
   if (!first.max_output_tokens) first.max_output_tokens = second.max_output_tokens;
   return first;
@@ -146,7 +146,7 @@ void SessionCore::exec(std::string text, ObserveOptions options, detail::Handler
   }
   const auto view = std::make_shared<const ToolView>(tools());
   CellRequest request{.tools = view,
-                      .observe = with_default_budget(overriding(options, input.options)),
+                      .observe = with_default_budget(with_fallback(options, input.options)),
                       .hooks = hooks_for(input.source, view, std::move(context), std::move(watchers))};
   request.source = std::move(input.source);
   // A budget needs the whole output before it can say what to keep.

@@ -22,7 +22,7 @@ struct CellWatchers {
 };
 
 /// `first`, with what it leaves unset taken from `second`.
-ObserveOptions overriding(ObserveOptions first, const ObserveOptions& second);
+ObserveOptions with_fallback(ObserveOptions first, const ObserveOptions& second);
 
 /// Joins a session's parts: its cells, its tools, and the dispatcher between them. Any thread may use it.
 class SessionCore {
@@ -49,7 +49,7 @@ class SessionCore {
   void call(const std::string& name, JsonText arguments, detail::Handler<void(ToolResult)> handler);
   std::optional<std::size_t> default_budget() const { return default_budget_; }
   ObserveOptions with_default_budget(const ObserveOptions& options) const {
-    return overriding(options, {.max_output_tokens = default_budget_});
+    return with_fallback(options, {.max_output_tokens = default_budget_});
   }
   /// A direct call with a new id, for dispatch().
   ToolCall new_call(std::string name, JsonText arguments, RequestContext context) const;

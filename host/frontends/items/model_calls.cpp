@@ -136,7 +136,7 @@ void ModelCalls::take(Json call) {
 
   const auto open = std::make_shared<OpenCall>();
   open->context = context_in(call);
-  open->frame = output_frame(call);
+  open->reply = output_without_result(call);
   open->item = std::move(call);
   last_hash = hash;
   open_.emplace(call_id, open);
@@ -175,7 +175,7 @@ void ModelCalls::start(const std::shared_ptr<OpenCall>& call, std::function<void
                          done = std::move(done)](Answer answer) {
     if (is_search && answer.result && !answer.result->error) {
       const Json declarations = load_found(names_found_in(answer.result->value));
-      if (call->frame["type"] == "tool_search_output") answer.result = ToolResult(declarations);
+      if (call->reply["type"] == "tool_search_output") answer.result = ToolResult(declarations);
     }
     finish(*call, answer);
     done();
@@ -214,9 +214,9 @@ Json ModelCalls::load_found(const std::vector<std::string>& names) const {
 }
 
 void ModelCalls::finish(OpenCall& call, const Answer& answer) {
-  Json frame = std::move(call.frame);
-  open_.erase(frame["call_id"].get<std::string>());
-  parts_->outbox.send(output_item(std::move(frame), answer));
+  Json reply = std::move(call.reply);
+  open_.erase(reply["call_id"].get<std::string>());
+  parts_->outbox.send(output_item(std::move(reply), answer));
 }
 
 void ModelCalls::cancel(OpenCall& call) {

@@ -45,7 +45,7 @@ class ModelCalls {
     /// Null once the call has started, or has been cancelled first.
     Json item{};
     /// Its output, but for the result.
-    Json frame{};
+    Json reply{};
     RequestContext context{};
     boost::asio::cancellation_signal cancellation{};
   };

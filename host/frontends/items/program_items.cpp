@@ -201,7 +201,7 @@ void ProgramItems::note_call_event(Run& run, const std::string& call_id, const E
   const std::string code = ended->result.error ? ended->result.error->code() : "";
   if (call.mcp_tool && code != call_error::rejected && code != call_error::cancelled) {
     Json item = mcp_call_item(call_id, call.mcp_tool->spec, call.mcp_arguments, ended->result);
-    if (call.needed_approval) item["approval_request_id"] = sibling_id("mcpr", call_id);
+    if (call.needed_approval) item["approval_request_id"] = with_id_prefix("mcpr", call_id);
     item["caller"] = caller_named(run.call_id);
     parts_->outbox.send(std::move(item));
   }

@@ -74,14 +74,14 @@ void ScriptRequests::cancel_request(Call& call) {
 
 bool ScriptRequests::take(ClientReply& reply) {
   if (reply.id.find('_') == std::string::npos) return false;
-  const auto entry = calls_.find(sibling_id("call", reply.id));
+  const auto entry = calls_.find(with_id_prefix("call", reply.id));
   if (entry == calls_.end() || entry->second.request_id != reply.id) return false;
   answer(entry->first, entry->second, std::move(reply));
   return true;
 }
 
 bool ScriptRequests::was_recent(const std::string& id) const {
-  return id.find('_') != std::string::npos && recent_calls_.contains(sibling_id("call", id));
+  return id.find('_') != std::string::npos && recent_calls_.contains(with_id_prefix("call", id));
 }
 
 void ScriptRequests::answer(const std::string& call_id, Call& call, ClientReply reply) {

@@ -40,26 +40,26 @@ Json request_item(std::string id, const char* kind, Event::Body body) {
 }
 
 /// Completes the output of a `shell_call`, `apply_patch_call` or `tool_search_call`.
-Json built_in_output_item(Json frame, const ToolResult& result) try {
-  const std::string type = frame["type"];
+Json built_in_output_item(Json reply, const ToolResult& result) try {
+  const std::string type = reply["type"];
   const char* error = result.error ? result.error->what() : nullptr;
   if (type == "shell_call_output" && error != nullptr) {
     const Json entry = {{"stdout", ""}, {"stderr", error}, {"outcome", {{"type", "exit"}, {"exit_code", 1}}}};
-    frame["output"] = Json::array({entry});
+    reply["output"] = Json::array({entry});
   } else if (type == "shell_call_output") {
-    frame["output"] = field(result.value.parse(), "output");
+    reply["output"] = field(result.value.parse(), "output");
   } else if (type == "apply_patch_call_output") {
     const Json report = error != nullptr ? Json{{"output", error}} : result.value.parse();
-    frame["status"] = text_field(report, "status") == "completed" ? "completed" : "failed";
-    frame["output"] = text_field(report, "output");
+    reply["status"] = text_field(report, "status") == "completed" ? "completed" : "failed";
+    reply["output"] = text_field(report, "output");
   } else {
-    frame["execution"] = "client";
-    frame["status"] = error != nullptr ? "incomplete" : "completed";
-    frame["tools"] = error != nullptr ? Json::array() : result.value.parse();
+    reply["execution"] = "client";
+    reply["status"] = error != nullptr ? "incomplete" : "completed";
+    reply["tools"] = error != nullptr ? Json::array() : result.value.parse();
   }
-  return frame;
+  return reply;
 } catch (const std::invalid_argument& error) {
-  return built_in_output_item(std::move(frame), ToolError(concat("the tool's result cannot be read: ", error.what())));
+  return built_in_output_item(std::move(reply), ToolError(concat("the tool's result cannot be read: ", error.what())));
 }
 
 }  // namespace
@@ -81,7 +81,9 @@ RequestContext context_in(const Json& item) {
   return context;
 }
 
-std::string sibling_id(std::string_view prefix, std::string_view id) { return concat(prefix, id.substr(id.find('_'))); }
+std::string with_id_prefix(std::string_view prefix, std::string_view id) {
+  return concat(prefix, id.substr(id.find('_')));
+}
 
 Json caller_named(const std::string& call_id) { return {{"type", "program"}, {"caller_id", call_id}}; }
 
@@ -100,23 +102,23 @@ Json error_item(std::string_view code, std::string_view message, std::string_vie
   return item;
 }
 
-Json output_frame(const Json& call) {
+Json output_without_result(const Json& call) {
   const std::string_view type = text_field(call, "type");
-  Json frame = {{"type", type == "tool_search_call" ? "tool_search_output" : concat(type, "_output")},
+  Json reply = {{"type", type == "tool_search_call" ? "tool_search_output" : concat(type, "_output")},
                 {"call_id", field(call, "call_id")}};
-  if (const Json& caller = field(call, "caller"); !caller.is_null()) frame["caller"] = caller;
+  if (const Json& caller = field(call, "caller"); !caller.is_null()) reply["caller"] = caller;
   if (const Json& length = field(field(call, "action"), "max_output_length"); length.is_number()) {
-    frame["max_output_length"] = length;
+    reply["max_output_length"] = length;
   }
-  return frame;
+  return reply;
 }
 
-Json output_item(Json frame, const Answer& answer) {
-  const std::string_view type = text_field(frame, "type");
+Json output_item(Json reply, const Answer& answer) {
+  const std::string_view type = text_field(reply, "type");
   if (answer.result && type != "function_call_output" && type != "custom_tool_call_output")
-    return built_in_output_item(std::move(frame), *answer.result);
-  frame["output"] = std::move(answer.to_model_output()["output"]);
-  return frame;
+    return built_in_output_item(std::move(reply), *answer.result);
+  reply["output"] = std::move(answer.to_model_output()["output"]);
+  return reply;
 }
 
 Json declarations_of(const std::vector<ToolSpec>& specs) { return write_tool_list(specs, ToolFormat::responses); }
@@ -148,7 +150,7 @@ Json program_output_item(const std::string& call_id, const std::string& id, cons
 Json client_call_item(const std::string& call_id, const ToolSpec& spec, const JsonText& arguments) {
   const bool is_function = spec.kind == ToolKind::function;
   Json item = {{"type", is_function ? "function_call" : "custom_tool_call"},
-               {"id", sibling_id(is_function ? "fc" : "ctc", call_id)},
+               {"id", with_id_prefix(is_function ? "fc" : "ctc", call_id)},
                {"call_id", call_id}};
   if (!spec.name_space.empty()) item["namespace"] = spec.name_space;
   item["name"] = spec.name;
@@ -162,16 +164,16 @@ Json client_call_item(const std::string& call_id, const ToolSpec& spec, const Js
 }
 
 Json approval_item(const std::string& call_id, const ApprovalRequested& request, const ToolSpec* mcp_tool) {
-  if (mcp_tool == nullptr) return request_item(sibling_id("req", call_id), "approval", request);
+  if (mcp_tool == nullptr) return request_item(with_id_prefix("req", call_id), "approval", request);
   return {{"type", "mcp_approval_request"},
-          {"id", sibling_id("mcpr", call_id)},
+          {"id", with_id_prefix("mcpr", call_id)},
           {"server_label", server_label(*mcp_tool)},
           {"name", mcp_tool->name},
           {"arguments", request.arguments.text()}};
 }
 
 Json questions_item(const std::string& call_id, const QuestionsAsked& asked) {
-  return request_item(sibling_id("ask", call_id), "questions", asked);
+  return request_item(with_id_prefix("ask", call_id), "questions", asked);
 }
 
 std::string request_id_of(const Json& item) { return item.at(item.contains("call_id") ? "call_id" : "id"); }
@@ -181,7 +183,7 @@ Json cancelled_item(const std::string& request_id) { return {{"type", "toolcell.
 Json mcp_call_item(const std::string& call_id, const ToolSpec& spec, const JsonText& arguments,
                    const ToolResult& result) {
   Json item = {{"type", "mcp_call"},
-               {"id", sibling_id("mcp", call_id)},
+               {"id", with_id_prefix("mcp", call_id)},
                {"server_label", server_label(spec)},
                {"name", spec.name},
                {"arguments", arguments.empty() ? "{}" : arguments.text()},

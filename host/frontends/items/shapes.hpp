@@ -18,7 +18,7 @@ RequestContext context_in(const Json& item);
 
 /// Our ids for one call differ only up to their first `_`. A call is `call_…`, a request for its approval `req_…` or
 /// `mcpr_…`, and its questions `ask_…`.
-std::string sibling_id(std::string_view prefix, std::string_view id);
+std::string with_id_prefix(std::string_view prefix, std::string_view id);
 
 /// The `caller` of the calls that a program or an `exec` makes.
 Json caller_named(const std::string& call_id);
@@ -34,9 +34,9 @@ Json error_item(std::string_view code, std::string_view message, std::string_vie
 // Answers to a model's calls.
 
 /// The fields of a call's output that repeat the call's.
-Json output_frame(const Json& call);
-/// Completes a frame. The result of a search is what declarations_of() returns.
-Json output_item(Json frame, const Answer& answer);
+Json output_without_result(const Json& call);
+/// Adds the result to such an output. The result of a search is what declarations_of() returns.
+Json output_item(Json reply, const Answer& answer);
 Json declarations_of(const std::vector<ToolSpec>& specs);
 Json program_output_item(const std::string& call_id, const std::string& id, const Observation& end);
 

@@ -22,14 +22,14 @@ using boost::system::error_code;
 constexpr std::size_t most_backlog = 16 * mebibyte;
 
 /// Asio makes a descriptor non-blocking, which a terminal's next user would be left with.
-class Borrowed {
+class BorrowedStream {
  public:
-  Borrowed(const asio::any_io_executor& executor, int fd)
+  BorrowedStream(const asio::any_io_executor& executor, int fd)
       : flags_(check(::fcntl(fd, F_GETFL), "cannot use standard input and output")),
         stream_(executor, check(::fcntl(fd, F_DUPFD_CLOEXEC, 0), "cannot use standard input and output")) {}
-  Borrowed(const Borrowed&) = delete;
-  Borrowed& operator=(const Borrowed&) = delete;
-  ~Borrowed() { ::fcntl(stream_.native_handle(), F_SETFL, flags_); }
+  BorrowedStream(const BorrowedStream&) = delete;
+  BorrowedStream& operator=(const BorrowedStream&) = delete;
+  ~BorrowedStream() { ::fcntl(stream_.native_handle(), F_SETFL, flags_); }
 
   asio::posix::stream_descriptor* operator->() { return &stream_; }
 
@@ -109,8 +109,8 @@ class Pipe : public Reply, public std::enable_shared_from_this<Pipe> {
     if (nothing_to_write) on_end_();
   }
 
-  Borrowed input_;
-  Borrowed output_;
+  BorrowedStream input_;
+  BorrowedStream output_;
   std::shared_ptr<Client> client_;
   std::size_t message_bytes_;
   std::function<void()> on_end_;

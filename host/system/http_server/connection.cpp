@@ -36,19 +36,19 @@ std::string head_of(unsigned status, const http::Headers& headers, bool keep_ali
 
 }  // namespace
 
-Connection::Connection(net::tcp::socket socket, std::shared_ptr<Site> site)
+Connection::Connection(net::tcp::socket socket, std::shared_ptr<ServerState> server)
     : socket_(std::move(socket)),
       timer_(socket_.get_executor()),
-      site_(std::move(site)),
-      is_over_limit_(site_->connections >= site_->limits.connections) {
-  if (!is_over_limit_) ++site_->connections;
+      server_(std::move(server)),
+      is_over_limit_(server_->connections >= server_->limits.connections) {
+  if (!is_over_limit_) ++server_->connections;
 }
 
 void Connection::await_request() {
   phase_ = Phase::head;
   parser_ = std::make_unique<Parser>();
   parser_->header_limit(header_bytes);
-  parser_->body_limit(site_->limits.body_bytes);
+  parser_->body_limit(server_->limits.body_bytes);
   keep_alive_ = streaming_ = accepts_events_ = false;
   set_timer(transfer_time);
   parse_input();
@@ -83,7 +83,7 @@ void Connection::finish(const Response& response) {
 
 void Connection::set_request_open(bool is_open) {
   if (std::exchange(request_is_open_, is_open) == is_open) return;
-  std::size_t& count = site_->control->open_requests;
+  std::size_t& count = server_->control->open_requests;
   count = is_open ? count + 1 : count - 1;
 }
 
@@ -114,18 +114,18 @@ void Connection::read() {
 }
 
 void Connection::refuse_malformed(error_code error) {
-  const Handler& handler = *site_->handler;
+  const Handler& handler = *server_->handler;
   if (error == beast::http::error::body_limit) {
     finish(
-        handler.error_response(413, concat("the message is over the limit of ", site_->limits.body_bytes, " bytes")));
+        handler.error_response(413, concat("the message is over the limit of ", server_->limits.body_bytes, " bytes")));
   } else {
     finish(handler.error_response(error == beast::http::error::header_limit ? 431 : 400, error.message()));
   }
 }
 
 void Connection::refuse_over_limit() {
-  Response refusal = site_->handler->error_response(
-      503, concat("the server has its limit of ", site_->limits.connections, " connections"));
+  Response refusal = server_->handler->error_response(
+      503, concat("the server has its limit of ", server_->limits.connections, " connections"));
   refusal.headers.emplace_back("Retry-After", "1");
   finish(refusal);
 }
@@ -137,7 +137,7 @@ void Connection::check_head() {
   for (const auto& field : head) request_.headers.emplace_back(field.name_string(), field.value());
   if (is_over_limit_) {
     refuse_over_limit();
-  } else if (const std::optional<Response> refusal = site_->handler->refusal_of(request_)) {
+  } else if (const std::optional<Response> refusal = server_->handler->refusal_of(request_)) {
     finish(*refusal);
   } else {
     phase_ = Phase::body;
@@ -152,7 +152,7 @@ void Connection::serve() {
   accepts_events_ = request_.header("Accept").value_or("").find("text/event-stream") != std::string::npos;
   request_.body = std::move(parser_->get().body());
   set_timer(heartbeat_interval);
-  site_->handler->serve(std::exchange(request_, {}), shared_from_this());
+  server_->handler->serve(std::exchange(request_, {}), shared_from_this());
 }
 
 void Connection::send_event(const std::string& lines) {
@@ -214,7 +214,7 @@ void Connection::on_timer() {
 void Connection::close() {
   if (std::exchange(phase_, Phase::closed) == Phase::closed) return;
   set_request_open(false);
-  if (!is_over_limit_) --site_->connections;
+  if (!is_over_limit_) --server_->connections;
   error_code ignored;
   socket_.close(ignored);
   timer_.cancel();

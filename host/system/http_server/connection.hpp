@@ -14,7 +14,7 @@
 namespace toolcell::http_server {
 
 /// What the connections of one server share.
-struct Site {
+struct ServerState {
   std::shared_ptr<Handler> handler;
   Limits limits;
   std::shared_ptr<Control> control;
@@ -26,7 +26,7 @@ struct Site {
 /// Its pending operations keep it alive.
 class Connection : public Exchange, public std::enable_shared_from_this<Connection> {
  public:
-  Connection(net::tcp::socket socket, std::shared_ptr<Site> site);
+  Connection(net::tcp::socket socket, std::shared_ptr<ServerState> server);
 
   void await_request();
   bool is_over_limit() const { return is_over_limit_; }
@@ -61,7 +61,7 @@ class Connection : public Exchange, public std::enable_shared_from_this<Connecti
 
   net::tcp::socket socket_;
   boost::asio::steady_timer timer_;
-  std::shared_ptr<Site> site_;
+  std::shared_ptr<ServerState> server_;
   bool is_over_limit_;
   Phase phase_ = Phase::head;
   std::array<char, std::size_t{16} * 1024> received_{};

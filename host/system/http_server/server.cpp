@@ -15,9 +15,9 @@ constexpr std::size_t max_waiting_for_refusal = 64;
 net::tcp::endpoint serve(const boost::asio::any_io_executor& executor, const net::tcp::endpoint& address,
                          std::shared_ptr<Handler> handler, Limits limits, std::shared_ptr<Control> control) {
   const std::stop_token stop = control->listening.get_token();
-  auto accept = [site = std::make_shared<Site>(Site{std::move(handler), limits, std::move(control)}),
+  auto accept = [server = std::make_shared<ServerState>(ServerState{std::move(handler), limits, std::move(control)}),
                  refused = std::deque<std::weak_ptr<Connection>>()](net::tcp::socket socket) mutable {
-    const auto connection = std::make_shared<Connection>(std::move(socket), site);
+    const auto connection = std::make_shared<Connection>(std::move(socket), server);
     connection->await_request();
     if (!connection->is_over_limit()) return;
     refused.push_back(connection);

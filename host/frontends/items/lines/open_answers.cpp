@@ -214,7 +214,7 @@ bool OpenAnswers::take_reply(const Json& fields, JsonText& value) {
   const std::string_view type = text_field(fields, "type");
   const std::string_view id = text_field(fields, type == "toolcell.response" ? "id" : "call_id");
   if (!responses::is_reply(type) || id.find('_') == std::string_view::npos) return false;
-  const std::string call_id = responses::sibling_id("call", id);
+  const std::string call_id = responses::with_id_prefix("call", id);
   const auto question = questions_.find(call_id);
   if (question == questions_.end() || question->second.id != id) return false;
 
