@@ -23,7 +23,7 @@ async function until(condition) {
 }
 
 async function startInstance(name) {
-  const args = ['mcp', '--http', '0', '--instance', name, '--drain-seconds', '60', '--tools', fromRoot('tests/mcp_server/tools.json')];
+  const args = ['mcp', '--http', '0', '--instance', name, '--drain-seconds', '60', '--policy', fromRoot('tests/interop/mcp-server/ask-policy.json')];
   const env = { ...process.env, TOOLCELL_MCP_TOKEN: 'sesame' };
   return cleanup.adopt(await launch(`${process.env.TOOLCELL_BIN}/toolcell`, args, { env }), (instance) => instance.stop());
 }
@@ -48,7 +48,7 @@ async function startBalancer(a, b) {
 
 /** Its approval and its yield make one script take several requests, all of which must reach one instance. */
 const script = `
-  await tools.refund({});
+  await tools.tool_search({ query: "patch" });
   yield_control();
   await new Promise((go) => setTimeout(go, 300));
   store("count", (load("count") ?? 0) + 1);
@@ -58,6 +58,7 @@ class User {
   /** For each session: its instance, the scripts that it has run, and the message with which it was lost. */
   sessions = [];
   isInScript = false;
+  approvals = 0;
 
   constructor(kind, url) {
     Object.assign(this, { kind, url });
@@ -67,7 +68,7 @@ class User {
     // Clients that start in step would, by the balancer's taking turns, all be on one instance if they are of one kind.
     await sleep(Math.random() * 1000);
     while (!shouldStop()) {
-      const { client, call } = await connect(this.kind, { url: this.url, headers }, () => ({ action: 'accept', content: {} }));
+      const { client, call } = await connect(this.kind, { url: this.url, headers }, () => (++this.approvals, { action: 'accept', content: {} }));
       await client.listTools();
       const session = { scripts: 0 };
       this.sessions.push(session);
@@ -78,6 +79,7 @@ class User {
 
   async #runScript(call, session) {
     let result = await call('exec', { code: script }).catch((error) => ({ isError: true, content: [{ text: error.message }] }));
+    assert.notEqual(result._meta?.['toolcell/status'], 'failed', JSON.stringify(result.content));
     if (result.isError) return void (session.lostWith = result.content[0].text);
     session.instance ??= result._meta['toolcell/session'].split('.')[0];
     // A script that has started must end well, even on the instance that is drained.
@@ -130,6 +132,7 @@ for (const { sessions: [lost, ...later] } of onA) {
   assert.deepEqual(later.map(({ instance, lostWith }) => [instance, lostWith]), [['b', undefined]]);
 }
 const scripts = users.flatMap((user) => user.sessions).reduce((sum, session) => sum + session.scripts, 0);
+assert.equal(users.reduce((sum, user) => sum + user.approvals, 0), scripts);
 console.log(`${CLIENTS} clients ran ${scripts} scripts. The instance a finished the ${underWay} that had yielded when its drain began.`);
 console.log(`None of b's ${onB.length} sessions was lost. The clients of a's ${onA.length} went on at b, after these messages:`);
 for (const [message, told] of Map.groupBy(onA, ({ sessions }) => sessions[0].lostWith)) console.log(`  ${told.length}: ${message}`);
