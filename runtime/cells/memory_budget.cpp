@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 #include "base/concat.hpp"
 #include "cells/machine_memory.hpp"
@@ -15,6 +16,9 @@ constexpr std::size_t fill_bytes_per_millisecond = 4 * mebibyte;
 constexpr std::size_t least_measuring_interval_ms = 10;
 /// Results can reach the host faster than cells fill memory.
 constexpr std::size_t most_measuring_interval_ms = 1000;
+/// The kernel runs a busy process for some milliseconds at a time, and it may then wait this long for its next turn.
+constexpr std::size_t fill_bytes_per_turn = 8 * mebibyte;
+constexpr std::chrono::seconds time_between_turns{1};
 
 std::size_t default_budget() { return machine_memory_bytes() / mebibyte * 3 / 4 * mebibyte; }
 
@@ -47,7 +51,7 @@ void MemoryBudget::remove(Place member) {
 
 void MemoryBudget::enforce() {
   measure();
-  while (total_ > limit_) {
+  while (total_ + coming_bytes() > limit_) {
     const Member ended = *largest();
     ended.end(concat(over_budget_words, description(), ", and this one was the largest, with ", ended.bytes / mebibyte,
                      " MiB"));
@@ -58,16 +62,28 @@ void MemoryBudget::enforce() {
 void MemoryBudget::measure() {
   total_ = 0;
   for (Member& member : members_) {
-    member.bytes = member.measure();
+    const std::size_t before = std::exchange(member.bytes, member.measure());
+    if (std::exchange(member.measured, true) && member.bytes > before) {
+      member.last_growth = std::min(member.bytes - before, fill_bytes_per_turn);
+      member.grew_at = Clock::now();
+    }
     total_ += member.bytes;
   }
+}
+
+/// A killed cell frees its memory only when it gets a core, and until then each cell that is growing has another turn.
+std::size_t MemoryBudget::coming_bytes() const {
+  const Time recently = Clock::now() - time_between_turns;
+  std::size_t bytes = 0;
+  for (const Member& member : members_) bytes += member.grew_at > recently ? member.last_growth : 0;
+  return std::min(bytes, limit_ / 2);
 }
 
 MemoryBudget::Place MemoryBudget::largest() { return std::ranges::max_element(members_, {}, &Member::bytes); }
 
 void MemoryBudget::set_alarm() {
   static const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
-  const std::size_t room = limit_ - std::min(total_, limit_);
+  const std::size_t room = limit_ - std::min(total_ + coming_bytes(), limit_);
   const std::size_t until_full = room / (fill_bytes_per_millisecond * std::min(cores, members_.size()));
   alarm_.set(Clock::now() + std::chrono::milliseconds(
                                 std::clamp(until_full, least_measuring_interval_ms, most_measuring_interval_ms)));

@@ -17,7 +17,7 @@ namespace toolcell::cells {
 inline constexpr std::size_t cell_start_bytes = mebibyte;
 
 /// How the error of a cell that the budget has ended starts. No other error with the cause `memory` does.
-inline constexpr std::string_view over_budget_words = "The running scripts together exceeded ";
+inline constexpr std::string_view over_budget_words = "The running scripts together needed more than ";
 
 /// Holds the running cells of all sessions to RuntimeOptions::memory_budget_bytes. It measures them more often the less
 /// room is left. Used on the runtime's strand.
@@ -30,6 +30,10 @@ class MemoryBudget {
     std::function<void(std::string error)> end{};
     /// When it was last measured.
     std::size_t bytes = cell_start_bytes;
+    bool measured = false;
+    /// By how much it last grew, up to what one turn on a core can fill, and when.
+    std::size_t last_growth = 0;
+    Time grew_at{};
   };
   using Place = std::list<Member>::iterator;
 
@@ -42,11 +46,12 @@ class MemoryBudget {
   Place add(Member member);
   void remove(Place member);
 
-  /// Measures every cell, and ends the largest until the rest fit.
+  /// Measures every cell, and ends the largest until the rest fit, with room for what they are about to take.
   void enforce();
 
  private:
   void measure();
+  std::size_t coming_bytes() const;
   Place largest();
   void set_alarm();
   std::string description() const;

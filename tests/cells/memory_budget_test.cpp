@@ -24,11 +24,12 @@ class BudgetDecisions : public ::testing::Test {
       ended.push_back(mib);
       budget.remove(*place);
     };
-    *place = budget.add({.measure = [mib] { return mib * mebibyte; }, .end = end});
+    *place = budget.add({.measure = [this, mib] { return (mib + growth_mib) * mebibyte; }, .end = end});
   }
 
   boost::asio::io_context context;
   cells::MemoryBudget budget{context.get_executor(), 100 * mebibyte};
+  std::size_t growth_mib = 0;
   std::vector<std::size_t> ended;
 };
 
@@ -39,6 +40,14 @@ TEST_F(BudgetDecisions, TheLargestEndUntilTheRestFit) {
   for (const std::size_t mib : {60U, 2U}) add(mib);
   budget.enforce();
   EXPECT_THAT(ended, ElementsAre(60, 50));
+}
+
+TEST_F(BudgetDecisions, CellsThatAreGrowingNeedRoomForAnotherTurn) {
+  for (const std::size_t mib : {10U, 30U, 20U, 15U}) add(mib);
+  budget.enforce();
+  growth_mib = 5;
+  budget.enforce();
+  EXPECT_THAT(ended, ElementsAre(30));
 }
 
 TEST_F(BudgetDecisions, OnlyAnIdleSessionMayTakeTheRoomOfALargeCell) {
