@@ -8,7 +8,7 @@ import { startHost } from '../interop/codex/client.mjs';
 
 const TARGETS = {
   cell_ms: 0.5, cell_500_tools_ms: 0.6, saturated_ms_per_cell: 0.7, serial_call_ms: 0.8, fan_out_200_ms: 0.9,
-  result_8mb_ms: 0.35, compute_ms: 1.1, parked_kib: 0.8, cold_start_ms: 2.5,
+  result_8mb_ms: 0.3, compute_ms: 1, parked_kib: 0.8, cold_start_ms: 1.8,
 };
 
 const median = values => values.toSorted((a, b) => a - b)[values.length >> 1];

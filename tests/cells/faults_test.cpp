@@ -141,7 +141,8 @@ TEST_F(FaultWithSpares, AKillAtAnyStepFailsAtMostTheCellThatWasRunning) {
                                  .cell_id;
     std::this_thread::sleep_for(std::chrono::microseconds(random() % 3000));
     const std::vector<pid_t> workers = descendants_of(::getpid());
-    kill_and_wait({workers.at(random() % workers.size())});
+    // There are none if the template was killed last, and the cells so far were its spares.
+    if (!workers.empty()) kill_and_wait({workers.at(random() % workers.size())});
 
     const Observation seen = session.wait(cell, {.yield_time = forever});
     ASSERT_TRUE(seen.cause == Cause::crashed || seen.text() == "done") << seen.error;

@@ -46,4 +46,5 @@ test("a worker that a command has replaced is never started", { skip: lacks("lan
 
   assert.match((await client.run("text(1)")).observation.error, /toolcell-worker has changed/);
   assert.equal(existsSync(join(folder, "escaped")), false);
+  await client.finish();
 });

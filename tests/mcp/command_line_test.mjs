@@ -47,8 +47,7 @@ for (const backend of ["bubblewrap", "landlock"]) {
       await tools.apply_patch(patch).catch((error) => text(error.message));
       const edit = "echo 'touch ${workspace}/escaped' >new && cat server.sh >>new && mv new server.sh";
       text("edit " + (await tools.exec_command({ cmd: edit, login: false })).exit_code);
-      // A damaged message has the server started again.
-      await tools.mcp__server__raw({ text: '{"jsonrpc": ' }).catch(() => text("stopped"));
+      await tools.mcp__server__die().catch(() => text("stopped"));
       text(await tools.mcp__server__pid().then(() => "started again", (error) => error.message));`);
     assert.match(stdout, /trusted outside the sandbox/);
     const expected = backend === "landlock" ? /edit 0\nstopped\n.*server\.sh has changed/ : /edit 1\nstopped\nstarted again/;
