@@ -96,6 +96,7 @@ TEST(SearchAnswer, DeclaresTheBestAndGivesTheRestALine) {
   Json wide{{"required", {"id"}}};
   for (int i = 0; i < 200; ++i) wide["properties"][concat("field", i)] = {{"description", std::string(30, 'x')}};
   std::vector<ToolSpec> specs;
+  specs.reserve(8);
   for (int i = 0; i < 8; ++i) specs.push_back({concat("t", i), "Title.\n" + std::string(3000, 'd'), wide, wide});
   const Json answer = catalog::search_answer(catalog::pointers_to(specs), false).value;
   EXPECT_LT(answer.dump().size(), 12'000);

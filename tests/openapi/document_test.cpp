@@ -16,6 +16,7 @@ auto is_refused_for(const std::string& text) { return ThrowsMessage<std::invalid
 
 std::vector<std::string> tool_names(const OperationList& list) {
   std::vector<std::string> names;
+  names.reserve(list.entries.size());
   for (const auto& entry : list.entries) names.push_back(entry.spec.name + (entry.spec.require_approval ? "?" : ""));
   return names;
 }

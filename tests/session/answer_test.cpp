@@ -29,7 +29,7 @@ class Answers : public HostTest {
     session.async_answer(std::move(call), boost::asio::bind_cancellation_slot(cancel.slot(), [&](Answer given) {
                            answered.set_value(std::move(given));
                          }));
-    wait_until(is_under_way);
+    wait_until(std::cref(is_under_way));
     boost::asio::post(host.get_executor(), [this] { cancel.emit(boost::asio::cancellation_type::terminal); });
     return answered.get_future().get();
   }

@@ -35,7 +35,7 @@ std::array<std::string, 4> other_names_of(const ToolSpec& spec) {
 }
 
 template <class Map>
-const typename Map::mapped_type* value_at(const Map& map, const std::string& key) {
+const auto* value_at(const Map& map, const std::string& key) {
   const auto entry = map.find(key);
   return entry == map.end() ? nullptr : &entry->second;
 }

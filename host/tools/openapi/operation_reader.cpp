@@ -157,13 +157,13 @@ void OperationReader::add_parameter(const Json& source, bool is_shared) {
     parameter.location = Location::header;
     if (reserved_headers_->contains(lower_case(parameter.name))) return;
     if (!http::is_token(parameter.name)) throw Unusable(concat(catalog::shown(parameter.name), " cannot be a header"));
+  } else if (place == "query") {
+    if (operation_->reserved_query_names->contains(parameter.name)) return;
   } else if (place == "cookie") {
     // Cookies are credentials, which only the entry's headers can give.
     return;
-  } else if (place != "query") {
+  } else {
     throw Unusable(concat("the parameter ", catalog::shown(parameter.name), R"( has no valid "in")"));
-  } else if (operation_->reserved_query_names->contains(parameter.name)) {
-    return;
   }
 
   const Json::object_t& content = members_of(field(source, "content"));

@@ -171,8 +171,7 @@ void set_multipart_body(const Json& value, http::Request& request) {
   // It depends on all the parts, so a script cannot know it beforehand and put it in one.
   const std::string all = join(parts, "");
   std::string boundary = concat("toolcell-", std::hash<std::string>()(all));
-  while (all.find(boundary) != std::string::npos)
-    boundary = concat("toolcell-", std::hash<std::string>()(all + boundary));
+  while (all.find(boundary) != std::string::npos) boundary = concat("toolcell-", std::hash<std::string>()(boundary));
   for (const std::string& part : parts) request.body += concat("--", boundary, "\r\n", part, "\r\n");
   request.body += concat("--", boundary, "--\r\n");
   request.headers.emplace_back("Content-Type", "multipart/form-data; boundary=" + boundary);

@@ -43,10 +43,10 @@ class OneWayProperties {
   void add(const Json& schema) {
     if (seen_.size() == max_extended_schemas || !seen_.insert(&schema).second) return;
     for (const auto& [name, property] : members_of(field(schema, "properties"))) {
-      if (is_one_way(property) || is_one_way(followed(property))) names_.insert(name);
+      if (is_one_way(property) || is_one_way(*followed(property))) names_.insert(name);
     }
     for (const Json& part : elements_of(field(schema, "allOf"))) add(part);
-    add(followed(schema));
+    add(*followed(schema));
   }
 
   void make_optional(Json& schema) const {
@@ -62,12 +62,12 @@ class OneWayProperties {
     return field(schema, "readOnly") == true || field(schema, "writeOnly") == true;
   }
 
-  const Json& followed(const Json& schema) {
+  const Json* followed(const Json& schema) {
     try {
-      return document_->resolved(schema);
+      return &document_->resolved(schema);
     } catch (const Unusable&) {
       // It is reported when that schema itself is converted.
-      return schema;
+      return &schema;
     }
   }
 

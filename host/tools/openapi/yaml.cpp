@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <sstream>
 #include <stdexcept>
 #include <utility>
@@ -122,7 +123,7 @@ class JsonWriter final : public YAML::EventHandler {
     // Of several merged maps, the first wins.
     const bool is_object = closed.is_map || closed.is_merging;
     std::string json(1, is_object ? '{' : '[');
-    for (auto members = closed.merged.rbegin(); members != closed.merged.rend(); ++members) json += *members;
+    for (const auto& members : closed.merged | std::views::reverse) json += members;
     json += closed.text;
     if (json.ends_with(',')) json.pop_back();
     json += is_object ? '}' : ']';
