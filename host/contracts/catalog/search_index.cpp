@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
+#include <tuple>
 
 #include "base/json_fields.hpp"
 #include "base/script_name.hpp"
@@ -44,26 +45,23 @@ class IndexBuilder {
     const std::string_view description = trimmed(spec.description);
     const std::string_view title = title_of(description);
     add_words(spec.name, name_field);
-    add_words(title, title_field);
+    add_title(title);
     add_words(description.substr(title.size()), body_field);
     add_words(spec.name_space, name_space_field);
     add_words(utf8_head(spec.name_space_description, max_name_space_description_bytes), parameters_field);
     add_schema(spec.parameters, &spec);
-    count_phrases(title);
   }
 
   void finish(SearchIndex& index) && {
     FieldCounts usual{};
     for (std::size_t field = 0; field < field_count; ++field) usual[field] = usual_length(field);
-    for (const auto& [word, occurrences] : occurrences_) {
+    for (const auto& [word, number] : word_numbers_) {
       std::vector<Posting>& postings = index.postings[word];
-      postings.reserve(occurrences.size());
-      for (const Occurrence& occurrence : occurrences) postings.push_back(posting_of(occurrence, usual));
+      postings.reserve(words_[number].occurrences.size());
+      for (const Occurrence& each : words_[number].occurrences) postings.push_back(posting_of(each, usual));
     }
-    for (const auto& [initials, uses] : phrase_uses_) {
-      const auto best = std::ranges::max_element(uses, {}, [](const auto& entry) { return entry.second; });
-      if (best->second >= least_phrase_uses && best->second > prominent_uses(initials))
-        index.phrases.emplace(initials, best->first);
+    for (auto& [initials, phrase] : commonest_phrases()) {
+      if (phrase.uses > prominent_uses(initials)) index.phrases.emplace(initials, std::move(phrase.words));
     }
   }
 
@@ -72,14 +70,43 @@ class IndexBuilder {
     std::uint32_t tool;
     FieldCounts counts{};
   };
+  struct IndexedWord {
+    std::string_view stem;
+    std::vector<Occurrence> occurrences{};
+  };
+
+  /// The numbers of two or three words in a row. A pair starts with `no_word`.
+  using Phrase = std::array<std::uint32_t, 3>;
+  static constexpr std::uint32_t no_word = UINT32_MAX;
+  struct CountedPhrase {
+    std::size_t uses = 0;
+    std::vector<std::string> words{};
+  };
+
+  /// Returns the word's number.
+  std::uint32_t add_word(const Word& word, Field field) {
+    const auto tool = static_cast<std::uint32_t>(lengths_.size() - 1);
+    const auto [entry, is_new] = word_numbers_.try_emplace(word.stem, static_cast<std::uint32_t>(words_.size()));
+    if (is_new) words_.push_back({entry->first});
+    std::vector<Occurrence>& occurrences = words_[entry->second].occurrences;
+    if (occurrences.empty() || occurrences.back().tool != tool) occurrences.push_back({tool});
+    ++occurrences.back().counts[field];
+    if (!word.repeats_parts) ++lengths_.back()[field];
+    return entry->second;
+  }
 
   void add_words(std::string_view text, Field field) {
-    const auto tool = static_cast<std::uint32_t>(lengths_.size() - 1);
-    for_each_word(text, [&](const Word& word) {
-      std::vector<Occurrence>& occurrences = occurrences_[word.stem];
-      if (occurrences.empty() || occurrences.back().tool != tool) occurrences.push_back({tool});
-      ++occurrences.back().counts[field];
-      if (!word.repeats_parts) ++lengths_.back()[field];
+    for_each_word(text, [&](const Word& word) { add_word(word, field); });
+  }
+
+  void add_title(std::string_view title) {
+    Phrase latest{no_word, no_word, no_word};
+    for_each_word(title, [&](const Word& word) {
+      const std::uint32_t number = add_word(word, title_field);
+      if (word.repeats_parts) return;
+      latest = {latest[1], latest[2], number};
+      if (latest[0] != no_word) phrases_.push_back(latest);
+      if (latest[1] != no_word) phrases_.push_back({no_word, latest[1], number});
     });
   }
 
@@ -96,27 +123,31 @@ class IndexBuilder {
       add_schema(shared->second, nullptr);
   }
 
-  /// Counts each run of two or three words under its initials.
-  void count_phrases(std::string_view title) {
-    std::vector<std::string> words;
-    for_each_word(title, [&](const Word& word) {
-      if (word.repeats_parts) return;
-      words.push_back(word.stem);
-      for (std::ptrdiff_t length = 2; length <= std::min<std::ptrdiff_t>(3, std::ssize(words)); ++length) {
-        const std::vector<std::string> phrase(words.end() - length, words.end());
-        std::string initials;
-        for (const std::string& part : phrase) initials += part[0];
-        ++phrase_uses_[initials][phrase];
-      }
-    });
+  /// By their initials. Of phrases that are equally common, it is the first in the alphabet.
+  std::unordered_map<std::string, CountedPhrase> commonest_phrases() {
+    std::unordered_map<std::string, CountedPhrase> commonest;
+    std::ranges::sort(phrases_);
+    for (auto first = phrases_.begin(), end = first; first != phrases_.end(); first = end) {
+      end = std::find_if(first, phrases_.end(), [&](const Phrase& other) { return other != *first; });
+      CountedPhrase phrase{.uses = static_cast<std::size_t>(end - first)};
+      if (phrase.uses < least_phrase_uses) continue;
+      std::string initials;
+      for (const std::uint32_t number : *first)
+        if (number != no_word) initials += phrase.words.emplace_back(words_[number].stem)[0];
+      CountedPhrase& best = commonest[initials];
+      if (std::tie(phrase.uses, best.words) > std::tie(best.uses, phrase.words)) best = std::move(phrase);
+    }
+    return commonest;
   }
 
   /// How many tools have the word in their name or title.
   std::size_t prominent_uses(const std::string& word) const {
-    const auto found = occurrences_.find(word);
-    if (found == occurrences_.end()) return 0;
-    return static_cast<std::size_t>(std::ranges::count_if(
-        found->second, [](const Occurrence& each) { return each.counts[name_field] + each.counts[title_field] > 0; }));
+    const auto found = word_numbers_.find(word);
+    if (found == word_numbers_.end()) return 0;
+    const auto is_prominent = [](const Occurrence& each) {
+      return each.counts[name_field] + each.counts[title_field] > 0;
+    };
+    return static_cast<std::size_t>(std::ranges::count_if(words_[found->second].occurrences, is_prominent));
   }
 
   /// The mean over the tools that have the field.
@@ -142,9 +173,11 @@ class IndexBuilder {
     return posting;
   }
 
-  std::unordered_map<std::string, std::vector<Occurrence>> occurrences_;
+  std::unordered_map<std::string, std::uint32_t> word_numbers_;
+  std::vector<IndexedWord> words_;
   std::vector<FieldCounts> lengths_;
-  std::unordered_map<std::string, std::map<std::vector<std::string>, std::size_t>> phrase_uses_;
+  /// One for each use.
+  std::vector<Phrase> phrases_;
 };
 
 }  // namespace

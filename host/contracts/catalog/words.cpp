@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_set>
 
 #include "base/text.hpp"
 #include "base/utf8.hpp"
@@ -11,13 +12,11 @@ namespace {
 
 using Use = std::function<void(const Word&)>;
 
-/// Sorted.
 constexpr auto stop_words = std::to_array<std::string_view>(
     {"a",     "about", "am",   "an",  "and",  "any",    "are",  "as",     "at",   "be",   "between", "by",  "can",
      "could", "do",    "does", "for", "from", "have",   "how",  "i",      "if",   "in",   "into",    "is",  "it",
      "its",   "m",     "of",   "on",  "or",   "please", "s",    "should", "so",   "some", "that",    "the", "their",
      "there", "these", "this", "to",  "was",  "we",     "what", "which",  "will", "with", "would",   "you", "your"});
-static_assert(std::ranges::is_sorted(stop_words));
 
 /// People write a word that starts with one of these both with and without a hyphen.
 constexpr std::string_view hyphenated_prefixes = " co de e multi non pre re sub un ";
@@ -41,7 +40,8 @@ void stem(std::string& word) {
 void emit(std::string_view spelling, const Use& use, bool repeats_parts = false) {
   Word word{spelling, lower_case(std::string(spelling)), repeats_parts};
   std::erase(word.stem, '-');
-  if (std::ranges::binary_search(stop_words, word.stem)) return;
+  static const std::unordered_set<std::string_view> ignored(stop_words.begin(), stop_words.end());
+  if (ignored.contains(word.stem)) return;
   stem(word.stem);
   use(word);
 }
