@@ -312,8 +312,7 @@ TEST_F(Stdio, CancellingAConnectStopsTheServersThatAreStillStarting) {
   boost::asio::cancellation_signal signal;
   auto listed =
       client->async_connect({fake.config, mute}, bind_cancellation_slot(signal.slot(), boost::asio::use_future));
-  wait_until([&] { return !session.tools().empty(); });
-  EXPECT_EQ(outcome("mcp__fake__read_only()"), "read");
+  wait_until([&] { return outcome("mcp__fake__read_only()") == "read"; });
   signal.emit(boost::asio::cancellation_type::terminal);
   EXPECT_EQ(listed.get().at(1).error, "MCP server `mute` has been disconnected");
   EXPECT_FALSE(client->disconnect("mute"));
