@@ -40,7 +40,8 @@ std::optional<std::string> MemoryBudget::refusal(bool session_is_idle) {
 MemoryBudget::Place MemoryBudget::add(Member member) {
   total_ += member.bytes;
   const auto place = members_.insert(members_.end(), std::move(member));
-  set_alarm();
+  // The alarm that enforce() has set allows for growth, and stays if it is sooner.
+  set_alarm(total_);
   return place;
 }
 
@@ -56,7 +57,7 @@ void MemoryBudget::enforce() {
     ended.end(concat(over_budget_words, description(), ", and this one was the largest, with ", ended.bytes / mebibyte,
                      " MiB"));
   }
-  if (!members_.empty()) set_alarm();
+  if (!members_.empty()) set_alarm(total_ + coming_bytes());
 }
 
 void MemoryBudget::measure() {
@@ -81,9 +82,9 @@ std::size_t MemoryBudget::coming_bytes() const {
 
 MemoryBudget::Place MemoryBudget::largest() { return std::ranges::max_element(members_, {}, &Member::bytes); }
 
-void MemoryBudget::set_alarm() {
+void MemoryBudget::set_alarm(std::size_t taken_bytes) {
   static const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
-  const std::size_t room = limit_ - std::min(total_ + coming_bytes(), limit_);
+  const std::size_t room = limit_ - std::min(taken_bytes, limit_);
   const std::size_t until_full = room / (fill_bytes_per_millisecond * std::min(cores, members_.size()));
   alarm_.set(Clock::now() + std::chrono::milliseconds(
                                 std::clamp(until_full, least_measuring_interval_ms, most_measuring_interval_ms)));

@@ -53,7 +53,7 @@ class MemoryBudget {
   void measure();
   std::size_t coming_bytes() const;
   Place largest();
-  void set_alarm();
+  void set_alarm(std::size_t taken_bytes);
   std::string description() const;
 
   std::size_t limit_;

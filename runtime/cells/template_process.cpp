@@ -83,7 +83,7 @@ TemplateProcess::TemplateProcess(const boost::asio::any_io_executor& executor, s
       control_(executor),
       error_output_(check(::memfd_create("toolcell-worker", MFD_CLOEXEC), "making a file for the worker's errors")),
       start_deadline_(executor, [this] {
-        if (!ready_ && !lost_) shared_from_this()->lose("did not answer");
+        if (is_starting()) shared_from_this()->lose("did not answer");
       }) {
   check_helper_programs();
   auto [ours, theirs] = socket_pair(SOCK_SEQPACKET);
@@ -116,7 +116,7 @@ int TemplateProcess::reap() {
 }
 
 void TemplateProcess::wait_until_ready() {
-  while (!ready_ && !lost_) {
+  while (is_starting()) {
     if (await(control_.native_handle(), POLLIN, start_timeout_ms)) {
       receive();
     } else {
