@@ -16,6 +16,8 @@
 
 namespace toolcell::dispatch {
 
+using Delivery = std::function<void(ToolResult)>;
+
 /// How a program takes part in one of its calls. Each is optional.
 struct CallHooks {
   /// Gets the call's events, after the session's listeners.
@@ -44,11 +46,13 @@ struct CallState {
 
   ToolCall request;
   ToolPointer tool;
-  std::function<void(ToolResult)> deliver;
+  Delivery deliver;
   CallHooks hooks;
   ResultCheck result_check = ResultCheck::off;
   /// Its cell's, or else the one that the session has for calls without a cell.
   std::shared_ptr<const cells::CellAccount> account;
+  /// It is the call of a script that runs in one of the session's cells.
+  bool from_script = false;
   Time made_at = Clock::now();
   bool awaiting_approval = false;
   /// It counts against ToolSpec::max_running_calls.

@@ -32,7 +32,7 @@ void CheckRunner::run(Check check) {
 }
 
 bool CheckRunner::try_on_strand(Check& check) {
-  if (std::exchange(check.cost, Check::Cost::high) == Check::Cost::high) return false;
+  if (std::exchange(check.is_slow, true)) return false;
   if (!take_slices(check.tree_bytes / tree_bytes_per_slice)) return false;
   bool interrupted = false;
   const schema::KeepGoing keep_going = [this, &interrupted] {
@@ -68,15 +68,16 @@ void CheckRunner::start_first(const std::string& cell_id) {
   for (int taken = 0; !queue.empty(); queue.pop_front()) {
     Check& check = queue.front();
     if (!check.call->ended && ++taken <= most_checks_in_a_turn && try_on_strand(check)) continue;
-    const auto finish = [this, &queue, cell_id](ToolResult outcome) {
-      queue.front().then(std::move(outcome));
+    // This copy of `then` keeps us alive after the check has left the queue.
+    const auto finish = [this, &queue, cell_id, then = check.then](ToolResult outcome) {
+      then(std::move(outcome));
       queue.pop_front();
       start_first(cell_id);
     };
     ToolResult refusal = result_of([&]() -> ToolResult {
       if (check.call->ended) return cancellation();
       // The work is destroyed on the other thread, and with it any large value that it holds.
-      off_strand_([this, call = check.call, work = std::move(check.work)] { return run_here(*call, work); }, finish);
+      pool_->run([this, call = check.call, work = std::move(check.work)] { return run_here(*call, work); }, finish);
       return JsonText();
     });
     if (!refusal.error) return;

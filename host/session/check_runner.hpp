@@ -8,24 +8,20 @@
 
 #include "schema/steps.hpp"
 #include "session/call_state.hpp"
+#include "session/pool_work.hpp"
 
 namespace toolcell::dispatch {
 
 /// Work on a call whose cost its script or tool decides: parsing, checking against a schema or the policy, printing.
 struct Check {
-  enum class Cost {
-    /// It is tried on the strand, and begun again on another thread if it takes too many steps.
-    unknown,
-    /// It is never tried on the strand.
-    high,
-  };
-
   CallPointer call{};
-  Cost cost = Cost::unknown;
+  /// It is never tried on the strand. Any other check is, and begins again on another thread if it takes too many
+  /// steps.
+  bool is_slow = false;
   /// May throw. Whatever it has changed when schema::Interrupted passes through it must be harmless to do again.
   std::function<ToolResult(const schema::KeepGoing&)> work{};
-  /// Gets the outcome on the strand. That is a cancellation if the call has ended.
-  std::function<void(ToolResult)> then{};
+  /// Gets the outcome on the strand. That is a cancellation if the call has ended. It must keep the CheckRunner alive.
+  Delivery then{};
   /// The size of the tree that it parses or prints, which no step counts.
   std::size_t tree_bytes = 0;
 };
@@ -34,11 +30,8 @@ struct Check {
 /// cell, and run on another thread one at a time, so that they delay that cell alone. Used on the host's strand.
 class CheckRunner {
  public:
-  /// Runs its first argument on another thread, and gives the outcome to its second on the strand. Throws if it cannot.
-  using OffStrand = std::function<void(std::function<ToolResult()>, std::function<void(ToolResult)>)>;
-
-  CheckRunner(OffStrand off_strand, std::chrono::milliseconds cpu_time)
-      : off_strand_(std::move(off_strand)), cpu_time_(bounded(cpu_time)) {}
+  /// `pool` must outlive it.
+  CheckRunner(PoolWork& pool, std::chrono::milliseconds cpu_time) : pool_(&pool), cpu_time_(bounded(cpu_time)) {}
 
   /// It waits behind the cell's earlier checks, so that calls start, and a client's answers arrive, in order.
   void run_in_order(Check check);
@@ -57,7 +50,7 @@ class CheckRunner {
   void enqueue(Check check);
   void start_first(const std::string& cell_id);
 
-  OffStrand off_strand_;
+  PoolWork* pool_;
   std::chrono::milliseconds cpu_time_;
   /// By cell. The first of each is running, and none is empty.
   std::unordered_map<std::string, std::deque<Check>> queues_;

@@ -201,7 +201,7 @@ ToolCall SessionCore::new_call(std::string name, JsonText arguments, RequestCont
           .context = with_metadata(std::move(context))};
 }
 
-void SessionCore::dispatch(ToolCall call, ToolPointer tool, Dispatcher::Delivery deliver) {
+void SessionCore::dispatch(ToolCall call, ToolPointer tool, Delivery deliver) {
   asio::post(cells_.get_executor(), [dispatcher = dispatcher_, call = std::move(call), tool = std::move(tool),
                                      deliver = std::move(deliver)]() mutable {
     dispatcher->dispatch(std::move(call), std::move(tool), std::move(deliver));

@@ -54,7 +54,7 @@ class SessionCore {
   /// A direct call with a new id, for dispatch().
   ToolCall new_call(std::string name, JsonText arguments, RequestContext context) const;
   /// Moves to the strand, and gives the call to the dispatcher.
-  void dispatch(ToolCall call, ToolPointer tool, Dispatcher::Delivery deliver);
+  void dispatch(ToolCall call, ToolPointer tool, Delivery deliver);
   void cancel_call(std::string call_id);
   /// What joins a cell to the dispatcher and to those who watch the session.
   CellHooks hooks_for(const std::string& source, const std::shared_ptr<const ToolView>& view,
