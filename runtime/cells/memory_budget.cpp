@@ -16,9 +16,9 @@ constexpr std::size_t fill_bytes_per_millisecond = 4 * mebibyte;
 constexpr std::size_t least_measuring_interval_ms = 10;
 /// Results can reach the host faster than cells fill memory.
 constexpr std::size_t most_measuring_interval_ms = 1000;
-/// The kernel runs a busy process for some milliseconds at a time, and it may then wait this long for its next turn.
-constexpr std::size_t fill_bytes_per_turn = 8 * mebibyte;
-constexpr std::chrono::seconds time_between_turns{1};
+/// The kernel runs a busy process for some milliseconds at a time, and it may then wait this long for its next slice.
+constexpr std::size_t fill_bytes_per_time_slice = 8 * mebibyte;
+constexpr std::chrono::seconds time_between_slices{1};
 
 std::size_t default_budget() { return machine_memory_bytes() / mebibyte * 3 / 4 * mebibyte; }
 
@@ -32,8 +32,8 @@ std::optional<std::string> MemoryBudget::refusal(bool session_is_idle) {
   if (has_room()) return std::nullopt;
   measure();
   if (has_room()) return std::nullopt;
-  // Ending a cell that has hardly grown would only trade one honest script for another.
-  if (session_is_idle && !members_.empty() && largest()->bytes > 4 * cell_start_bytes) return std::nullopt;
+  // Ending a cell that has hardly grown would only trade one modest script for another.
+  if (session_is_idle && !members_.empty() && members_.front().bytes > 4 * cell_start_bytes) return std::nullopt;
   return concat("another cell would exceed ", description());
 }
 
@@ -47,40 +47,41 @@ MemoryBudget::Place MemoryBudget::add(Member member) {
 
 void MemoryBudget::remove(Place member) {
   total_ -= member->bytes;
+  total_growth_ -= member->recent_growth;
   members_.erase(member);
 }
 
 void MemoryBudget::enforce() {
   measure();
-  while (total_ + coming_bytes() > limit_) {
-    const Member ended = *largest();
+  while (expected_bytes() > limit_) {
+    // A copy, since ending the cell removes its member.
+    const Member ended = members_.front();
     ended.end(concat(over_budget_words, description(), ", and this one was the largest, with ", ended.bytes / mebibyte,
                      " MiB"));
   }
-  if (!members_.empty()) set_alarm(total_ + coming_bytes());
+  if (!members_.empty()) set_alarm(expected_bytes());
 }
 
 void MemoryBudget::measure() {
+  const Time now = Clock::now();
   total_ = 0;
+  total_growth_ = 0;
   for (Member& member : members_) {
     const std::size_t before = std::exchange(member.bytes, member.measure());
     if (std::exchange(member.measured, true) && member.bytes > before) {
-      member.last_growth = std::min(member.bytes - before, fill_bytes_per_turn);
-      member.grew_at = Clock::now();
+      member.recent_growth = std::min(member.bytes - before, fill_bytes_per_time_slice);
+      member.grew_at = now;
+    } else if (now - member.grew_at >= time_between_slices) {
+      member.recent_growth = 0;
     }
     total_ += member.bytes;
+    total_growth_ += member.recent_growth;
   }
+  members_.sort([](const Member& a, const Member& b) { return a.bytes > b.bytes; });
 }
 
-/// A killed cell frees its memory only when it gets a core, and until then each cell that is growing has another turn.
-std::size_t MemoryBudget::coming_bytes() const {
-  const Time recently = Clock::now() - time_between_turns;
-  std::size_t bytes = 0;
-  for (const Member& member : members_) bytes += member.grew_at > recently ? member.last_growth : 0;
-  return std::min(bytes, limit_ / 2);
-}
-
-MemoryBudget::Place MemoryBudget::largest() { return std::ranges::max_element(members_, {}, &Member::bytes); }
+/// A killed cell frees its memory only when it gets a core. Until then, each growing cell has another time slice.
+std::size_t MemoryBudget::expected_bytes() const { return total_ + std::min(total_growth_, limit_ / 2); }
 
 void MemoryBudget::set_alarm(std::size_t taken_bytes) {
   static const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());

@@ -16,7 +16,7 @@ namespace toolcell::cells {
 /// What a cell takes before its script has grown: the template's pages that it has copied, and the kernel's records.
 inline constexpr std::size_t cell_start_bytes = mebibyte;
 
-/// How the error of a cell that the budget has ended starts. No other error with the cause `memory` does.
+/// The start of the error of a cell that the budget has ended. No other error with the cause `memory` starts like this.
 inline constexpr std::string_view over_budget_words = "The running scripts together needed more than ";
 
 /// Holds the running cells of all sessions to RuntimeOptions::memory_budget_bytes. It measures them more often the less
@@ -28,11 +28,11 @@ class MemoryBudget {
     std::function<std::size_t()> measure{};
     /// Ends the cell with this error, and must lead to remove().
     std::function<void(std::string error)> end{};
-    /// When it was last measured.
+    /// The last result of `measure`.
     std::size_t bytes = cell_start_bytes;
     bool measured = false;
-    /// By how much it last grew, up to what one turn on a core can fill, and when.
-    std::size_t last_growth = 0;
+    /// By how much it last grew, up to what one time slice can fill, and when. 0 once it has stopped growing.
+    std::size_t recent_growth = 0;
     Time grew_at{};
   };
   using Place = std::list<Member>::iterator;
@@ -40,8 +40,8 @@ class MemoryBudget {
   /// 0 bytes stand for the default share of the machine's memory.
   MemoryBudget(const boost::asio::any_io_executor& executor, std::size_t bytes);
 
-  /// Why there is no room for another cell. A session that has none running may take the room of a large one, so that
-  /// other sessions cannot keep it out.
+  /// Why there is no room for another cell, if there is none. A session with no running cell may start one at the cost
+  /// of a large cell, so that other sessions cannot keep it out.
   std::optional<std::string> refusal(bool session_is_idle);
   Place add(Member member);
   void remove(Place member);
@@ -51,13 +51,15 @@ class MemoryBudget {
 
  private:
   void measure();
-  std::size_t coming_bytes() const;
-  Place largest();
+  std::size_t expected_bytes() const;
   void set_alarm(std::size_t taken_bytes);
   std::string description() const;
 
   std::size_t limit_;
+  // The sums of the members' `bytes` and `recent_growth`.
   std::size_t total_ = 0;
+  std::size_t total_growth_ = 0;
+  /// Largest first. Those added since the last measurement are at the end.
   std::list<Member> members_;
   Alarm alarm_;
 };

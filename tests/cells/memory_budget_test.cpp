@@ -50,6 +50,15 @@ TEST_F(BudgetDecisions, CellsThatAreGrowingNeedRoomForAnotherTurn) {
   EXPECT_THAT(ended, ElementsAre(30));
 }
 
+TEST_F(BudgetDecisions, ACellThatHasEndedNeedsNoRoomToGrow) {
+  for (const std::size_t mib : {3U, 1U, 6U, 2U, 8U, 5U, 7U, 4U}) add(mib);
+  budget.enforce();
+  growth_mib = 8;
+  budget.enforce();
+  // The five that stay have 55 MiB, and may grow by 40.
+  EXPECT_THAT(ended, ElementsAre(8, 7, 6));
+}
+
 TEST_F(BudgetDecisions, OnlyAnIdleSessionMayTakeTheRoomOfALargeCell) {
   add(100);
   budget.enforce();
