@@ -71,11 +71,21 @@ void WorkerPool::load_stripper() {
 }
 
 std::unique_ptr<Worker> WorkerPool::fork(const protocol::CellProfile& profile) {
-  if (const auto& lost = template_->lost()) on_diagnostic_({concat(lost->reason, "; starting another")});
-  if (template_->lost() || template_->forks() >= forks_per_template) {
-    template_ = std::make_shared<TemplateProcess>(executor_, program_, on_diagnostic_);
-  }
+  if (template_->lost() || template_->forks() >= forks_per_template) replace_template();
   return template_->fork(profile);
+}
+
+void WorkerPool::replace_template() {
+  const std::optional<TemplateLost> lost = template_->lost();
+  try {
+    template_ = std::make_shared<TemplateProcess>(executor_, program_, on_diagnostic_);
+  } catch (const std::runtime_error& error) {
+    if (lost && !std::exchange(cannot_replace_template_, true))
+      on_diagnostic_({concat(lost->reason, "; another cannot be started: ", error.what())});
+    throw;
+  }
+  cannot_replace_template_ = false;
+  if (lost) on_diagnostic_({concat(lost->reason, "; starting another")});
 }
 
 void WorkerPool::refill() {

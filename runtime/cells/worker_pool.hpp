@@ -32,14 +32,16 @@ class WorkerPool {
 
  private:
   std::unique_ptr<Worker> fork(const protocol::CellProfile& profile);
+  void replace_template();
   void refill();
 
   boost::asio::any_io_executor executor_;
   std::filesystem::path program_;
   std::size_t wanted_spares_;
   DiagnosticHandler on_diagnostic_;
-  /// A shortage is reported once, when it begins.
+  // Each of these two states is reported once, when it begins.
   bool short_of_spares_ = false;
+  bool cannot_replace_template_ = false;
   std::shared_ptr<TemplateProcess> template_;
   /// Oldest first.
   std::deque<std::unique_ptr<Worker>> spares_;

@@ -10,6 +10,7 @@
 
 #include "base/concat.hpp"
 #include "base/descriptor.hpp"
+#include "base/helper_check.hpp"
 #include "cells/death_report.hpp"
 #include "fixture.hpp"
 #include "protocol/frames.hpp"
@@ -21,6 +22,8 @@ namespace {
 
 namespace fs = std::filesystem;
 using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
@@ -118,6 +121,22 @@ TEST(FaultOfProcesses, RunningOutOfThemIsAClearFailure) {
   if (::geteuid() != 0) {
     EXPECT_EQ(without_processes().error, explained.error);
   }
+}
+
+TEST(FaultOfTheTemplate, ItsReplacementIsAnnouncedOnlyOnceItHasStarted) {
+  std::vector<std::string> reports;
+  const auto report = [&](const Diagnostic& fault) { reports.push_back(fault.message); };
+  RawSession session = Runtime({.spares = 0, .on_diagnostic = report}).open_session();
+  kill_and_wait({template_pid()});
+
+  const auto usual_check = helper_check.exchange([] { throw HelperChanged("the worker has changed"); });
+  for (int attempt = 0; attempt < 3; ++attempt)
+    EXPECT_THAT(session.exec({.source = "1"}).error, HasSubstr("the worker has changed"));
+  helper_check = usual_check;
+
+  EXPECT_EQ(session.exec({.source = "text(1)"}).text(), "1");
+  EXPECT_THAT(reports, ElementsAre(EndsWith("; another cannot be started: the worker has changed"),
+                                   EndsWith("; starting another")));
 }
 
 class FaultWithSpares : public CellTest {};
