@@ -9,7 +9,9 @@
 #include <toolcell/json.hpp>
 
 #include "base/concat.hpp"
+#include "base/json_check.hpp"
 #include "base/json_size.hpp"
+#include "base/json_text_scan.hpp"
 #include "base/utf8.hpp"
 #include "protocol/long_integers.hpp"
 
@@ -35,6 +37,26 @@ void check_size(std::size_t bytes, std::size_t max_bytes) {
 std::string checked_size(std::string json, std::size_t max_bytes) {
   check_size(json.size(), max_bytes);
   return json;
+}
+
+std::string checked_string(const std::string& text, std::size_t max_bytes) {
+  check_size(least_quoted_bytes(text), max_bytes);
+  return checked_size(json_string(text), max_bytes);
+}
+
+bool script_can_parse(const std::string& text) {
+  if (!json_fault(text, JsonSyntax().max_depth)) return true;
+  // Unlike json_fault, a script accepts bytes that are not UTF-8, and lone surrogates.
+  std::string repaired = repair_utf8(text);
+  replace_lone_surrogate_escapes(repaired);
+  return !json_fault(repaired, JsonSyntax().max_depth);
+}
+
+/// A harness may answer with any text, which is checked only here, when it is loaded. What is not JSON becomes a
+/// string.
+std::string value_json(const KeptCall& call, std::size_t max_bytes) {
+  check_size(call.value.size(), max_bytes);
+  return script_can_parse(call.value) ? call.value : checked_string(call.value, max_bytes);
 }
 
 /// Takes the number off the start of `text`. 0 if there is none.
@@ -174,13 +196,13 @@ std::optional<std::string> KeptResults::load(std::string_view key, std::size_t m
     rest.remove_prefix(output.size());
     const Entry* text = find(cell_id, {Kind::output, rest.empty() ? 1 : take_number(rest)});
     if (text == nullptr || !rest.empty()) return std::nullopt;
-    check_size(least_quoted_bytes(text->value), max_bytes);
-    return checked_size(json_string(text->value), max_bytes);
+    return checked_string(text->value, max_bytes);
   }
   const KeptCall* call = find_call(cell_id, take_number(rest));
   if (call == nullptr || call->truncated || call->value.empty()) return std::nullopt;
-  if (rest == ".exact") return checked_size(protocol::with_long_integers_quoted(call->value), max_bytes);
-  return rest.empty() ? std::optional(checked_size(call->value, max_bytes)) : std::nullopt;
+  if (rest == ".exact")
+    return checked_size(protocol::with_long_integers_quoted(value_json(*call, max_bytes)), max_bytes);
+  return rest.empty() ? std::optional(value_json(*call, max_bytes)) : std::nullopt;
 }
 
 std::string KeptResults::list_calls(const Script& script, std::size_t max_bytes) {
@@ -199,7 +221,8 @@ std::string KeptResults::list_calls(const Script& script, std::size_t max_bytes)
     if (!call.error.empty()) list.append(R"(,"error":)").append(json_string(call.error));
     if (!call.value.empty() && !call.truncated) {
       check_size(list.size() + call.value.size(), max_bytes);
-      list.append(call.outcome == CallOutcome::succeeded ? R"(,"result":)" : R"(,"details":)").append(call.value);
+      list.append(call.outcome == CallOutcome::succeeded ? R"(,"result":)" : R"(,"details":)");
+      list.append(value_json(call, max_bytes));
     }
     list += '}';
   }

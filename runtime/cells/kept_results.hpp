@@ -22,7 +22,7 @@ struct KeptCall {
   std::string arguments{};
   CallOutcome outcome = CallOutcome::succeeded;
   std::string error{};
-  /// The JSON of its result, or of its error's details. May be empty.
+  /// Its result, or its error's details, as the harness gave them. May be empty, or fail to be JSON.
   std::string value{};
   /// The value was too large to keep, and this is only its start.
   bool truncated = false;

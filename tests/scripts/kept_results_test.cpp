@@ -52,6 +52,15 @@ TEST(KeptResults, AreAllReachedFromAShortNoteAfterAThousandCalls) {
             R"({"call":2,"status":"failed","tool":"fail","error":"no"},{"id":500}])");
 }
 
+TEST(KeptResults, ThatAreNotJsonAreLoadedAsStrings) {
+  const Setting setting{.tools = {{"prose", giving(R"(paid, "r_1)")}, {"half_an_emoji", giving(R"(["\ud83d"])")}}};
+  const std::string calling = "await tools.prose().catch(() => {}); await tools.half_an_emoji(); await tools.echo(3)";
+  EXPECT_EQ(run_all({calling, R"(text(load("@1").map((call) => call.result)))"}, setting).text(),
+            R"(["paid, \"r_1",["\ud83d"],3])");
+  EXPECT_EQ(run_all({calling, R"(text(load("@1.1")); text(load("@1.1.exact")))"}, setting).text(),
+            "paid, \"r_1\npaid, \"r_1");
+}
+
 TEST(KeptResults, IncludeTheOutputThatABudgetCut) {
   const std::string printing = "for (let i = 0; i < 5000; i++) text(`row \"${i}\"`)";
   const Setting setting{.max_output_tokens = 100};
