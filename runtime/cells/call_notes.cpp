@@ -18,7 +18,8 @@ constexpr std::size_t shown_tool_bytes = 64;
 constexpr std::size_t shown_shapes = 4;
 constexpr std::size_t least_shape_bytes = 120;
 constexpr std::size_t most_shape_bytes = 600;
-/// How much of the results is searched for a text, and of how many.
+// Bounds on a search for a text in the results: on that text, on the results together, and on their number.
+constexpr std::size_t sought_bytes = 128;
 constexpr std::size_t searched_bytes = std::size_t{1} << 20;
 constexpr std::uint64_t searched_calls = 1000;
 
@@ -148,7 +149,7 @@ std::vector<std::string> shape_notes(const Postmortem& script, std::size_t max_b
 bool printed_a_missing_value(const Postmortem& script) {
   const protocol::Symptoms& symptoms = script.end.symptoms;
   if (symptoms.printed_undefined) return true;
-  const std::string_view word = std::string_view(symptoms.suspect_word).substr(0, 32);
+  const std::string_view word = std::string_view(symptoms.suspect_word).substr(0, sought_bytes);
   return !word.empty() && script.examined_source().find(word) == std::string_view::npos &&
          find_in_results(script, word) == 0U;
 }
@@ -180,10 +181,15 @@ std::optional<std::string> long_integer_note(const Postmortem& script) {
   } else {
     note += '.';
   }
-  const std::uint64_t call = script.has_store ? find_in_results(script, example.exact.substr(0, 128)).value_or(0) : 0;
+  const std::string_view digits = std::string_view(example.exact).substr(0, sought_bytes);
+  const std::uint64_t call = script.has_store ? find_in_results(script, digits).value_or(0) : 0;
   const KeptCall* kept = script.kept.find_call(script.cell_id, call);
   if (kept == nullptr) return note;
-  if (protocol::JsonStringCursor(kept->value).is_in_string(kept->value.find(example.exact))) {
+  const std::string_view searched = std::string_view(kept->value).substr(0, searched_bytes);
+  const std::size_t offset = searched.find(digits);
+  // The digits were in the message of an error, which cannot be loaded by itself.
+  if (offset == std::string_view::npos) return note;
+  if (protocol::JsonStringCursor(searched).is_in_string(offset)) {
     return note +
            " To keep their digits, parse with JSON.parse(json, (key, value, { source }) => value > 2 ** 53 ? source : "
            "value).";

@@ -247,7 +247,8 @@ void Cell::perform(Action action) {
 
 void Cell::close() {
   lifecycle_.close();
-  const std::string_view error = utf8_head(std::string_view(result_.error).substr(0, result_.error.find('\n')), 200);
+  const std::string_view start = utf8_head(result_.error, 200);
+  const std::string_view error = start.substr(0, start.find('\n'));
   on_close_(concat(to_string(result_.status), error.empty() ? "" : ": ", error));
   if (hooks_.on_close) hooks_.on_close(id_);
   answer_observers();

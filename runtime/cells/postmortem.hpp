@@ -36,9 +36,10 @@ struct Postmortem {
   std::span<const std::string> further_notes{};
 
   std::string_view examined_source() const { return source.substr(0, examined_source_bytes); }
-  /// The first line of the error.
+  /// The first line of the error, or the start of a long one.
   std::string_view message() const {
-    return std::string_view(end.error).substr(0, 1024).substr(0, end.error.find('\n'));
+    const std::string_view start = std::string_view(end.error).substr(0, 1024);
+    return start.substr(0, start.find('\n'));
   }
 };
 

@@ -59,7 +59,7 @@ TEST(LongIntegers, ReachAToolWithTheirDigits) {
               HasSubstr("was passed on exactly, but arithmetic on it is not exact"));
 }
 
-TEST(LongIntegers, ThatCannotBeToldApartAreRefusedWithTheCure) {
+TEST(LongIntegers, ThatCannotBeToldApartAreRefusedWithAdvice) {
   const std::string ids = "[725653563933458433,725653563933458400]";
   for (const std::string argument : {"r[0]", "r[1]", "`${r[0]}`"}) {
     EXPECT_THAT(passed_on(ids, argument),
@@ -107,6 +107,13 @@ TEST(LongIntegers, AreRememberedInBoundedRoomAndNeverPassedOnWrongly) {
   EXPECT_EQ(after_ten_results(725653563933458401, 0), "725653563933458401");
   EXPECT_EQ(after_ten_results(725653563933458401, 100'000'000), "limit");
   EXPECT_EQ(after_ten_results(725653563933458400, 100'000'000, "\""), "725653563933458400");
+}
+
+TEST(LongIntegers, InAnErrorMessageAreNotSaidToBeKept) {
+  const auto refuse = [](const std::string&) -> std::string { throw ToolError("no order 9007199254740993"); };
+  EXPECT_EQ(run("await tools.get().catch(() => {}); text(9007199254740993)", {.tools = {{"get", refuse}}}).notes_text(),
+            "[toolcell] A number rounds integers beyond 2^53, so the script printed 9007199254740992 for "
+            "9007199254740993.");
 }
 
 TEST(LongIntegers, PrintAsJsonParseReadsThemButWithANote) {

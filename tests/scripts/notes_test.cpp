@@ -201,6 +201,16 @@ TEST(Notes, ShortenTheLongestRatherThanLoseTheLast) {
   EXPECT_THAT(text, ::testing::EndsWith("b\nlast"));
 }
 
+TEST(Notes, ReadOnlyTheStartOfALargeScriptOrResult) {
+  const std::string padding(mebibyte, 'x');
+  const Setting setting{.tools = {{"dump", giving(R"({"early":")" + padding + R"(","late":1})")}}};
+  const std::string source =
+      "await tools.dump(); throw new Error('y'.repeat(2 ** 20)); require('fs'); /* " + padding + " */ fetch('a')";
+  EXPECT_THAT(run(source, setting).notes_text(),
+              AllOf(HasSubstr("require is not available"), Not(HasSubstr("fetch is not")), HasSubstr("early: string"),
+                    Not(HasSubstr("late:"))));
+}
+
 TEST(Hints, NameWhatOnlyLenientModeAccepts) {
   expect_notes({{"console.log(1)", "print with text(value)"},
                 {"btoa('hi')", "bytes.toBase64()"},
