@@ -18,7 +18,7 @@ find_package(Boost REQUIRED CONFIG COMPONENTS url)
 toolcell_layer(bindings
   SOURCES exact_integers.cpp js.cpp lenient_natives.cpp natives.cpp prelude.cpp script_state.cpp symptoms.cpp
   USES toolcell_protocol V8::V8
-  PRIVATELY_USES Boost::url toolcell_source)
+  PRIVATELY_USES Boost::url)
 add_dependencies(toolcell_bindings lenient_bundle prelude_bundle)
 target_include_directories(toolcell_bindings PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 # The prelude is one string literal, longer than the standard obliges a compiler to accept.

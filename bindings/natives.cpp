@@ -121,9 +121,8 @@ v8::MaybeLocal<v8::Promise> refuse_import(v8::Local<v8::Context>, v8::Local<v8::
   // V8 turns the exception into the rejection of import()'s promise.
   v8::Isolate* isolate = v8::Isolate::GetCurrent();
   if (ScriptState::running_in(isolate) == nullptr) isolate->ThrowError("the script has ended");
-  guarded(isolate, [](const Js& js, ScriptState& script) -> Result {
-    js.raise(script.prelude().call(js, "messageError", {js.string("unsupported import in exec")}));
-  });
+  guarded(isolate,
+          [](const Js& js, ScriptState& script) -> Result { script.raise_error(js, "unsupported import in exec"); });
   return {};
 }
 

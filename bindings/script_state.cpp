@@ -48,13 +48,17 @@ ScriptState* ScriptState::running_in(v8::Isolate* isolate) {
   return state != nullptr && !state->ended_ ? state : nullptr;
 }
 
-void ScriptState::refuse(const Js& js, const std::string& message) const {
+void ScriptState::raise_error(const Js& js, std::string_view message) const {
+  js.raise(prelude_->call(js, "messageError", {js.string(message)}));
+}
+
+void ScriptState::raise_limit_error(const Js& js, std::string_view message) const {
   js.raise(prelude_->call(js, "limitError", {js.string(message)}));
 }
 
 std::optional<std::string> ScriptState::ask(const Js& js, protocol::Question question) {
   protocol::Answer answer = port_->ask(std::move(question));
-  if (answer.refusal) refuse(js, *answer.refusal);
+  if (answer.refusal) raise_limit_error(js, *answer.refusal);
   return std::move(answer.value);
 }
 
@@ -78,10 +82,9 @@ std::optional<std::string> ScriptState::load(const Js& js, std::string key) {
 std::string ScriptState::restore(const Js& js, const protocol::RoundedInteger& integer) {
   if (!symptoms_.restored_integer) symptoms_.restored_integer = integer;
   if (integer.alternative.empty()) return integer.exact;
-  const std::string message =
-      concat(integer.rounded, " is rounded, and may stand for ", integer.exact, " or ", integer.alternative,
-             ". Keep such integers as strings, and pass one as a number with JSON.rawJSON(\"", integer.exact, "\")");
-  js.raise(prelude_->call(js, "messageError", {js.string(message)}));
+  raise_error(js, concat(integer.rounded, " is rounded, and may stand for ", integer.exact, " or ", integer.alternative,
+                         ". Keep such integers as strings, and pass one as a number with JSON.rawJSON(\"",
+                         integer.exact, "\")"));
 }
 
 std::optional<std::string> ScriptState::exact_digits(const Js& js, double number) {
@@ -90,10 +93,8 @@ std::optional<std::string> ScriptState::exact_digits(const Js& js, double number
   // The host's own JSON parser would round a longer one again.
   const std::string_view sign = number < 0 ? "-" : "";
   if (!fits_in<std::int64_t>(concat(sign, integer->exact)) && !fits_in<std::uint64_t>(concat(sign, integer->exact))) {
-    const std::string message =
-        concat(sign, integer->exact, " has more than 64 bits, and would be rounded as a number.",
-               " Pass it as the string \"", sign, integer->exact, '"');
-    js.raise(prelude_->call(js, "messageError", {js.string(message)}));
+    raise_error(js, concat(sign, integer->exact, " has more than 64 bits, and would be rounded as a number.",
+                           " Pass it as the string \"", sign, integer->exact, '"'));
   }
   return concat(sign, restore(js, *integer));
 }
@@ -104,8 +105,9 @@ std::string ScriptState::with_exact_digits(const Js& js, std::string_view json) 
   std::size_t copied = 0;
   for (auto found = protocol::find_long_integer(json); found; found = protocol::find_long_integer(json, found->end())) {
     if (integers_.overflowed() && ExactIntegers::look_rounded(found->digits)) {
-      refuse(js, concat(found->digits, " may be rounded, and the script has received too many such integers to tell ",
-                        "(a quarter of limits.value_bytes). Pass it on from a script that reads fewer"));
+      raise_limit_error(
+          js, concat(found->digits, " may be rounded, and the script has received too many such integers to tell ",
+                     "(a quarter of limits.value_bytes). Pass it on from a script that reads fewer"));
     }
     if (const std::optional<protocol::RoundedInteger> integer = integers_.find_digits(found->digits)) {
       exact.append(json.substr(copied, found->offset - copied)).append(restore(js, *integer));
@@ -118,7 +120,7 @@ std::string ScriptState::with_exact_digits(const Js& js, std::string_view json) 
 std::string ScriptState::outgoing_json(const Js& js, v8::Local<v8::Value> json, std::string_view what) {
   std::string text = js.utf8(json);
   if (has_long_integers()) text = with_exact_digits(js, text);
-  if (const auto refusal = protocol::value_refusal(what, text, limits_)) refuse(js, *refusal);
+  if (const auto refusal = protocol::value_refusal(what, text, limits_)) raise_limit_error(js, *refusal);
   replace_lone_surrogate_escapes(text);
   return text;
 }
@@ -126,10 +128,10 @@ std::string ScriptState::outgoing_json(const Js& js, v8::Local<v8::Value> json, 
 v8::Local<v8::Promise> ScriptState::call(const Js& js, std::string tool, std::string arguments,
                                          v8::Local<v8::Value> failure) {
   if (calls_made_ >= limits_.calls)
-    refuse(js, protocol::over_limit("the script", concat(limits_.calls, " tool calls"), "calls"));
+    raise_limit_error(js, protocol::over_limit("the script", concat(limits_.calls, " tool calls"), "calls"));
   if (unanswered_bytes_ + arguments.size() > limits_.unanswered_bytes) {
-    refuse(js, protocol::over_limit("the arguments of unanswered calls", protocol::bytes_text(limits_.unanswered_bytes),
-                                    "unanswered_bytes"));
+    raise_limit_error(js, protocol::over_limit("the arguments of unanswered calls",
+                                               protocol::bytes_text(limits_.unanswered_bytes), "unanswered_bytes"));
   }
   const v8::Local<v8::Promise::Resolver> resolver = must(v8::Promise::Resolver::New(js.context()));
   unanswered_bytes_ += arguments.size();
@@ -140,7 +142,7 @@ v8::Local<v8::Promise> ScriptState::call(const Js& js, std::string tool, std::st
 
 std::uint64_t ScriptState::set_timer(const Js& js, v8::Local<v8::Function> callback, std::uint64_t delay_ms) {
   if (timers_.size() >= limits_.timers) {
-    refuse(js, protocol::over_limit("the script", concat(limits_.timers, " pending timers"), "timers"));
+    raise_limit_error(js, protocol::over_limit("the script", concat(limits_.timers, " pending timers"), "timers"));
   }
   timers_.try_emplace(++timers_set_, isolate_, callback);
   emit(protocol::SetTimer{timers_set_, delay_ms});

@@ -31,6 +31,8 @@ class ScriptState {
   static ScriptState* running_in(v8::Isolate* isolate);
 
   const Prelude& prelude() const { return *prelude_; }
+  /// Throws an error in JavaScript that prints as `message` alone.
+  [[noreturn]] void raise_error(const Js& js, std::string_view message) const;
 
   // What the script does. Each throws in JavaScript if a limit forbids it.
 
@@ -72,7 +74,7 @@ class ScriptState {
     std::size_t argument_bytes;
   };
 
-  [[noreturn]] void refuse(const Js& js, const std::string& message) const;
+  [[noreturn]] void raise_limit_error(const Js& js, std::string_view message) const;
   std::string restore(const Js& js, const protocol::RoundedInteger& integer);
   std::string with_exact_digits(const Js& js, std::string_view json);
   std::optional<PendingCall> take_call(std::uint64_t call);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "protocol/long_integers.hpp"
-#include "source/tokens.hpp"
 
 namespace toolcell::bindings {
 namespace {
@@ -29,7 +29,7 @@ void examine_printed_text(std::string_view text, ExactIntegers& integers, protoc
   text = text.substr(0, examined_bytes);
   if (text.find("[object Promise]") != std::string_view::npos) symptoms.printed_promise = true;
   for (const std::string_view word : {"undefined", "NaN", "[object Object]"}) {
-    if (symptoms.suspect_word.empty() && source::has_word(text, word)) symptoms.suspect_word = word;
+    if (symptoms.suspect_word.empty() && has_word(text, word)) symptoms.suspect_word = word;
   }
 }
 

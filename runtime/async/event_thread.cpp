@@ -6,6 +6,18 @@
 #include "base/quiet_thread.hpp"
 
 namespace toolcell {
+namespace {
+
+/// As `context.run()`, but spins before each sleep. Handlers come in bursts: a call is followed by its answer, and that
+/// by the next call.
+void run_spinning(boost::asio::io_context& context) {
+  while (!context.stopped()) {
+    if (!spin_until(std::chrono::microseconds(300), [&] { return context.poll() > 0 || context.stopped(); }))
+      context.run_one();
+  }
+}
+
+}  // namespace
 
 void run_reporting_exceptions(boost::asio::io_context& context, WhenIdle when_idle,
                               const DiagnosticHandler& on_diagnostic) {

@@ -3,8 +3,6 @@
 #include <chrono>
 #include <thread>
 
-#include <boost/asio/io_context.hpp>
-
 #include "async/clock.hpp"
 
 namespace toolcell {
@@ -18,15 +16,6 @@ bool spin_until(std::chrono::microseconds time, auto ready) {
     if (ready()) return true;
   }
   return false;
-}
-
-/// As `context.run()`, but spins before each sleep. Handlers come in runs: a call is followed by its answer, and that
-/// by the next call.
-inline void run_spinning(boost::asio::io_context& context) {
-  while (!context.stopped()) {
-    if (!spin_until(std::chrono::microseconds(300), [&] { return context.poll() > 0 || context.stopped(); }))
-      context.run_one();
-  }
 }
 
 }  // namespace toolcell

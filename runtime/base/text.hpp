@@ -32,7 +32,10 @@ std::size_t count_characters(std::string_view text);
 /// A `%` that starts no escape stays.
 std::string percent_decoded(std::string_view text);
 
-/// `list` has a space before and after each of its words.
+/// Whether `text` has `word` with no letter or digit next to it.
+bool has_word(std::string_view text, std::string_view word);
+
+/// Whether `word` is in `list`, which has a space before and after each of its words.
 bool is_in(std::string_view list, std::string_view word);
 
 }  // namespace toolcell

@@ -4,6 +4,7 @@
 #include <ctime>
 #include <functional>
 
+#include "async/clock.hpp"
 #include "base/charge.hpp"
 
 namespace toolcell::cells {
@@ -20,10 +21,6 @@ struct CellAccount {
 };
 
 /// The processor time that the calling thread has used.
-inline std::chrono::microseconds thread_cpu_time() {
-  timespec used{};
-  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-  return std::chrono::microseconds(used.tv_sec * 1'000'000 + used.tv_nsec / 1000);
-}
+inline std::chrono::microseconds thread_cpu_time() { return read_cpu_clock(CLOCK_THREAD_CPUTIME_ID); }
 
 }  // namespace toolcell::cells

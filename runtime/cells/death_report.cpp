@@ -6,8 +6,6 @@
 #include <cstring>
 #include <system_error>
 
-#include <boost/algorithm/string/trim.hpp>
-
 #include <toolcell/limits.hpp>
 
 #include "base/concat.hpp"
@@ -22,6 +20,14 @@ using protocol::Finished;
 
 /// The kernel's timer and its account of CPU time can differ by a tick.
 constexpr std::uint64_t cpu_tolerance_ms = 10;
+
+/// V8 surrounds a fatal error's message with empty lines and number signs.
+std::string without_v8_border(std::string message) {
+  constexpr std::string_view border = "#\n ";
+  message.erase(message.find_last_not_of(border) + 1);
+  message.erase(0, message.find_first_not_of(border));
+  return message;
+}
 
 Finished explain_exit(const protocol::Exited& exit, const protocol::CellProfile& profile,
                       const std::string& last_words) {
@@ -70,8 +76,7 @@ Finished memory_failure(const protocol::CellProfile& profile) {
 
 Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profile,
                        const protocol::LastWords& last_words) {
-  // V8 frames its message with empty lines and number signs.
-  const std::string words = boost::algorithm::trim_copy_if(last_words.text, boost::algorithm::is_any_of("#\n "));
+  const std::string words = without_v8_border(last_words.text);
   return std::visit(
       Overloaded{
           [&](const protocol::Exited& exit) {

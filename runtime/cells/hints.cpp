@@ -122,10 +122,9 @@ Hint shell_command(const Failure& failure) {
 }
 
 Hint module_use(const Failure& failure) {
-  if (!failure.message.starts_with("unsupported import") && !failure.has_top_level("import") &&
-      !failure.message.starts_with("Unsupported import")) {
-    return {};
-  }
+  const bool failed_at_it =
+      failure.message.starts_with("unsupported import") || failure.message.starts_with("Unsupported import");
+  if (!failed_at_it && !failure.has_top_level("import")) return {};
   return "There are no modules to import: use the functions of `tools`.";
 }
 

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <charconv>
 
-#include <nlohmann/json.hpp>
-
 #include <toolcell/json.hpp>
 
 #include "base/concat.hpp"
+#include "base/json_check.hpp"
 #include "base/text.hpp"
 #include "source/tokens.hpp"
 
@@ -65,7 +64,7 @@ std::string unescaped(std::string_view content) {
 bool is_json_container(std::string_view text) {
   text = trimmed(text);
   if (!text.starts_with('{') && !text.starts_with('[')) return false;
-  if (text.size() <= verified_bytes) return Json::accept(text);
+  if (text.size() <= verified_bytes) return !json_fault(text, JsonSyntax().max_depth);
   return trimmed(text.substr(1, 256)).find_first_of(text[0] == '{' ? "\"" : "\"{[0123456789") == 0;
 }
 

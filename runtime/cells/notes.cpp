@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/concat.hpp"
-#include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "cells/budget.hpp"
 #include "cells/call_notes.hpp"

@@ -4,7 +4,6 @@
 
 #include "base/concat.hpp"
 #include "base/text.hpp"
-#include "source/tokens.hpp"
 
 namespace toolcell::cells {
 namespace {
@@ -34,12 +33,12 @@ void RunningCommands::call_ended(const KeptCall& call) {
 }
 
 void RunningCommands::printed(std::string_view text) {
+  if (session_ids_.empty()) return;
   text = text.substr(0, searched_output_bytes);
   // Ids are small numbers, so "step 1" does not show that the model has seen one.
   const bool names_a_session = text.find("session") != std::string_view::npos;
-  std::erase_if(session_ids_, [&](const std::string& id) {
-    return trimmed(text) == id || (names_a_session && source::has_word(text, id));
-  });
+  std::erase_if(session_ids_,
+                [&](const std::string& id) { return trimmed(text) == id || (names_a_session && has_word(text, id)); });
 }
 
 std::string RunningCommands::note() const {

@@ -55,9 +55,8 @@ std::chrono::microseconds Worker::cpu_time() const {
   if (const auto* exit = end_ ? std::get_if<protocol::Exited>(&*end_) : nullptr)
     return std::chrono::microseconds(exit->cpu_microseconds);
   clockid_t clock{};
-  timespec used{};
-  if (pid_ == 0 || ::clock_getcpuclockid(pid_, &clock) != 0 || ::clock_gettime(clock, &used) != 0) return {};
-  return std::chrono::microseconds(used.tv_sec * 1'000'000 + used.tv_nsec / 1000);
+  if (pid_ == 0 || ::clock_getcpuclockid(pid_, &clock) != 0) return {};
+  return read_cpu_clock(clock);
 }
 
 std::size_t Worker::memory_growth() {

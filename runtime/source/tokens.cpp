@@ -136,14 +136,6 @@ std::string_view without_leading_comments(std::string_view source) {
   }
 }
 
-bool has_word(std::string_view text, std::string_view word) {
-  for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
-    const std::size_t end = at + word.size();
-    if ((at == 0 || !is_alphanumeric(text[at - 1])) && (end == text.size() || !is_alphanumeric(text[end]))) return true;
-  }
-  return false;
-}
-
 std::string_view leading_name(std::string_view text) {
   // Names are searched for in the source, which would take quadratic time if they could be as long as it.
   text = text.substr(0, 128);

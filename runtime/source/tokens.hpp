@@ -63,9 +63,6 @@ std::vector<Token> tokenize(std::string_view source);
 /// `source` without its leading white space, comments and byte order mark.
 std::string_view without_leading_comments(std::string_view source);
 
-/// Whether `text` has `word` with no letter or digit next to it.
-bool has_word(std::string_view text, std::string_view word);
-
 /// The identifier that `text` starts with, which may be empty. A very long one is cut.
 std::string_view leading_name(std::string_view text);
 

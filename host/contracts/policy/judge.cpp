@@ -10,7 +10,6 @@
 
 #include "base/concat.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 #include "policy/command_match.hpp"
 #include "policy/glob.hpp"
 #include "policy/shell_script.hpp"

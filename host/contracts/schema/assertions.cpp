@@ -5,7 +5,6 @@
 
 #include "base/concat.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 #include "schema/checker.hpp"
 
 namespace toolcell::schema {

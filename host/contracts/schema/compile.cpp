@@ -5,7 +5,6 @@
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 #include "schema/graph.hpp"
 #include "schema/linker.hpp"
 

@@ -8,7 +8,6 @@
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 #include "schema/graph.hpp"
 #include "schema/portable.hpp"
 #include "schema/reference.hpp"
@@ -49,7 +48,7 @@ bool has(const Json& list, const Json& value) {
   return list.is_array() ? std::ranges::count(list.get_ref<const Json::array_t&>(), value) > 0 : list == value;
 }
 
-bool has_type(const Json& schema, const char* name) { return schema.contains("type") && has(schema["type"], name); }
+bool has_type(const Json& schema, const char* name) { return has(field(schema, "type"), name); }
 
 /// The type that a schema without one plainly means, or null.
 Json implied_type(const Json& schema) {
@@ -118,7 +117,7 @@ class Exporter {
     for (const auto& [key, value] : members_of(source)) {
       const bool says_nothing = (key == "default" && value.is_null()) || (key == "uniqueItems" && value == false) ||
                                 (key == "$id" && &source == root_) ||
-                                (key == "format" && !(value.is_string() && is_in(formats, value.get<std::string>())));
+                                (key == "format" && !is_in(formats, text_of(value)));
       if (says_nothing || (ignores_siblings && !is_in(annotations, key))) continue;
       if (is_in(refused, key)) refuse(key, path, "the strict subset does not have it");
       if (key.starts_with("exclusiveM") && value.is_boolean()) refuse(key, path, "it must be a number");
@@ -223,10 +222,9 @@ class Exporter {
     if (source.value("additionalProperties", Json(false)) != false)
       refuse("additionalProperties", path, "it must be false");
     auto required = source.value("required", std::set<std::string>());
-    const Json none = Json::object();
     Json::object_t properties;
     Json names = Json::array();
-    for (const auto& [name, schema] : members_of(source.contains("properties") ? source["properties"] : none)) {
+    for (const auto& [name, schema] : members_of(field(source, "properties"))) {
       properties_.use(1, "properties", path);
       characters_.use(count_characters(name), "properties", path);
       Json property = convert(schema, pointer_to(path + "/properties", name), levels);

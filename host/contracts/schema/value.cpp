@@ -72,7 +72,7 @@ void append_canonical(std::string& out, const Json& value) {
       append_canonical(out, member->second);
     }
   } else {
-    out += value.dump();
+    out += JsonText(value).text();
   }
   out += ';';
 }
@@ -120,7 +120,7 @@ bool is_multiple(const Json& number, const Json& divisor) {
 
 std::string show(const Json& value) {
   if (value.is_string()) return show_name(value.get_ref<const std::string&>());
-  return value.is_structured() ? concat("an ", value.type_name()) : value.dump();
+  return value.is_structured() ? concat("an ", value.type_name()) : JsonText(value).release();
 }
 
 std::string show_name(std::string_view name) {
