@@ -14,7 +14,7 @@ namespace {
 
 using protocol::find_long_integer;
 
-constexpr std::size_t first_tidy_bytes = std::size_t{1} << 20U;
+constexpr std::size_t least_deduplicated_bytes = std::size_t{1} << 20U;
 
 double nearest_number(std::string_view digits) {
   double number = 0;
@@ -46,8 +46,9 @@ bool could_be_rounded(std::string_view digits, double number) {
 }  // namespace
 
 ExactIntegers::ExactIntegers(std::size_t max_bytes)
-    : max_bytes_(std::clamp<std::size_t>(max_bytes, first_tidy_bytes, std::numeric_limits<std::uint32_t>::max())),
-      tidy_at_(first_tidy_bytes) {}
+    : max_bytes_(
+          std::clamp<std::size_t>(max_bytes, least_deduplicated_bytes, std::numeric_limits<std::uint32_t>::max())),
+      deduplicate_at_(least_deduplicated_bytes) {}
 
 bool ExactIntegers::look_rounded(std::string_view digits) { return could_be_rounded(digits, nearest_number(digits)); }
 
@@ -72,7 +73,7 @@ void ExactIntegers::receive_source(std::string_view source) {
 void ExactIntegers::receive(Form form, std::string_view digits) {
   received_a_number_ = received_a_number_ || form != Form::other_text;
   if (overflowed_) return;
-  if (tidy_at_ && received_.size() + 1 + digits.size() > *tidy_at_) remove_repeats();
+  if (deduplicate_at_ && received_.size() + 1 + digits.size() > *deduplicate_at_) remove_repeats();
   if (received_.size() + 1 + digits.size() <= max_bytes_) {
     received_.append(1, static_cast<char>(form)).append(digits);
     return;
@@ -95,8 +96,8 @@ void ExactIntegers::remove_repeats() {
   received_ = std::move(distinct);
   index_.clear();
   indexed_ = 0;
-  tidy_at_ = std::min(std::max(4 * received_.size(), first_tidy_bytes), max_bytes_);
-  if (received_.size() > max_bytes_ / 2) tidy_at_.reset();
+  deduplicate_at_ = std::min(std::max(4 * received_.size(), least_deduplicated_bytes), max_bytes_);
+  if (received_.size() > max_bytes_ / 2) deduplicate_at_.reset();
 }
 
 std::string_view ExactIntegers::digits_at(std::size_t offset) const {

@@ -56,7 +56,7 @@ class ExactIntegers {
   std::string received_;
   std::size_t max_bytes_;
   /// The size past which `received_` is rid of its repeats. That is given up once it frees too little room.
-  std::optional<std::size_t> tidy_at_;
+  std::optional<std::size_t> deduplicate_at_;
   bool overflowed_ = false;
   /// Otherwise all were parts of strings, which JavaScript does not round.
   bool received_a_number_ = false;

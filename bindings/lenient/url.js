@@ -20,7 +20,7 @@ const escaped = (text, delimiters = "") =>
  * One more layer of escapes carries all of those through unchanged.
  * @param {unknown} url
  */
-function shielded(url) {
+function doublyEscaped(url) {
   const [reference, ...fragment] = escaped(wellFormed(url).trim().replace(/[\t\n\r]/g, "")).split("#");
   const authority = /^(?:[a-z][\w+.-]*:)?\/\/[^/?]*/i.exec(reference)?.[0] ?? "";
   const rest = encodeURI(reference.slice(authority.length));
@@ -32,7 +32,7 @@ function shielded(url) {
  * @param {unknown} [base]
  */
 function partsOf(url, base = url) {
-  const parts = web.parseUrl(shielded(url), shielded(base));
+  const parts = web.parseUrl(doublyEscaped(url), doublyEscaped(base));
   if (!parts) return undefined;
   for (const [name, part] of Object.entries(parts)) Reflect.set(parts, name, decodeURIComponent(part));
   parts.port &&= `${Number(parts.port)}`;

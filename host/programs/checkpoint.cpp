@@ -16,7 +16,7 @@ constexpr int format_version = 1;
 constexpr std::size_t full_bytes = std::size_t{1} << 20;
 constexpr std::size_t full_entries = 10'000;
 
-ProgramError damage(const std::string& what) { return {program_error::bad_checkpoint, what}; }
+ProgramError bad_checkpoint(const std::string& what) { return {program_error::bad_checkpoint, what}; }
 
 std::string checksum_of(const Json& item) {
   // This kind of JSON sorts its keys, which stores such as jsonb reorder.
@@ -30,7 +30,7 @@ std::string checksum_of(const Json& item) {
 template <class Number>
 Number number_of(const Json& value, Number most = std::numeric_limits<Number>::max()) {
   if (!value.is_number_integer() || value.get<std::uint64_t>() > static_cast<std::uint64_t>(most))
-    throw damage("a checkpoint has a number that is out of range");
+    throw bad_checkpoint("a checkpoint has a number that is out of range");
   return value.get<Number>();
 }
 
@@ -50,7 +50,7 @@ Opening read_opening(const Json& entry) {
 
 void advance(History& history, std::uint64_t number, Stage stage) {
   if (number == 0 || number > history.calls.size() || history.calls[number - 1].stage == Stage::ended) {
-    throw damage(concat("a checkpoint refers to call ", number, ", which was not open"));
+    throw bad_checkpoint(concat("a checkpoint refers to call ", number, ", which was not open"));
   }
   history.calls[number - 1].stage = std::max(history.calls[number - 1].stage, stage);
 }
@@ -81,7 +81,7 @@ void read_entry(History& history, const Json& entry) {
   } else if (kind == "timer") {
     history.deliveries.push_back({time_of(entry), number});
   } else {
-    throw damage("a checkpoint has an entry that is unknown or out of place");
+    throw bad_checkpoint("a checkpoint has an entry that is unknown or out of place");
   }
 }
 
@@ -101,7 +101,7 @@ void verify_checkpoint(const Json& checkpoint) {
         concat("a checkpoint has version ", version.dump(), ", and this toolcell reads only version ", format_version));
   }
   if (version != format_version || text_field(checkpoint, "checksum") != checksum_of(checkpoint)) {
-    throw damage("a checkpoint is damaged: it does not match its checksum");
+    throw bad_checkpoint("a checkpoint is damaged: it does not match its checksum");
   }
 }
 
@@ -110,14 +110,15 @@ History Journal::resume(const std::vector<Json>& checkpoints) try {
   for (const Json& item : checkpoints) {
     const auto [sequence, first] = *in_order.emplace(number_of<std::uint64_t>(item.at("sequence")), &item).first;
     if (first->at("checksum") != item.at("checksum")) {
-      throw damage(concat("two checkpoints have the sequence number ", sequence, ", so the program ran in two places"));
+      throw bad_checkpoint(
+          concat("two checkpoints have the sequence number ", sequence, ", so the program ran in two places"));
     }
   }
   History history;
   for (const auto& [sequence, item] : in_order) {
-    if (sequence != sequence_) throw damage(concat("checkpoint ", sequence_, " is missing"));
+    if (sequence != sequence_) throw bad_checkpoint(concat("checkpoint ", sequence_, " is missing"));
     if (text_field(*item, "previous") != previous_) {
-      throw damage(concat("checkpoint ", sequence, " is from another run than the one before it"));
+      throw bad_checkpoint(concat("checkpoint ", sequence, " is from another run than the one before it"));
     }
     for (const Json& entry : item->at("entries")) read_entry(history, entry);
     previous_ = item->at("checksum");
@@ -125,7 +126,7 @@ History Journal::resume(const std::vector<Json>& checkpoints) try {
   }
   return history;
 } catch (const Json::exception& error) {
-  throw damage(concat("a checkpoint is malformed: ", error.what()));
+  throw bad_checkpoint(concat("a checkpoint is malformed: ", error.what()));
 }
 
 void Journal::record(const Opening& opening) {

@@ -7,7 +7,7 @@
 #include "async/completion.hpp"
 #include "base/json_fields.hpp"
 #include "base/script_name.hpp"
-#include "cells/budget.hpp"
+#include "cells/output_budget.hpp"
 #include "cells/pacing.hpp"
 #include "session/person_tools.hpp"
 #include "session/pragma.hpp"

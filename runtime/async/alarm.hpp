@@ -14,8 +14,8 @@ namespace toolcell {
 /// Calls back at a deadline that can be moved, and never after it has been destroyed.
 class Alarm {
  public:
-  Alarm(const boost::asio::any_io_executor& executor, std::function<void()> ring)
-      : timer_(executor), state_(std::make_shared<State>(State{std::move(ring)})) {}
+  Alarm(const boost::asio::any_io_executor& executor, std::function<void()> callback)
+      : timer_(executor), state_(std::make_shared<State>(State{std::move(callback)})) {}
 
   /// Moving the deadline later costs nothing, so the alarm may ring early: look at the time, and set it again.
   void set(std::optional<Time> deadline) {
@@ -26,13 +26,13 @@ class Alarm {
       const std::shared_ptr<State> state = weak.lock();
       if (cancelled || !state) return;
       state->armed = false;
-      state->ring();
+      state->callback();
     });
   }
 
  private:
   struct State {
-    std::function<void()> ring;
+    std::function<void()> callback;
     bool armed = false;
   };
 

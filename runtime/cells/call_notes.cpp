@@ -32,14 +32,14 @@ std::string_view words_for(CallOutcome outcome) {
 }
 
 /// The expression that gives the call's value to a later script, or an empty one.
-std::string expression_for(const Postmortem& script, const Entry& call) {
+std::string expression_for(const EndedScript& script, const Entry& call) {
   const KeptCall* kept = script.kept.find_call(script.cell_id, call.number);
   if (!script.has_store || kept == nullptr || kept->truncated || kept->value.empty()) return {};
   const std::string expression = load_expression(call_key(script.cell_id, call.number));
   return call.outcome == CallOutcome::invalid_result ? expression + ".result" : expression;
 }
 
-std::string summary_of(const Postmortem& script, const Entry& call) {
+std::string summary_of(const EndedScript& script, const Entry& call) {
   const std::string summary = concat(label_of(call), ' ', words_for(call.outcome));
   if (const std::string expression = expression_for(script, call); !expression.empty()) {
     return concat(summary, ": ", expression);
@@ -65,7 +65,7 @@ std::string describe_value(const JsonShape& shape, std::string_view expression, 
 }
 
 /// The first of the script's results that has `text` in it. 0 if none has, and nothing if that cannot be known.
-std::optional<std::uint64_t> find_in_results(const Postmortem& script, std::string_view text) {
+std::optional<std::uint64_t> find_in_results(const EndedScript& script, std::string_view text) {
   std::size_t searched = 0;
   for (std::uint64_t number = 1; number <= script.calls.ended(); ++number) {
     const KeptCall* call = script.kept.find_call(script.cell_id, number);
@@ -85,7 +85,7 @@ std::string describe_rounding(const protocol::RoundedInteger& integer) {
 
 }  // namespace
 
-std::string calls_note(const Postmortem& script) {
+std::string calls_note(const EndedScript& script) {
   const CallHistory& calls = script.calls;
   std::vector<Entry> sample = calls.sample;
   std::ranges::sort(sample, {}, &Entry::number);
@@ -103,7 +103,7 @@ std::string calls_note(const Postmortem& script) {
   return note;
 }
 
-std::optional<std::string> kept_calls_note(const Postmortem& script) {
+std::optional<std::string> kept_calls_note(const EndedScript& script) {
   if (!script.has_store) return std::nullopt;
   std::vector<std::string> sentences;
   if (script.calls.sample.size() < script.calls.ended() && script.kept.has_calls(script.cell_id)) {
@@ -117,7 +117,7 @@ std::optional<std::string> kept_calls_note(const Postmortem& script) {
   return sentences.empty() ? std::nullopt : std::optional(join(sentences, " "));
 }
 
-std::vector<std::string> shape_notes(const Postmortem& script, std::size_t max_bytes) {
+std::vector<std::string> shape_notes(const EndedScript& script, std::size_t max_bytes) {
   struct Shown {
     const Entry* call;
     JsonShape shape;
@@ -146,7 +146,7 @@ std::vector<std::string> shape_notes(const Postmortem& script, std::size_t max_b
   return notes;
 }
 
-bool printed_a_missing_value(const Postmortem& script) {
+bool printed_a_missing_value(const EndedScript& script) {
   const protocol::Symptoms& symptoms = script.end.symptoms;
   if (symptoms.printed_undefined) return true;
   const std::string_view word = std::string_view(symptoms.suspect_word).substr(0, sought_bytes);
@@ -154,7 +154,7 @@ bool printed_a_missing_value(const Postmortem& script) {
          find_in_results(script, word) == 0U;
 }
 
-std::vector<std::string> unread_failure_notes(const Postmortem& script) {
+std::vector<std::string> unread_failure_notes(const EndedScript& script) {
   std::vector<std::string> notes;
   for (const Entry& call : script.calls.sample) {
     if (call.place <= script.end.results_taken || call.error.empty() || notes.size() == 3) continue;
@@ -163,7 +163,7 @@ std::vector<std::string> unread_failure_notes(const Postmortem& script) {
   return notes;
 }
 
-std::optional<std::string> long_integer_note(const Postmortem& script) {
+std::optional<std::string> long_integer_note(const EndedScript& script) {
   const protocol::Symptoms& symptoms = script.end.symptoms;
   const std::vector<protocol::RoundedInteger>& printed = symptoms.printed_integers;
   if (printed.empty() && !symptoms.restored_integer) return std::nullopt;

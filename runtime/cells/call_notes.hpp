@@ -7,26 +7,26 @@
 #include <string>
 #include <vector>
 
-#include "cells/postmortem.hpp"
+#include "cells/ended_script.hpp"
 
 namespace toolcell::cells {
 
 /// Says which calls took effect and where their results are kept, so that a retry does not repeat them.
-std::string calls_note(const Postmortem& script);
+std::string calls_note(const EndedScript& script);
 
 /// How to read the calls that calls_note() has no room for, and how many results could not be kept.
-std::optional<std::string> kept_calls_note(const Postmortem& script);
+std::optional<std::string> kept_calls_note(const EndedScript& script);
 
 /// The types of the results that the script had, the latest first, in about `max_bytes` together.
-std::vector<std::string> shape_notes(const Postmortem& script, std::size_t max_bytes);
+std::vector<std::string> shape_notes(const EndedScript& script, std::size_t max_bytes);
 
 /// Whether the script printed what a misread result gives, such as `undefined`, and no result or literal explains it.
-bool printed_a_missing_value(const Postmortem& script);
+bool printed_a_missing_value(const EndedScript& script);
 
 /// For calls that failed after the script had stopped looking.
-std::vector<std::string> unread_failure_notes(const Postmortem& script);
+std::vector<std::string> unread_failure_notes(const EndedScript& script);
 
 /// For integers that were too large for a JavaScript number.
-std::optional<std::string> long_integer_note(const Postmortem& script);
+std::optional<std::string> long_integer_note(const EndedScript& script);
 
 }  // namespace toolcell::cells

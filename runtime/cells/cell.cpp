@@ -6,8 +6,8 @@
 #include "base/overloaded.hpp"
 #include "base/tokens.hpp"
 #include "base/utf8.hpp"
-#include "cells/budget.hpp"
 #include "cells/notes.hpp"
+#include "cells/output_budget.hpp"
 #include "cells/pacing.hpp"
 #include "protocol/limit_text.hpp"
 

@@ -222,7 +222,7 @@ bool ends_in_value(std::string_view source) {
   return !last->has_effect || contains(callee, ".") || std::ranges::adjacent_find(tokens, gives_value) != tokens.end();
 }
 
-Failure failure_of(const Postmortem& script) {
+Failure failure_of(const EndedScript& script) {
   const std::string_view source = script.examined_source();
   const std::string_view code = without_leading_comments(source);
   Failure failure{.message = script.message(),
@@ -241,7 +241,7 @@ Failure failure_of(const Postmortem& script) {
 
 }  // namespace
 
-std::vector<std::string> hints_on_failure(const Postmortem& script) {
+std::vector<std::string> hints_on_failure(const EndedScript& script) {
   const Cause cause = script.end.cause;
   if (cause != Cause::syntax && cause != Cause::script && cause != Cause::tool) return {};
   const Failure failure = failure_of(script);
@@ -279,7 +279,7 @@ std::optional<std::string> hint_on_escapes(std::string_view source) {
   return {};
 }
 
-std::optional<std::string> hint_on_silence(const Postmortem& script) {
+std::optional<std::string> hint_on_no_output(const EndedScript& script) {
   if (script.source.size() > examined_source_bytes || script.end.ran_as_function) return {};
   if (starts_with_uncalled_function(script.source)) {
     return "The script defines a function that did not run: call it with await, or send its body alone.";

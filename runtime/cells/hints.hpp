@@ -8,17 +8,17 @@
 #include <string_view>
 #include <vector>
 
-#include "cells/postmortem.hpp"
+#include "cells/ended_script.hpp"
 
 namespace toolcell::cells {
 
 /// The known reasons why the script failed, and why it would fail again once those were mended.
-std::vector<std::string> hints_on_failure(const Postmortem& script);
+std::vector<std::string> hints_on_failure(const EndedScript& script);
 
 /// For a template literal that silently loses a backslash, as in `grep '\d'`.
 std::optional<std::string> hint_on_escapes(std::string_view source);
 
 /// For a script that completed without printing, storing or calling anything.
-std::optional<std::string> hint_on_silence(const Postmortem& script);
+std::optional<std::string> hint_on_no_output(const EndedScript& script);
 
 }  // namespace toolcell::cells

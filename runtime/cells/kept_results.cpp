@@ -89,7 +89,7 @@ KeptResults::Script& KeptResults::touch(const std::string& cell_id) {
 void KeptResults::add(Script& script, EntryId id, Entry entry) {
   const std::size_t bytes = bytes_of(entry);
   if (!script.entries.emplace(id, std::move(entry)).second) return;
-  script.claims.push({bytes, id});
+  script.sizes.push({bytes, id});
   bytes_ += bytes;
   // A script stays in the list when it has no entries left, so that it still knows what it has lost.
   for (auto oldest = scripts_.rbegin(); bytes_ > max_bytes_;) {
@@ -102,13 +102,13 @@ void KeptResults::add(Script& script, EntryId id, Entry entry) {
 }
 
 void KeptResults::drop_largest(Script& script) {
-  const auto [bytes, id] = script.claims.top();
-  script.claims.pop();
+  const auto [bytes, id] = script.sizes.top();
+  script.sizes.pop();
   bytes_ -= bytes;
   if (const auto dropped = script.entries.extract(id); id.first == Kind::call && !dropped.mapped().truncated) {
     ++script.calls_lost;
   }
-  if (script.entries.empty()) script.claims = {};
+  if (script.entries.empty()) script.sizes = {};
 }
 
 void KeptResults::keep_call(const std::string& cell_id, std::uint64_t number, KeptCall call) {

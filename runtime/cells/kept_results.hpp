@@ -67,18 +67,18 @@ class KeptResults {
   /// An output or a source has only a `value`, which is plain text.
   using Entry = KeptCall;
 
-  struct Claim {
+  struct EntrySize {
     std::size_t bytes = 0;
     EntryId id{};
 
     /// The greatest is the largest, and of equals the oldest.
-    bool operator<(const Claim& other) const { return std::pair(bytes, other.id) < std::pair(other.bytes, id); }
+    bool operator<(const EntrySize& other) const { return std::pair(bytes, other.id) < std::pair(other.bytes, id); }
   };
 
   struct Script {
     std::string cell_id{};
     std::map<EntryId, Entry> entries{};
-    std::priority_queue<Claim> claims{};
+    std::priority_queue<EntrySize> sizes{};
     std::uint64_t last_call = 0;
     std::uint64_t outputs = 0;
     std::size_t calls_lost = 0;

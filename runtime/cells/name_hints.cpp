@@ -88,7 +88,7 @@ std::optional<std::string> missing_global(std::string_view name) {
 
 class NameHints {
  public:
-  NameHints(const Postmortem& script, const Tokens& tokens) : script_(&script), tokens_(&tokens) {}
+  NameHints(const EndedScript& script, const Tokens& tokens) : script_(&script), tokens_(&tokens) {}
 
   std::vector<std::string> find() && {
     const std::string_view failed_name = undefined_name();
@@ -253,7 +253,7 @@ class NameHints {
         nearest.empty() ? "ALL_TOOLS lists those that there are." : concat("Nearest: ", join(nearest, ", "), '.')));
   }
 
-  const Postmortem* script_;
+  const EndedScript* script_;
   const Tokens* tokens_;
   std::vector<std::string> hints_;
   std::vector<std::string> bare_tools_;
@@ -264,7 +264,7 @@ class NameHints {
 
 }  // namespace
 
-std::vector<std::string> hints_on_names(const Postmortem& script, const std::vector<source::Token>& tokens) {
+std::vector<std::string> hints_on_names(const EndedScript& script, const std::vector<source::Token>& tokens) {
   return NameHints(script, tokens).find();
 }
 

@@ -4,9 +4,9 @@
 
 #include "base/concat.hpp"
 #include "base/utf8.hpp"
-#include "cells/budget.hpp"
 #include "cells/call_notes.hpp"
 #include "cells/hints.hpp"
+#include "cells/output_budget.hpp"
 
 namespace toolcell::cells {
 namespace {
@@ -48,13 +48,13 @@ std::string pointer_to(const protocol::Location& place, std::string_view source)
   return concat("At line ", place.line, ", column ", place.column, ":\n", before, after, '\n', indent, '^');
 }
 
-void add_call_notes(Notes& notes, const Postmortem& script) {
+void add_call_notes(Notes& notes, const EndedScript& script) {
   if (script.calls.ended() == 0) return;
   notes.push_back(calls_note(script));
   add_notes(notes, kept_calls_note(script));
 }
 
-void add_failure_notes(Notes& notes, const Postmortem& script) {
+void add_failure_notes(Notes& notes, const EndedScript& script) {
   const protocol::Finished& end = script.end;
   if (end.location) notes.push_back(pointer_to(*end.location, script.source));
   add_notes(notes, hints_on_failure(script));
@@ -63,7 +63,7 @@ void add_failure_notes(Notes& notes, const Postmortem& script) {
 }
 
 /// Returns whether the model has yet to see what the results look like.
-bool add_success_notes(Notes& notes, const Postmortem& script) {
+bool add_success_notes(Notes& notes, const EndedScript& script) {
   const std::size_t calls = script.calls.ended();
   add_notes(notes, unread_failure_notes(script));
   if (script.calls.total(CallOutcome::cancelled) > 0) {
@@ -71,10 +71,10 @@ bool add_success_notes(Notes& notes, const Postmortem& script) {
     return false;
   }
   if (calls == 0) {
-    if (!script.left_a_trace) add_notes(notes, hint_on_silence(script));
+    if (!script.printed_or_stored) add_notes(notes, hint_on_no_output(script));
     return false;
   }
-  if (!script.left_a_trace) {
+  if (!script.printed_or_stored) {
     notes.push_back(concat(calls, calls == 1 ? " tool call" : " tool calls",
                            " ran, but nothing was printed. Pass text() what you want to see."));
     return true;
@@ -85,7 +85,7 @@ bool add_success_notes(Notes& notes, const Postmortem& script) {
 }
 
 /// Mistakes that do not in themselves make a script fail.
-void add_symptom_notes(Notes& notes, const Postmortem& script) {
+void add_symptom_notes(Notes& notes, const EndedScript& script) {
   const protocol::Symptoms& symptoms = script.end.symptoms;
   if (symptoms.printed_promise) notes.emplace_back("A promise was printed in place of its value. An await is missing.");
   if (symptoms.text_dropped_values) {
@@ -106,7 +106,7 @@ void add_symptom_notes(Notes& notes, const Postmortem& script) {
 
 }  // namespace
 
-std::vector<std::string> notes_on(const Postmortem& script) {
+std::vector<std::string> notes_on(const EndedScript& script) {
   const bool failed = script.end.cause != Cause::none;
   Notes notes;
   if (failed) add_failure_notes(notes, script);

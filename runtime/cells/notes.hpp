@@ -7,13 +7,13 @@
 #include <string_view>
 #include <vector>
 
+#include "cells/ended_script.hpp"
 #include "cells/output_buffer.hpp"
-#include "cells/postmortem.hpp"
 
 namespace toolcell::cells {
 
 /// Most useful first. Empty when there is nothing to say, which is the usual case.
-std::vector<std::string> notes_on(const Postmortem& script);
+std::vector<std::string> notes_on(const EndedScript& script);
 
 /// A note that repeats the start of `error`, if the budget has cut that out of `items`.
 std::optional<std::string> note_on_lost_error(std::string_view error, const std::vector<OutputItem>& items);

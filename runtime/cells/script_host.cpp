@@ -335,7 +335,7 @@ std::vector<std::string> ScriptHost::conclude(const protocol::Finished& end, boo
                    .has_store = !steering_,
                    .missing_tool = missing_tool_,
                    .missing_kept_key = missing_kept_key_,
-                   .left_a_trace = printed_or_notified_ || stored,
+                   .printed_or_stored = printed_or_notified_ || stored,
                    .further_notes = result_notes_});
 }
 

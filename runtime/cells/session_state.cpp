@@ -7,8 +7,8 @@
 #include "base/helper_check.hpp"
 #include "base/random.hpp"
 #include "base/utf8.hpp"
-#include "cells/budget.hpp"
 #include "cells/cell.hpp"
+#include "cells/output_budget.hpp"
 #include "protocol/limit_text.hpp"
 
 namespace toolcell::cells {

@@ -41,7 +41,7 @@ Worker::Worker(std::shared_ptr<TemplateProcess> parent, std::uint64_t id, protoc
       socket_(std::move(socket)),
       has_stripper_(parent_->has_stripper()) {}
 
-Worker::~Worker() { parent_->dismiss(id_); }
+Worker::~Worker() { parent_->kill_worker(id_); }
 
 void Worker::when_ended(std::function<void()> callback) {
   if (end_) {
@@ -82,7 +82,7 @@ TemplateProcess::TemplateProcess(const boost::asio::any_io_executor& executor, s
       control_(executor),
       error_output_(check(::memfd_create("toolcell-worker", MFD_CLOEXEC), "making a file for the worker's errors")),
       start_deadline_(executor, [this] {
-        if (is_starting()) shared_from_this()->lose("did not answer");
+        if (is_starting()) shared_from_this()->mark_lost("did not answer");
       }) {
   check_helper_programs();
   auto [ours, theirs] = socket_pair(SOCK_SEQPACKET);
@@ -119,7 +119,7 @@ void TemplateProcess::wait_until_ready() {
     if (await(control_.native_handle(), POLLIN, start_timeout_ms)) {
       receive();
     } else {
-      lose("did not answer");
+      mark_lost("did not answer");
     }
   }
   if (lost_) throw std::runtime_error(lost_->reason);
@@ -158,7 +158,7 @@ void TemplateProcess::load_stripper() {
   send(protocol::LoadStripper{}, {});
 }
 
-void TemplateProcess::dismiss(std::uint64_t worker) {
+void TemplateProcess::kill_worker(std::uint64_t worker) {
   if (workers_.erase(worker) > 0) send(protocol::Kill{worker}, {});
 }
 
@@ -204,10 +204,10 @@ void TemplateProcess::receive() {
       if (error == 0) {
         handle(protocol::from_frame<protocol::Report>(packet.frame));
       } else {
-        lose(describe_wait_status(reap()));
+        mark_lost(describe_wait_status(reap()));
       }
     } catch (const protocol::Violation& violation) {
-      lose(concat("sent ", violation.what()));
+      mark_lost(concat("sent ", violation.what()));
     }
   }
 }
@@ -217,7 +217,7 @@ void TemplateProcess::handle(const protocol::Report& report) {
                  [&](const protocol::Ready& ready) {
                    ready_ = ready.version == protocol::version;
                    if (!ready_)
-                     lose(concat("is version ", ready.version, ", but this library needs ", protocol::version));
+                     mark_lost(concat("is version ", ready.version, ", but this library needs ", protocol::version));
                  },
                  [&](const protocol::Forked& forked) {
                    if (const auto worker = workers_.find(forked.process); worker != workers_.end())
@@ -231,7 +231,7 @@ void TemplateProcess::handle(const protocol::Report& report) {
              report);
 }
 
-void TemplateProcess::lose(const std::string& why) {
+void TemplateProcess::mark_lost(const std::string& why) {
   if (pid_ != 0) reap();
   std::string printed(1024, '\0');
   printed.resize(

@@ -90,13 +90,13 @@ class TemplateProcess : public std::enable_shared_from_this<TemplateProcess> {
  private:
   friend class Worker;
 
-  void dismiss(std::uint64_t worker);
+  void kill_worker(std::uint64_t worker);
   void send(const protocol::Order& order, Descriptor attached);
   void flush();
   void listen();
   void receive();
   void handle(const protocol::Report& report);
-  void lose(const std::string& why);
+  void mark_lost(const std::string& why);
   /// Returns the wait status.
   int reap();
   /// The memory that a fork starts with, and shares with the template.

@@ -9,16 +9,16 @@ namespace toolcell::protocol {
 namespace {
 
 /// The arguments of sendmsg or recvmsg for one buffer and one descriptor.
-class Envelope {
+class MessageHeader {
  public:
-  Envelope(char* data, std::size_t size) : bytes_{.iov_base = data, .iov_len = size} {
+  MessageHeader(char* data, std::size_t size) : bytes_{.iov_base = data, .iov_len = size} {
     header_.msg_iov = &bytes_;
     header_.msg_iovlen = 1;
     header_.msg_control = control_.data();
     header_.msg_controllen = control_.size();
   }
-  Envelope(const Envelope&) = delete;
-  Envelope& operator=(const Envelope&) = delete;
+  MessageHeader(const MessageHeader&) = delete;
+  MessageHeader& operator=(const MessageHeader&) = delete;
 
   msghdr* header() { return &header_; }
 
@@ -50,18 +50,18 @@ class Envelope {
 }  // namespace
 
 int send_packet(int socket, const Packet& packet) {
-  Envelope envelope(const_cast<char*>(packet.frame.data()), packet.frame.size());
-  envelope.attach(packet.attached);
-  return TEMP_FAILURE_RETRY(::sendmsg(socket, envelope.header(), MSG_NOSIGNAL)) < 0 ? errno : 0;
+  MessageHeader message(const_cast<char*>(packet.frame.data()), packet.frame.size());
+  message.attach(packet.attached);
+  return TEMP_FAILURE_RETRY(::sendmsg(socket, message.header(), MSG_NOSIGNAL)) < 0 ? errno : 0;
 }
 
 int receive_packet(int socket, Packet& packet) {
   std::array<char, max_packet_bytes> bytes;
-  Envelope envelope(bytes.data(), bytes.size());
-  const auto count = TEMP_FAILURE_RETRY(::recvmsg(socket, envelope.header(), MSG_CMSG_CLOEXEC));
+  MessageHeader message(bytes.data(), bytes.size());
+  const auto count = TEMP_FAILURE_RETRY(::recvmsg(socket, message.header(), MSG_CMSG_CLOEXEC));
   if (count <= 0) return count == 0 ? EPIPE : errno;
   packet.frame.assign(bytes.data(), static_cast<std::size_t>(count));
-  packet.attached = envelope.detach();
+  packet.attached = message.detach();
   return 0;
 }
 

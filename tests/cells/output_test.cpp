@@ -5,7 +5,7 @@
 
 #include "base/concat.hpp"
 #include "base/utf8.hpp"
-#include "cells/budget.hpp"
+#include "cells/output_budget.hpp"
 
 namespace toolcell::cells {
 namespace {

@@ -65,7 +65,7 @@ class Judge {
   Verdict on_call(const Intent& intent) && {
     for (const std::string& script : intent.commands) on_script(script);
     for (const auto& path : intent.paths) on_path(path.lexically_normal(), intent.paths_ignore_case);
-    if (intent.commands.empty() && intent.paths.empty()) settle({}, concat("the tool ", tool_));
+    if (intent.commands.empty() && intent.paths.empty()) add_part({}, concat("the tool ", tool_));
     if (intent.leaves_sandbox && !may_leave_sandbox_)
       raise({.decision = Decision::ask, .reason = "the call asks to run outside the sandbox"});
     return std::move(verdict_);
@@ -77,7 +77,7 @@ class Judge {
   }
 
   /// Counts one part of the call. If no rule named it, what holds for the tool holds for it.
-  void settle(Ruling ruling, std::string_view subject) {
+  void add_part(Ruling ruling, std::string_view subject) {
     ruling.outside_sandbox = ruling.outside_sandbox || for_tool_.outside_sandbox;
     if (!ruling.by_rule) ruling.verdict = for_tool_.verdict;
     if (ruling.verdict.reason.empty()) ruling.verdict.reason = concat("no rule of the policy allows ", subject);
@@ -92,7 +92,7 @@ class Judge {
       for (const Command& command : script.commands) on_plain_command(command);
     }
     if (!is_plain || script.commands.empty())
-      settle({}, concat(in_backticks(text), ", which is more than plain commands joined by &&, ||, | or ;"));
+      add_part({}, concat(in_backticks(text), ", which is more than plain commands joined by &&, ||, | or ;"));
 
     const bool is_indirect = !is_plain || std::ranges::any_of(script.commands, launches_another);
     const auto words = is_indirect ? loose_words(text) : std::vector<std::string>();
@@ -108,7 +108,7 @@ class Judge {
                                                              : resembles(command, rule->command) == Match::yes;
       if (matches) ruling.add(*rule, in_backticks(join(rule->command, " ")));
     }
-    settle(std::move(ruling), in_backticks(join(texts_of(command), " ")));
+    add_part(std::move(ruling), in_backticks(join(texts_of(command), " ")));
   }
 
   /// Looks for the command of an ask or deny rule wherever the script could hide it.
@@ -136,7 +136,7 @@ class Judge {
       if (in_any_case ? path_matches(lower_case(rule->path), lower_case(path)) : path_matches(rule->path, path))
         ruling.add(*rule, subject);
     }
-    settle(std::move(ruling), subject);
+    add_part(std::move(ruling), subject);
   }
 
   std::string_view tool_;

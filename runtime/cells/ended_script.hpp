@@ -16,7 +16,7 @@ namespace toolcell::cells {
 inline constexpr std::size_t examined_source_bytes = std::size_t{64} << 10;
 
 /// What is known about a script once it has ended.
-struct Postmortem {
+struct EndedScript {
   const protocol::Finished& end;
   std::string_view cell_id;
   std::string_view source;
@@ -31,7 +31,7 @@ struct Postmortem {
   /// The last key of a kept result that it loaded in vain.
   std::string_view missing_kept_key{};
   /// It printed, notified or stored something.
-  bool left_a_trace = false;
+  bool printed_or_stored = false;
   /// Such as those that came with its calls' results, and from CellHooks::closing_notes.
   std::span<const std::string> further_notes{};
 

@@ -1,4 +1,4 @@
-#include "cells/budget.hpp"
+#include "cells/output_budget.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -46,7 +46,7 @@ void add_text(std::vector<OutputItem>& items, HeldText held, std::size_t tokens,
   if (held.gap_offset < held.text.size()) items.push_back(text_item(held.text.substr(held.gap_offset)));
 }
 
-std::vector<OutputItem> untouched(std::vector<HeldEntry> held) {
+std::vector<OutputItem> without_cutting(std::vector<HeldEntry> held) {
   std::vector<OutputItem> items;
   for (HeldEntry& entry : held) {
     std::visit(Overloaded{
@@ -76,7 +76,7 @@ std::vector<OutputItem> cut_as_one_text(std::vector<HeldEntry> held, std::size_t
     }
     joined.text += piece.text;
   }
-  if (joined.text.size() <= bytes_in(tokens)) return untouched(std::move(held));
+  if (joined.text.size() <= bytes_in(tokens)) return without_cutting(std::move(held));
 
   const std::string warning = truncation_warning(tokens_in(joined.text.size()), total_lines(joined.text));
   std::vector<OutputItem> items;
@@ -150,7 +150,7 @@ std::optional<Gap> gather_many_gaps(std::vector<HeldEntry>& held) {
 std::vector<OutputItem> to_items(std::vector<HeldEntry> held, std::optional<std::size_t> max_tokens) {
   const auto cut = std::ranges::any_of(held, is_or_was_media) ? cut_item_by_item : cut_as_one_text;
   const std::optional<Gap> total = gather_many_gaps(held);
-  std::vector<OutputItem> items = max_tokens ? cut(std::move(held), *max_tokens) : untouched(std::move(held));
+  std::vector<OutputItem> items = max_tokens ? cut(std::move(held), *max_tokens) : without_cutting(std::move(held));
   if (total) items.push_back(gap_item(*total, "across this observation, "));
   return items;
 }
@@ -176,7 +176,7 @@ UncutText uncut_text(const std::vector<HeldEntry>& held) {
     if (const Gap* gap = gap_in(entry)) uncut.lost_bytes += gap->text_bytes;
     if (!std::holds_alternative<OutputItem>(entry)) texts.push_back(entry);
   }
-  uncut.text = Observation{.items = untouched(std::move(texts))}.text();
+  uncut.text = Observation{.items = without_cutting(std::move(texts))}.text();
   return uncut;
 }
 
