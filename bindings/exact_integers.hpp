@@ -55,10 +55,10 @@ class ExactIntegers {
   /// For each integer its Form, then its digits.
   std::string received_;
   std::size_t max_bytes_;
-  /// The size past which `received_` is rid of its repeats. That is given up once it frees too little room.
+  /// The size at which repeats are next removed from `received_`. None once doing so frees too little room.
   std::optional<std::size_t> deduplicate_at_;
   bool overflowed_ = false;
-  /// Otherwise all were parts of strings, which JavaScript does not round.
+  /// If false, all the integers were parts of strings, which JavaScript does not round.
   bool received_a_number_ = false;
   std::size_t indexed_ = 0;
   std::unordered_map<double, Candidates> index_;

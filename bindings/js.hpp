@@ -31,7 +31,7 @@ T must(v8::Maybe<T> maybe) {
   return maybe.FromJust();
 }
 
-/// Shows that an isolate and its context are entered, and wraps V8's sharper calls. Lives on the stack only.
+/// Shows that an isolate and its context are entered, and wraps V8's error-prone calls. Lives on the stack only.
 class Js {
  public:
   explicit Js(v8::Isolate* isolate) : isolate_(isolate), context_(isolate->GetCurrentContext()) {}

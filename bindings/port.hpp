@@ -4,7 +4,7 @@
 
 namespace toolcell::bindings {
 
-/// A script's only way to the world. A cell puts its socket behind this; a test puts a list.
+/// A script's only connection to the host. A cell implements it with its socket, and a test with a list of events.
 class Port {
  public:
   virtual ~Port() = default;

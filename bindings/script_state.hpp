@@ -43,7 +43,7 @@ class ScriptState {
   std::optional<std::string> load(const Js& js, std::string key);
   /// The JSON of the integer that `number` was rounded from, if any. Throws in JavaScript if that cannot be passed on.
   std::optional<std::string> exact_digits(const Js& js, double number);
-  /// Makes `json` fit to leave the script. `what` names it in a refusal.
+  /// Restores the exact integers of `json`, checks its limits, and replaces lone surrogates. `what` names it in errors.
   std::string outgoing_json(const Js& js, v8::Local<v8::Value> json, std::string_view what);
   v8::Local<v8::Promise> call(const Js& js, std::string tool, std::string arguments, v8::Local<v8::Value> failure);
   std::uint64_t set_timer(const Js& js, v8::Local<v8::Function> callback, std::uint64_t delay_ms);

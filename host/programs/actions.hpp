@@ -28,7 +28,7 @@ struct Reply {
   std::any content{};
 };
 
-/// One thing that the client has sent. Only a stepped program heeds anything but `reply`.
+/// One thing that the client has sent. The members after `reply` apply only to a stepped program.
 struct Input {
   std::optional<Reply> reply{};
   /// The number of the timer to fire, or 0.

@@ -73,7 +73,7 @@ class Journal {
 
   /// How many checkpoints the program has had, in all processes.
   std::uint64_t checkpoints_made() const { return sequence_; }
-  /// How many it takes to hold all that has been recorded.
+  /// How many checkpoints it takes to hold all that has been recorded.
   std::uint64_t checkpoints_needed() const { return sequence_ + (entries_.empty() ? 0 : 1); }
   const std::string& last_checksum() const { return previous_; }
   /// Whether so much is new that it should go into a checkpoint now, though nothing waits for one.

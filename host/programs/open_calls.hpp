@@ -9,7 +9,7 @@
 
 namespace toolcell::programs {
 
-/// A program's calls that have been dispatched and have not ended. The cell's limit on unanswered calls bounds them.
+/// A program's calls that have been dispatched and have not ended. Limits::calls bounds them.
 class OpenCalls {
  public:
   enum class State {

@@ -22,7 +22,7 @@ std::uint64_t call_number_in(std::string_view id);
 /// Throws ProgramError unless a run that opened as `recorded` can go on with the code and settings of `here`.
 void check_opening(const Opening& recorded, const Opening& here);
 
-/// Holds a script's calls to those that its checkpoints record.
+/// Checks that a script repeats the calls that its checkpoints record.
 class Replay {
  public:
   explicit Replay(std::vector<RecordedCall> recorded = {}) : recorded_(std::move(recorded)) {}

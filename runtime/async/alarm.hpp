@@ -17,7 +17,8 @@ class Alarm {
   Alarm(const boost::asio::any_io_executor& executor, std::function<void()> callback)
       : timer_(executor), state_(std::make_shared<State>(State{std::move(callback)})) {}
 
-  /// Moving the deadline later costs nothing, so the alarm may ring early: look at the time, and set it again.
+  /// Moving the deadline later costs nothing, so the callback may come early. It should check the time, and set the
+  /// alarm again.
   void set(std::optional<Time> deadline) {
     if (!deadline || (state_->armed && timer_.expiry() <= *deadline)) return;
     state_->armed = true;

@@ -18,13 +18,13 @@ enum class WhenIdle : bool { sleep, spin_first };
 void run_reporting_exceptions(boost::asio::io_context& context, WhenIdle when_idle,
                               const DiagnosticHandler& on_diagnostic);
 
-/// A thread that runs an event loop in that way, spinning, with every signal blocked.
+/// A thread that calls run_reporting_exceptions with `spin_first`, and has every signal blocked.
 class EventThread {
  public:
   explicit EventThread(DiagnosticHandler on_diagnostic);
   EventThread(const EventThread&) = delete;
   EventThread& operator=(const EventThread&) = delete;
-  /// Waits until the loop has run out of work or been stopped. On the thread itself, it lets the loop end unwatched.
+  /// Waits until the loop has run out of work or been stopped. Called on the thread itself, it detaches the thread.
   ~EventThread();
 
   /// Shared, for whatever may post to the loop or hold its timers after this object has gone.

@@ -7,12 +7,12 @@
 
 namespace toolcell {
 
-/// A total of what some objects hold. They may outlive its owner, and end on any thread.
+/// A total of the bytes that some objects hold. They may outlive its owner, and be destroyed on any thread.
 using Meter = std::shared_ptr<std::atomic<std::size_t>>;
 
 inline Meter make_meter() { return std::make_shared<std::atomic<std::size_t>>(0); }
 
-/// Counts on a meter for as long as it lives.
+/// Adds `amount` to a meter for as long as it lives.
 class Charge {
  public:
   Charge(Meter meter, std::size_t amount) : meter_(std::move(meter)), amount_(amount) { *meter_ += amount_; }

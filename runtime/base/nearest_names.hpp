@@ -6,7 +6,7 @@
 
 namespace toolcell {
 
-/// Up to three of `names` that `wanted` may have been meant for, likeliest first.
+/// Up to three of `names` that `wanted` may be a mistake for, likeliest first.
 std::vector<std::string> nearest_names(std::string_view wanted, std::vector<std::string> names);
 
 }  // namespace toolcell

@@ -24,7 +24,7 @@ class ProcessStatus {
       : text_(text_of(process == ::getpid() ? "/proc/self/status" : concat("/proc/", listed_pid(process), "/status"))) {
   }
 
-  /// The pid of a process that has been reaped may be a stranger's. This tells.
+  /// Detects a pid that has been reaped and given to an unrelated process.
   bool is_child_of(pid_t parent) const { return number("PPid") == listed_pid(parent); }
 
   /// The private writable memory, which is what RLIMIT_DATA counts.

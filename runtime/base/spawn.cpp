@@ -43,7 +43,7 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
 }
 
 pid_t spawn_program(std::vector<std::string> arguments, std::vector<int> descriptors) {
-  // One with a low number would be overwritten before its turn came.
+  // A descriptor below `count` could be overwritten by an earlier dup2, so it is moved out of that range.
   const int count = static_cast<int>(descriptors.size());
   std::vector<Descriptor> moved;
   for (int& fd : descriptors) {

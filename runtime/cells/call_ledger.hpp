@@ -28,10 +28,10 @@ struct CallHistory {
     std::size_t place = 0;
   };
 
-  /// A few of them, in the order in which they ended. The latest of each tool and outcome stays longest, so that one
-  /// payment is still here after a thousand lookups.
+  /// A few of the calls, in the order in which they ended. The latest of each tool and outcome stays longest, so that
+  /// one payment is still here after a thousand lookups.
   std::vector<Entry> sample{};
-  /// Of all of them, by outcome.
+  /// How many calls had each outcome.
   std::array<std::size_t, call_outcome_count> totals{};
 
   std::size_t total(CallOutcome outcome) const { return totals.at(static_cast<std::size_t>(outcome)); }
@@ -39,7 +39,7 @@ struct CallHistory {
   void add(Entry entry);
 };
 
-/// The host's own account of one cell's calls. The cell keeps to the same limits, but is not trusted to.
+/// The host's own record of one cell's calls. The cell applies the same limits, but the host does not trust it to.
 class CallLedger {
  public:
   struct Pending {
@@ -47,7 +47,7 @@ class CallLedger {
     /// The key in `tools`.
     std::string tool{};
     std::size_t argument_bytes = 0;
-    /// A copy to keep with the result, if they are short.
+    /// A copy of the arguments to keep with the result, if they are short.
     std::string arguments{};
     std::stop_source stop{};
     bool waiting_for_person = false;

@@ -23,7 +23,7 @@ std::vector<std::string> shape_notes(const EndedScript& script, std::size_t max_
 /// Whether the script printed what a misread result gives, such as `undefined`, and no result or literal explains it.
 bool printed_a_missing_value(const EndedScript& script);
 
-/// For calls that failed after the script had stopped looking.
+/// For calls that failed, but whose failure the script ended too soon to see.
 std::vector<std::string> unread_failure_notes(const EndedScript& script);
 
 /// For integers that were too large for a JavaScript number.

@@ -27,13 +27,13 @@ class Cell : public std::enable_shared_from_this<Cell> {
 
   void observe_first(Observer observer);
   void observe_again(Observer observer);
-  /// Cancels the observation with this ticket, if it is the cell's.
+  /// Cancels the present observation, if it has this ticket.
   void abandon(std::uint64_t ticket);
   void yield_now();
   void terminate(Observer terminator);
-  /// Terminates the script, and leaves the result for whoever comes.
+  /// Terminates the script, and keeps the result for the next observer.
   void interrupt();
-  /// Terminates the script, and keeps the result for nobody but a present observer.
+  /// Terminates the script, and closes the cell. Only a present observer gets the result.
   void discard();
 
   // These three ignore a call that is no longer pending.
@@ -96,7 +96,8 @@ class Cell : public std::enable_shared_from_this<Cell> {
   std::unique_ptr<ScriptHost> script_;
   /// Is valid while the script runs.
   MemoryBudget::Place in_budget_;
-  /// What the host has spent on the script. The kernel's timer knows nothing of it, so `cpu_alarm_` watches the sum.
+  /// The CPU time that the host has spent for the script. The kernel's timer does not count it, so `cpu_alarm_` watches
+  /// the sum.
   std::chrono::microseconds charged_cpu_time_{};
   std::optional<Alarm> cpu_alarm_;
   /// The script is being stopped, so only its output still counts.

@@ -29,7 +29,7 @@ void CellProcess::launch() {
   ++launches_;
   worker_ = pool_->take(profile_);
   if (channel_) channel_->close();
-  // A cell cannot honestly write a frame that is larger than its memory, slack included.
+  // A cell that keeps to the protocol cannot write a frame larger than its memory, with the slack above the limit.
   channel_ = std::make_shared<Channel>(executor_, worker_->take_socket(), profile_.memory_bytes + 32 * mebibyte);
   channel_->send(start_frame_);
   channel_->listen(*this);

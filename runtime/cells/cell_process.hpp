@@ -40,7 +40,7 @@ class CellProcess final : private Channel::Listener {
   boost::asio::any_io_executor executor_;
   WorkerPool* pool_;
   protocol::CellProfile profile_;
-  /// Kept until the process shows a sign of life, in case another is needed.
+  /// Kept until the process sends its first event, in case it dies and another must be given the script.
   std::string start_frame_;
   int launches_ = 0;
   EventHandler on_event_;

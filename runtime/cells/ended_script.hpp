@@ -28,11 +28,11 @@ struct EndedScript {
   bool has_store = true;
   /// The last name that the script looked for in `tools` and did not find.
   std::string_view missing_tool{};
-  /// The last key of a kept result that it loaded in vain.
+  /// The last key of a kept result that it tried to load and did not find.
   std::string_view missing_kept_key{};
   /// It printed, notified or stored something.
   bool printed_or_stored = false;
-  /// Such as those that came with its calls' results, and from CellHooks::closing_notes.
+  /// Notes to pass on as they are, such as those that came with its calls' results, and from CellHooks::closing_notes.
   std::span<const std::string> further_notes{};
 
   std::string_view examined_source() const { return source.substr(0, examined_source_bytes); }

@@ -1,7 +1,7 @@
 #pragma once
 
-// The habits of models that go wrong in a cell, and a sentence for each. These are guesses from the error and the
-// source. They only ever add a note, and read at most `examined_source_bytes` of the source.
+// Mistakes that models often make in scripts, and a sentence of advice for each. These are guesses from the error and
+// the source. They only ever add a note, and read at most `examined_source_bytes` of the source.
 
 #include <optional>
 #include <string>

@@ -21,7 +21,7 @@ class Lifecycle {
 
   enum class Action {
     none,
-    /// Turn the new observer away, since there is one already.
+    /// Refuse the new observer, since there is one already.
     refuse,
     /// Answer the observer with the output so far.
     yield,
@@ -29,7 +29,7 @@ class Lifecycle {
     hand_over,
     /// Stop the script, which has had its wall time, then report that with end().
     time_out,
-    /// Stop the script if it still runs, and forget the cell: nobody has come for it.
+    /// Stop the script if it still runs, and forget the cell: it has been unobserved for too long.
     expire,
   };
 
@@ -51,7 +51,7 @@ class Lifecycle {
 
   /// While paused, the cell's clocks stand still.
   void set_paused(Time now, bool paused);
-  /// No timed yield comes before `time`. When that is lifted, the script gets a moment to finish.
+  /// No timed yield comes before `time`. When `time` is withdrawn, the script gets a moment to finish.
   void put_off_yield(Time now, std::optional<Time> time);
 
   /// When tick() will next have something to do.

@@ -62,7 +62,7 @@ Json Observation::to_model_output() const {
 
 std::string script_error_text(std::string_view error) { return concat("Script error:\n", error); }
 
-// By their size alone, tiny ones would take many times the limit.
+// Counted by their size alone, tiny notifications would take many times the limit in memory.
 std::size_t notification_cost(std::string_view text) { return std::max<std::size_t>(text.size(), 32); }
 
 std::string_view to_string(Status status) {

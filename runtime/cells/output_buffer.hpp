@@ -56,7 +56,7 @@ class OutputBuffer {
   /// Everything since the last call, in order.
   std::vector<HeldEntry> take();
 
-  /// Of the texts and media that it holds.
+  /// The size of the texts and media that it holds.
   std::size_t bytes() const;
 
  private:

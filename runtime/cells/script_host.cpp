@@ -186,7 +186,8 @@ void ScriptHost::deliver(Delivery delivery) {
   process_.channel().send(std::move(frames));
 }
 
-/// The accounts change when the script's do, since a replay is sent ahead of the calls and timers that it answers.
+/// A call or timer ends when the script takes its delivery, not when that is sent: a replay sends its deliveries before
+/// the script has made the calls and timers that they answer.
 void ScriptHost::begin_turn() {
   Turn& turn = turns_.front();
   if (!turn.call) {

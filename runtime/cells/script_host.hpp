@@ -32,7 +32,7 @@ class ScriptHost {
   ScriptHost(SessionShared& session, Owner owner, std::string source, std::shared_ptr<const ToolDirectory> tools,
              std::optional<Steering> steering, CellProcess::EventHandler on_event);
 
-  // Requests from the script. Each throws protocol::Violation for one that no honest cell makes.
+  // Requests from the script. Each throws protocol::Violation for one that only a compromised cell would make.
   void serve(protocol::Call call);
   void serve(const protocol::SetTimer& request);
   void serve(const protocol::ClearTimer& request);
@@ -67,7 +67,7 @@ class ScriptHost {
   void begin_turn();
   /// Appends the frame that gives the script a result, and returns what is to be kept of it.
   KeptCall append_result(std::string& frames, std::uint64_t call, ToolResult result, std::string call_id);
-  /// Closes a pending call's account, and keeps its outcome.
+  /// Removes a pending call from the ledger, and keeps its outcome.
   std::optional<CallLedger::Pending> end_call(std::uint64_t call, KeptCall outcome);
   protocol::Answer load(const std::string& key);
   protocol::Answer answer(protocol::Question question);
@@ -83,7 +83,7 @@ class ScriptHost {
   std::string source_;
   std::shared_ptr<const ToolDirectory> tools_;
   std::optional<Steering> steering_;
-  /// The first is under way.
+  /// The script is taking the first of these.
   std::list<Turn> turns_;
   std::uint64_t deliveries_ = 0;
   CallLedger calls_;
@@ -95,7 +95,7 @@ class ScriptHost {
   RunningCommands running_commands_;
   std::string missing_tool_;
   std::string missing_kept_key_;
-  /// The first few of ToolResult::note that differ, and at the end the other notes that need no diagnosis.
+  /// The first few distinct values of ToolResult::note. conclude() adds those of the store, commands and harness.
   std::vector<std::string> result_notes_;
   CellProcess process_;
 };

@@ -43,7 +43,7 @@ class SessionState {
   std::shared_ptr<SessionShared> shared_;
   std::map<std::uint64_t, std::shared_ptr<Cell>> cells_;
   std::uint64_t cells_started_ = 0;
-  /// How the latest closed cells ended, for a model that waits for one again.
+  /// The ids of the latest closed cells and how each ended, for a model that waits for one again.
   std::deque<std::pair<std::string, std::string>> endings_;
   bool closed_ = false;
 };

@@ -11,7 +11,7 @@
 namespace toolcell::cells {
 namespace {
 
-/// Without a charge for its bookkeeping, a store of tiny entries would take many times its limit.
+/// Without a fixed cost for each entry, a store of tiny entries would take many times its limit.
 constexpr std::size_t entry_overhead = 64;
 
 /// How many full stores may be in memory at once.

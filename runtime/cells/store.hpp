@@ -30,7 +30,7 @@ class Store {
 
     /// Null if nothing is stored under the key.
     const std::string* load(const std::string& key) const;
-    /// Returns the limit that this would break, and then changes nothing.
+    /// If the write would break a limit, this returns the refusal and changes nothing.
     std::optional<std::string> write(std::string key, std::string json);
     bool has_written() const { return !writes_.empty(); }
     /// Merges the written keys into the store. Nothing else may be called afterwards.

@@ -33,7 +33,7 @@ class Worker {
   const protocol::CellProfile& profile() const { return profile_; }
   /// Can be written to at once, even before the process exists.
   Descriptor take_socket() { return std::move(socket_); }
-  /// Set once the process is known to have ended, or nobody is left to tell.
+  /// Set once the process is known to have ended, or its template is lost.
   const std::optional<ProcessEnd>& end() const { return end_; }
   /// Calls back, at once if need be, when end() is set.
   void when_ended(std::function<void()> callback);
@@ -50,8 +50,8 @@ class Worker {
   std::uint64_t id_;
   protocol::CellProfile profile_;
   Descriptor socket_;
-  /// 0 until the template has reported the fork. Only the template may signal it, since only it knows that it is
-  /// current.
+  /// 0 until the template has reported the fork. Only the template may signal the process, since only it knows that
+  /// the pid has not been reused.
   pid_t pid_ = 0;
   std::optional<ProcessEnd> end_;
   std::function<void()> on_end_;

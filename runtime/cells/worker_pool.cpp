@@ -9,7 +9,7 @@
 namespace toolcell::cells {
 namespace {
 
-/// A template's forks share its hash seed and address layout, so it does not serve for ever.
+/// A template's forks share its hash seed and address layout, so it is replaced after this many.
 constexpr std::uint64_t forks_per_template = 2000;
 
 /// Sessions with different limits need different spares. Those of this many profiles are kept.

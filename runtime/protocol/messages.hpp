@@ -115,7 +115,7 @@ enum class Topic : std::uint8_t {
   notify,
 };
 
-/// The script stands still until the host sends an Answer.
+/// The script is blocked until the host sends an Answer.
 struct Question {
   Topic topic = Topic::has_tool;
   std::string key{};

@@ -94,7 +94,7 @@ std::variant<std::string, Refusal> Stripper::strip(const Js& js, std::string_vie
     result = run(js.isolate(), source);
     worth_keeping = source.size() < long_source_bytes;
   } catch (const JsThrew&) {
-    // A trap leaves the module's memory in disorder.
+    // A trap may leave the module's memory inconsistent.
     worth_keeping = false;
   }
   if (!worth_keeping) {

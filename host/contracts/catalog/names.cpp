@@ -62,7 +62,7 @@ std::string fit_for_provider(std::string_view name) {
 std::string flat_provider_name(const ToolSpec& spec) {
   std::string declared = qualified_name(spec.name_space, spec.name);
   if (spec.script_name.empty() && fit_for_provider(declared) == declared) return declared;
-  // Without its letters, a name in another script could be that of a tool which is added later.
+  // Without its letters, a name in another alphabet could be that of a tool which is added later.
   const bool lost_letters = spec.script_name.empty() && !is_ascii(declared);
   return fit_for_provider(lost_letters ? unique_name(spec.name_space, spec.name) : name_in_scripts(spec));
 }

@@ -63,7 +63,7 @@ const std::multimap<std::string, std::string>& synonyms() {
   return pairs;
 }
 
-/// "repo" meets "repository", in either direction. Numbers do not: 10 is not short for 100.
+/// "repo" matches "repository", in either direction. Numbers do not: 10 is not short for 100.
 void allow_abbreviations(Alternatives& alternatives, const std::string& stem, const SearchIndex& index) {
   if (stem.size() < least_prefix_bytes || !std::ranges::all_of(stem, is_lower)) return;
   // So many words start with any three letters that these are an abbreviation only if the tools use them as a word.

@@ -15,7 +15,7 @@ struct Word {
 };
 
 /// Gives `use` each word of `text` that is worth searching for. A compound comes in its parts and whole, so that
-/// "GitHub" meets both "github" and "git_hub".
+/// "GitHub" matches both "github" and "git_hub".
 void for_each_word(std::string_view text, const std::function<void(const Word&)>& use);
 
 }  // namespace toolcell::catalog

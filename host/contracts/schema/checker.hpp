@@ -121,7 +121,8 @@ class Checker {
   std::size_t skipped_ = 0;
   /// The resources that have been entered, outermost first. Kept only for `$dynamicRef`.
   std::vector<const Resource*> resources_;
-  /// What took long to find out. Recursive alternatives would otherwise be exponential in the depth of the value.
+  /// The outcomes that were costly to find. Recursive alternatives would otherwise be exponential in the depth of the
+  /// value.
   std::map<std::pair<const Node*, const Json*>, Outcome> known_;
   std::vector<Failure>* failures_ = nullptr;
   std::vector<Step> steps_;

@@ -103,7 +103,7 @@ void add_bounds(const Place& schema, bool is_upper, Dialect dialect, Node& node)
   if (exclusive && !is_flag) add(exclusive, true);
 }
 
-/// The keywords that have no subschemas, but for `pattern` and `required`.
+/// The keywords that have no subschemas, except `pattern` and `required`.
 void add_assertions(const Place& schema, Dialect dialect, Node& node) {
   if (const Place type = schema["type"]) node.keywords.emplace_back(Type{read_types(type)});
   if (const Place value = schema["const"]) node.keywords.emplace_back(read_choice({value}));

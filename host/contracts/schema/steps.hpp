@@ -6,7 +6,7 @@
 
 namespace toolcell::schema {
 
-/// Is asked after every `steps_per_slice` of a check whether it should go on, and must not throw. Empty for always.
+/// Says, after every `steps_per_slice` steps, whether a check should go on. It must not throw. If empty, checks go on.
 using KeepGoing = std::function<bool()>;
 
 /// About 25 microseconds of work.

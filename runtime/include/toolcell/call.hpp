@@ -26,7 +26,7 @@ struct ToolCall {
   std::string name{};
   /// Empty if the script passed nothing. toolcell::Host fills in `{}` for a function tool.
   JsonText arguments{};
-  /// Is asked to stop when nobody waits for the result any more.
+  /// A stop is requested when nobody waits for the result any more.
   std::stop_token stop{};
   /// The request that led to the call. toolcell::Host always sets it, and a bare Runtime never does.
   std::shared_ptr<const RequestContext> context{};
@@ -57,7 +57,7 @@ class ToolError : public std::runtime_error {
   JsonText details_;
 };
 
-/// What a call comes to: a value, or an error.
+/// The result of a call: a value, or an error.
 struct ToolResult {
   ToolResult(const Json& json) : value(json) {}
   ToolResult(JsonText json) : value(std::move(json)) {}

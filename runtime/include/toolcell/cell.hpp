@@ -1,6 +1,6 @@
 #pragma once
 
-// What is said to and about a cell, the run of one script.
+// The requests, settings and hooks of a cell, which is the run of one script.
 
 #include <chrono>
 #include <cstddef>

@@ -38,7 +38,7 @@ struct Limits {
 
   /// The JSON text of one argument, result or stored value.
   std::size_t value_bytes = 64 * mebibyte;
-  /// The nesting of the same.
+  /// How deeply the arrays and objects of such a value may nest.
   std::size_t value_depth = 127;
   /// Tool calls in the life of one cell.
   std::size_t calls = 100'000;
@@ -57,7 +57,7 @@ struct Limits {
   std::size_t running_calls = 64;
   /// Output held between two observations of a cell that has no budget. Its head and tail stay, with the gap marked.
   std::size_t output_bytes = 32 * mebibyte;
-  /// The same, in items, with or without a budget.
+  /// The number of output items held between two observations, with or without a budget.
   std::size_t output_items = 32'768;
   /// The results of the session's latest scripts, and output that a budget cut, which later scripts can load. The
   /// oldest make room.

@@ -96,7 +96,8 @@ class SessionBase {
 
   /// Throws std::logic_error if waiting for the session here would never end: on its own executor, or after fork().
   void check_may_block() const;
-  /// Whether such a wait is sure to end, as a destructor needs. An executor of the harness's may have stopped.
+  /// Whether a blocking call here is sure to return, as a destructor needs. False with an executor of the harness's,
+  /// which may have stopped.
   bool can_be_waited_for() const;
   /// Whether this process is a fork of the one that opened the session. Nothing may be asked of the session then.
   bool is_in_fork() const;
@@ -180,7 +181,7 @@ class Runtime {
   /// Answers a call. A CallIdError harms no cell; `ended` is to be expected when an answer races with a cancellation.
   std::error_code resume(const std::string& call_id, ToolResult result) const;
 
-  /// Says whether a call is waiting for a person. While any is, the cell's clocks stand still: it neither yields on
+  /// Says whether a call is waiting for a person. While any is, the cell's clocks are paused: it neither yields on
   /// time nor expires. The mark ends with the call.
   std::error_code set_waiting_for_person(const std::string& call_id, bool waiting) const;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// A steered cell learns nothing of the world but what its harness delivers. Given the same seed, tools and deliveries,
+// A steered cell has no input but what its harness delivers. Given the same seed, tools and deliveries,
 // its script does the same again, in any process. It has no store, notify, yield_control, WeakRef or
 // FinalizationRegistry, and its clock moves only at deliveries.
 
@@ -37,7 +37,7 @@ struct PendingTimer {
 struct Steering {
   std::array<std::uint32_t, 4> random_seed{};
   ClockReading start_time{};
-  /// The script has taken so many deliveries, and waits for more. It is called as CellHooks are. Deliver nothing before
+  /// The script has had `taken` deliveries, and waits for more. It is called as CellHooks are. Deliver nothing before
   /// the script has been idle or made a call.
   std::function<void(std::uint64_t taken, std::optional<PendingTimer> earliest)> on_idle{};
   /// Whether an integer that JavaScript has rounded reaches a tool with its exact digits. To replay a run of release
