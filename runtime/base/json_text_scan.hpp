@@ -3,10 +3,14 @@
 // Single passes over JSON text, for what would be wasteful or impossible to do on a parsed value.
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace toolcell {
+
+/// The position of the quote that closes the string which opens at `at`, or the end of the text.
+std::size_t closing_quote(std::string_view json, std::size_t at);
 
 /// Whether arrays and objects are nested more than `levels` deep. `[1]` has one level.
 bool is_nested_deeper_than(std::string_view json, std::size_t levels);
@@ -14,8 +18,25 @@ bool is_nested_deeper_than(std::string_view json, std::size_t levels);
 /// About how many values the text has, and no fewer. Each takes tens of bytes once it is parsed.
 std::size_t count_values(std::string_view json);
 
-/// The text of the first member called `name` in an object, not counting nested ones. Empty if there is none, or if the
-/// text breaks off before the member's end. The text need not be valid, and is read only as far as that member.
+/// Goes through the members of an object, not counting nested ones. The text need not be valid, and must outlive it.
+class MemberCursor {
+ public:
+  struct Member {
+    /// As it is written between its quotes.
+    std::string_view name;
+    std::string_view value;
+  };
+
+  explicit MemberCursor(std::string_view object) : rest_(object) {}
+
+  /// Nothing after the last member, or if the text breaks off before this member's end.
+  std::optional<Member> next();
+
+ private:
+  std::string_view rest_;
+};
+
+/// The value of the first such member that is called `name`, or empty. The text is read only as far as that member.
 std::string_view member_text(std::string_view object, std::string_view name);
 
 /// Turns the escapes that JSON.stringify writes for lone surrogates into U+FFFD, since most parsers refuse them.

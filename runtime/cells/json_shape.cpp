@@ -7,6 +7,7 @@
 
 #include "base/concat.hpp"
 #include "base/json_check.hpp"
+#include "base/json_text_scan.hpp"
 #include "base/text.hpp"
 #include "source/tokens.hpp"
 
@@ -21,12 +22,6 @@ constexpr int sampled_levels = 7;
 constexpr std::size_t shown_key_bytes = 48;
 /// An embedded text up to this size is parsed to see if it is JSON. A longer one is judged by its start.
 constexpr std::size_t verified_bytes = std::size_t{16} << 10;
-
-/// The place of the quote that closes the string which opens at `at`, or the end of the text.
-std::size_t closing_quote(std::string_view json, std::size_t at) {
-  for (++at; at < json.size() && json[at] != '"';) at += json[at] == '\\' ? 2U : 1U;
-  return std::min(at, json.size());
-}
 
 /// The key as a script would write it in a type: bare if it can be.
 std::string_view bare_if_possible(std::string_view quoted) {

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <random>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -75,6 +77,45 @@ TEST(JsonText, RepairsStringsThatAreNotUtf8) {
 TEST(JsonTextScan, CountsLevelsOutsideStrings) {
   EXPECT_FALSE(is_nested_deeper_than(R"([{"a":"[[\"[["},{"b\\":1}])", 2));
   EXPECT_TRUE(is_nested_deeper_than(R"([{"b\\":[]}])", 2));
+}
+
+/// A random value whose strings are full of what a scan must pass over, and how a scan should measure it.
+struct Sample {
+  Json value;
+  std::size_t depth = 0;
+  std::size_t commas_and_openings = 0;
+};
+
+Sample random_sample(std::mt19937& random, int levels) {
+  const auto text = [&] {
+    std::string made(random() % (random() % 4 == 0 ? 150 : 8), ' ');
+    const std::string_view letters = random() % 2 == 0 ? R"("\[]{},:)" : "ab[]{},";
+    for (char& letter : made) letter = letters[random() % letters.size()];
+    return made;
+  };
+  if (levels == 0 || random() % 4 == 0) return {random() % 3 == 0 ? Json(random()) : Json(text())};
+  Sample sample{random() % 2 == 0 ? Json::array() : Json::object(), 1, 1};
+  for (auto left = random() % 6; left > 0; --left) {
+    Sample inner = random_sample(random, levels - 1);
+    sample.depth = std::max(sample.depth, inner.depth + 1);
+    sample.commas_and_openings += inner.commas_and_openings + (sample.value.empty() ? 0 : 1);
+    (sample.value.is_array() ? sample.value.emplace_back() : sample.value[concat(text(), left)]) = inner.value;
+  }
+  return sample;
+}
+
+TEST(JsonTextScan, AgreesWithTheParsedValueWhereverStringsAndEscapesFall) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): repeatable
+  for (int round = 0; round < 1000; ++round) {
+    const Sample sample = random_sample(random, 4);
+    const std::string text = sample.value.dump(round % 3 - 1);
+    ASSERT_EQ(count_values(text), sample.commas_and_openings + 1) << text;
+    ASSERT_FALSE(is_nested_deeper_than(text, sample.depth)) << text;
+    ASSERT_TRUE(is_nested_deeper_than('[' + text, sample.depth)) << text;
+    const std::string object = concat(R"({"first":)", text, R"( , "last": )", text, '}');
+    ASSERT_EQ(member_text(object, "last"), text);
+    ASSERT_EQ(member_text(object.substr(0, object.size() - 1), "last"), "");
+  }
 }
 
 TEST(JsonTextScan, ReplacesOnlyLoneSurrogates) {
