@@ -51,7 +51,7 @@ Awaitable<> use_every_tool(mcp::Connection& connection, McpServer server, std::s
   const Json arguments = {{"zone", " west\r\n"}};
   for (const mcp::RemoteTool& tool : tools) {
     Json params = mcp::call_params(tool, arguments);
-    const Json result = co_await mcp::call_tool(connection, tool, params, operation);
+    const Json result = parse_json(co_await mcp::call_tool(connection, tool, params, operation));
     require(field(result, "content").is_array(), "a result has content");
     require(JsonText(result).text().find(secret) == std::string::npos, "a credential does not reach a script");
   }
@@ -76,7 +76,7 @@ void try_conversation(const Json& messages) {
   for (const Json& message : messages) {
     context.poll();
     context.restart();
-    connection->receive(message, std::nullopt);
+    connection->receive_text(JsonText(message).text(), std::nullopt);
   }
   context.poll();
   context.restart();

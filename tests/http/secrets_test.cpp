@@ -36,6 +36,18 @@ TEST(Secrets, AreNeitherAUsersNameNorThePathOfAKey) {
   EXPECT_EQ(secrets.redact_error("postgres /keys/deploy"), "postgres /keys/deploy");
 }
 
+TEST(Secrets, AreNoticedInJsonTextHoweverItIsEscaped) {
+  Secrets plain;
+  plain.add_secret("plain-secret");
+  EXPECT_FALSE(plain.may_be_in(R"({"text":"line\n\"plain\" \u20ac"})"));
+  EXPECT_TRUE(plain.may_be_in(R"(["a plain-secret"])"));
+  EXPECT_TRUE(plain.may_be_in(R"(["plain\u002dsecret"])"));
+  Secrets with_slash;
+  with_slash.add_secret("with/a/slash");
+  EXPECT_FALSE(with_slash.may_be_in(R"(["with/another/slash"])"));
+  EXPECT_TRUE(with_slash.may_be_in(R"(["with\/a\/slash"])"));
+}
+
 TEST(Secrets, LeaveTheNamesInADeclaration) {
   Secrets secrets;
   secrets.add_secret("password");

@@ -56,6 +56,14 @@ TEST_P(AnyServer, TellsAToolsRefusalFromAFaultAndChecksWhatItCan) {
   EXPECT_EQ(outcome("mcp__fake__odd_schema({n: 1})"), "ran");
 }
 
+TEST_P(AnyServer, HasAResultRefusedThatTheCellCouldNotHold) {
+  session = host.open_session({.cells = {.limits = {.memory_bytes = 8 * mebibyte}}});
+  connect(fake.config);
+  EXPECT_THAT(outcome("mcp__fake__large({mebibytes: 9})"),
+              StartsWith("limit: MCP server `fake` has answered, but the results on their way to the script exceeded"));
+  EXPECT_EQ(run("text((await tools.mcp__fake__large({mebibytes: 1})).content[0].text.length)"), "1048576");
+}
+
 TEST_P(AnyServer, ReportsProgressWithItsCall) {
   connect(fake.config);
   const std::string cell = begin("mcp__fake__progress()");
@@ -204,6 +212,17 @@ TEST_F(Stdio, AFloodOfStderrHoldsNothingUpAndIsNotKept) {
   const std::string error = outcome_of(endless);
   EXPECT_THAT(error, EndsWith("xxxx"));
   EXPECT_LT(error.size(), 2200);
+}
+
+TEST_F(Stdio, AResultReachesTheScriptAsItWasWritten) {
+  const FakeServer fake;
+  connect(fake.config);
+  // A tree would have rounded the number.
+  EXPECT_EQ(run(R"(const result = '{ "_meta": {}, "structuredContent": {"n": 123456789012345678901234567890} }';
+                   await tools.mcp__fake__raw({text: `{"result": ${result}, "jsonrpc": "2.0", "id": ID}`}))"),
+            "");
+  EXPECT_EQ(run(R"(text(load("@1.1.exact")))"),
+            R"({"content":[],"structuredContent":{"n":"123456789012345678901234567890"}})");
 }
 
 TEST_F(Stdio, AnEndlessMessageIsRefused) {

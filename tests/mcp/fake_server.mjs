@@ -79,6 +79,7 @@ const tools = {
     fs.writeSync(2, `last words, with ${process.env.API_TOKEN}\n`);
     process.kill(process.pid, "SIGKILL");
   },
+  large: ({ mebibytes }) => say("x".repeat(mebibytes << 20)),
   freeze: () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0),
   async flood({ stream, mebibytes }) {
     const block = "x".repeat(1 << 20);

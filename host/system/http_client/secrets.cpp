@@ -181,6 +181,18 @@ bool Secrets::is_credential_member(const std::string& name, const Json& value) c
   return text != nullptr && std::ranges::any_of(secrets_, is_it) && names_credential(name);
 }
 
+bool Secrets::may_be_in(std::string_view json) const {
+  const auto has = [&](std::string_view part) { return json.find(part) != std::string_view::npos; };
+  // These can be escaped in one way only, as `\u00XX`.
+  const auto is_plain = [](char each) {
+    return each >= ' ' && each <= '~' && each != '"' && each != '\\' && each != '/';
+  };
+  return std::ranges::any_of(secrets_, [&](const Secret& secret) {
+    return secret.in_results != InResults::nowhere &&
+           (has(secret.text) || has(std::ranges::all_of(secret.text, is_plain) ? "\\u00" : "\\"));
+  });
+}
+
 void Secrets::redact(Json& value) const {
   if (secrets_.empty()) return;
   if (value.is_string()) {

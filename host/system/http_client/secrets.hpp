@@ -30,6 +30,8 @@ class Secrets {
   void add_from_variable(const std::string& name, const std::string& value);
   void add_from_command(const std::vector<std::string>& command);
 
+  /// False if redact() would find nothing in the value that this JSON text stands for.
+  bool may_be_in(std::string_view json) const;
   /// Redacts every string and key of `value`.
   void redact(Json& value) const;
   /// The same, except for the names of tools and their parameters, which calls must spell as the service does.

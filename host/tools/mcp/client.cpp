@@ -179,7 +179,8 @@ struct McpClient::Core {
     const auto add = [this, server, name](ToolSpec spec, mcp::RemoteTool remote) {
       auto route = std::make_shared<const Route>(Route{tasks, server, name, std::move(remote)});
       Tool tool{.spec = std::move(spec),
-                .handler = CoroutineHandler(std::bind_front(call_from_host, std::move(route)))};
+                .handler = CoroutineHandler(std::bind_front(call_from_host, std::move(route))),
+                .returns_json_text = true};
       return session != nullptr ? session->add(std::move(tool)) : host.add(std::move(tool));
     };
     const auto remove = [this](const std::string& key) {

@@ -73,6 +73,10 @@ Json result_of(Json response) {
   return std::move(response["result"]);
 }
 
+Json parse_result(std::string_view text) try { return parse_json(text); } catch (const std::invalid_argument& error) {
+  throw bad_response(concat("sent a message that is not JSON: ", error.what()));
+}
+
 /// A request for as long as someone waits for it. If it is left unanswered, the server is told.
 class Connection::Pending {
  public:
@@ -102,7 +106,7 @@ class Connection::Pending {
 
   const RequestId id;
   const OperationPtr operation;
-  std::optional<Json> response;
+  std::optional<Received> response;
   std::optional<Failure> failure;
   /// Why the request fails at `damage_deadline`, unless its response comes after all.
   std::string damage;
@@ -155,10 +159,12 @@ Connection::Pending* Connection::find(const Json& id) const {
 }
 
 Awaitable<Json> Connection::request(std::string method, Json params, OperationPtr operation) {
-  co_return co_await request(std::move(method), params, std::move(operation), Headers());
+  Received response = co_await request(std::move(method), params, std::move(operation), Headers());
+  if (!response.result.empty()) response.message["result"] = parse_result(response.result);
+  co_return std::move(response.message);
 }
 
-Awaitable<Json> Connection::request(std::string method, Json& params, OperationPtr operation, Headers headers) {
+Awaitable<Received> Connection::request(std::string method, Json& params, OperationPtr operation, Headers headers) {
   throw_if_stopped(operation->context.stop);
   if (failure_) throw Failure(*failure_);
   if (has_session_ended_) throw session_ended("");
@@ -200,17 +206,27 @@ void Connection::send(const Json& message, Headers headers) {
   transport_->send(message, std::move(headers));
 }
 
-void Connection::receive(Json message, std::optional<RequestId> stream) { take_message(std::move(message), stream); }
+void Connection::receive(Json message, std::optional<RequestId> stream) { take_message({std::move(message)}, stream); }
 
 bool Connection::receive_text(const std::string& text, std::optional<RequestId> stream) {
-  Json message;
+  Received received;
   try {
-    message = parse_message(text);
+    received = parse_around_result(text);
   } catch (const std::invalid_argument& error) {
     note_damage(text, error.what());
     return false;
   }
-  return take_message(std::move(message), stream);
+  return take_message(std::move(received), stream);
+}
+
+void Connection::reserve(RequestId id, std::size_t bytes) {
+  const Pending* pending = find(id);
+  if (pending == nullptr) return;
+  try {
+    pending->operation->reserve_result(bytes);
+  } catch (const Failure& failure) {
+    fail(id, failure);
+  }
 }
 
 void Connection::note_damage(std::string_view text, const char* cause) {
@@ -222,12 +238,13 @@ void Connection::note_damage(std::string_view text, const char* cause) {
   pending->operation->changed.notify();
 }
 
-bool Connection::take_message(Json message, std::optional<RequestId> stream) {
+bool Connection::take_message(Received received, std::optional<RequestId> stream) {
   if (failure_) return true;
+  Json& message = received.message;
   // Until 2025-06-18, messages could come in batches.
   if (message.is_array()) {
     bool has_message = false;
-    for (Json& element : message) has_message |= take_message(std::move(element), stream);
+    for (Json& element : message) has_message |= take_message({std::move(element)}, stream);
     return has_message;
   }
   const MessageKind kind = kind_of(message);
@@ -242,7 +259,8 @@ bool Connection::take_message(Json message, std::optional<RequestId> stream) {
   Pending* pending = find(is_about_stream ? Json(*stream) : field(message, "id"));
   if (pending == nullptr) return !field(message, "id").is_null();
   may_be_hung_ = false;
-  pending->response = std::move(message);
+  reserve(pending->id, received.result.size());
+  if (!pending->failure) pending->response = std::move(received);
   pending->operation->changed.notify();
   return true;
 }

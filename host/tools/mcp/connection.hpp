@@ -9,12 +9,15 @@
 
 #include "mcp/server_context.hpp"
 #include "mcp/transport.hpp"
+#include "mcp_wire/messages.hpp"
 #include "mcp_wire/protocol.hpp"
 
 namespace toolcell::mcp {
 
 /// Takes the result out of a response. Throws Failure if it has an error, or is not valid.
 Json result_of(Json response);
+/// Parses Received::result. Throws Failure if a number in it is too large.
+Json parse_result(std::string_view text);
 
 /// JSON-RPC with one run of a server, in the terms of one version of the protocol. Once it has failed it stays so.
 class Connection final : public std::enable_shared_from_this<Connection>, public Receiver {
@@ -28,6 +31,7 @@ class Connection final : public std::enable_shared_from_this<Connection>, public
   void receive(Json message, std::optional<RequestId> stream) override;
   bool receive_text(const std::string& text, std::optional<RequestId> stream) override;
   bool is_awaited(RequestId id) const override { return find(id) != nullptr; }
+  void reserve(RequestId id, std::size_t bytes) override;
   void end_session() override;
   void fail(RequestId id, const Failure& failure) override;
   /// Fails what is open and closes the transport, which keeps the thread's context busy until the server is gone.
@@ -43,8 +47,9 @@ class Connection final : public std::enable_shared_from_this<Connection>, public
   /// Gives the response, which may have an error in it. Throws Failure if none comes, and can be cancelled as
   /// Condition::wait can.
   Awaitable<Json> request(std::string method, Json params, OperationPtr operation);
-  /// The same for `params` that are not copied, and are left in place in case they must be sent again.
-  Awaitable<Json> request(std::string method, Json& params, OperationPtr operation, Headers headers);
+  /// The same for large values. `params` are not copied, and are left in place in case they must be sent again. The
+  /// result is not parsed.
+  Awaitable<Received> request(std::string method, Json& params, OperationPtr operation, Headers headers);
   void notify(std::string_view method, Json params);
 
   /// Is asked to stop when the connection fails.
@@ -69,7 +74,7 @@ class Connection final : public std::enable_shared_from_this<Connection>, public
   static Awaitable<> close(std::shared_ptr<Connection> self);
   Pending* find(const Json& id) const;
   void send(const Json& message, Headers headers = {});
-  bool take_message(Json message, std::optional<RequestId> stream);
+  bool take_message(Received received, std::optional<RequestId> stream);
   void note_damage(std::string_view text, const char* cause);
   void take_notification(std::string_view method, const Json& params);
   void take_request(const Json& message, std::optional<RequestId> stream);

@@ -14,8 +14,8 @@ namespace {
 constexpr std::size_t shown_bytes = 2000;
 
 /// In the order of Failure::Kind.
-constexpr std::array codes{mcp_error::unavailable, mcp_error::timeout, mcp_error::bad_response,
-                           mcp_error::protocol_error, mcp_error::http_error};
+constexpr std::array codes{mcp_error::unavailable,    mcp_error::timeout,    mcp_error::bad_response,
+                           mcp_error::protocol_error, mcp_error::http_error, call_error::limit};
 
 }  // namespace
 

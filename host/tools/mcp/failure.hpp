@@ -16,7 +16,7 @@ namespace toolcell::mcp {
 /// secrets in it.
 class Failure : public std::runtime_error {
  public:
-  enum class Kind { unavailable, timeout, bad_response, protocol_error, http_error };
+  enum class Kind { unavailable, timeout, bad_response, protocol_error, http_error, limit };
 
   Failure(Kind kind, const std::string& text, int number = 0)
       : std::runtime_error(text), kind_(kind), number_(number) {}

@@ -98,7 +98,9 @@ Awaitable<HttpReply> HttpChannel::transfer(http::Request request, const std::str
     } else {
       body += *bytes;
     }
-    if (body.size() + reader.events.unfinished_bytes() > max_message_bytes) throw oversized_message();
+    const std::size_t held = body.size() + reader.events.unfinished_bytes();
+    if (held > max_message_bytes) throw oversized_message();
+    if (reader.on_held) reader.on_held(held);
     bytes = co_await transfer.read(never, stop);
   }
   const std::optional<http::Error>& error = transfer.error();

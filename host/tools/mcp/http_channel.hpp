@@ -15,6 +15,8 @@ struct StreamReader {
   /// Is given a successful response without its body.
   std::function<void(const http::Response& head)> on_head{};
   std::function<void(const http::ServerSentEvent& event)> on_event{};
+  /// Is told how much of the body, or of an unfinished event, is held.
+  std::function<void(std::size_t bytes)> on_held{};
   http::EventStream events{};
 };
 

@@ -60,6 +60,9 @@ void HttpTransport::send(const Json& message, Headers headers) {
                        .repeatable = exchange->method != "tools/call"};
   if (kind == MessageKind::request) {
     exchange->id = message["id"].get<RequestId>();
+    exchange->reader.on_held = [this, id = *exchange->id](std::size_t bytes) {
+      if (receiver != nullptr) receiver->reserve(id, bytes);
+    };
     requests_.emplace(*exchange->id, exchange);
   } else {
     exchange->deadline = Clock::now() + time_to_accept;

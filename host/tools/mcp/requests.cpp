@@ -4,6 +4,8 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
+#include "base/json_size.hpp"
+#include "base/json_text_scan.hpp"
 #include "catalog/entry.hpp"
 
 namespace toolcell::mcp {
@@ -61,8 +63,16 @@ class ToolPages {
   std::size_t bytes_ = 0;
 };
 
-bool needs_input(const Json& result) {
-  const Json& type = field(result, "resultType");
+/// For the few results that must be looked into.
+Json parse_counted(std::string_view result, const Operation& operation) {
+  operation.reserve_result(2 * result.size() + count_values(result) * bytes_per_parsed_value);
+  return parse_result(result);
+}
+
+bool needs_input(std::string_view result, const Operation& operation) {
+  const std::string_view written = member_text(result, "resultType");
+  if (written.empty() || written == R"("complete")") return false;
+  const Json type = parse_counted(written, operation);
   if (type.is_null() || type == "complete") return false;
   if (type == "input_required") return true;
   throw bad_response(concat("sent a result of the unknown type ", catalog::shown(type)));
@@ -87,18 +97,28 @@ Awaitable<Json> gather_input(Connection& connection, const Json& requests, Opera
   co_return responses;
 }
 
-Json tool_result_of(Json result) {
-  if (!field(result, "content").is_array() && !field(result, "content").is_null())
-    throw bad_response("sent a result whose content is not a list");
-  Json::object_t members;
-  members.reserve(result.size() + 1);
+std::string redacted(std::string result, const http::Secrets& secrets, const Operation& operation) {
+  if (!secrets.may_be_in(result)) return result;
+  Json value = parse_counted(result, operation);
+  secrets.redact(value);
+  return JsonText(value).release();
+}
+
+/// Leaves out what is only for the client.
+std::string tool_result_of(std::string_view result) {
+  std::string_view content = member_text(result, "content");
   // Scripts count on `content`, which servers with structured results tend to leave out.
-  Json content = field(result, "content").is_array() ? std::move(result["content"]) : Json::array();
-  members.emplace_back("content", std::move(content));
-  for (auto& [name, value] : result.get_ref<Json::object_t&>()) {
-    if (name != "content" && name != "_meta" && name != "resultType") members.emplace_back(name, std::move(value));
+  if (content.empty() || content == "null") content = "[]";
+  if (!content.starts_with('[')) throw bad_response("sent a result whose content is not a list");
+  std::string text = R"({"content":)";
+  text.reserve(2 * text.size() + result.size());
+  text += content;
+  for (MemberCursor members(result); const auto member = members.next();) {
+    if (member->name == "content" || member->name == "_meta" || member->name == "resultType") continue;
+    text.append(",\"").append(member->name).append("\":").append(member->value);
   }
-  return members;
+  text += '}';
+  return text;
 }
 
 }  // namespace
@@ -125,16 +145,17 @@ Json call_params(const RemoteTool& tool, Json arguments) {
   return params;
 }
 
-Awaitable<Json> call_tool(Connection& connection, const RemoteTool& tool, Json& params, OperationPtr operation) {
+Awaitable<std::string> call_tool(Connection& connection, const RemoteTool& tool, Json& params, OperationPtr operation) {
   const Headers headers = connection.has_routing_headers() ? mirror(tool.mirrored, params["arguments"]) : Headers();
   for (int round = 0; round < max_input_rounds; ++round) {
-    Json result = result_of(co_await connection.request("tools/call", params, operation, headers));
-    if (!needs_input(result)) {
-      connection.context().secrets().redact(result);
-      co_return tool_result_of(std::move(result));
-    }
+    Received response = co_await connection.request("tools/call", params, operation, headers);
+    Json result = result_of(std::move(response.message));
+    std::string text = response.result.empty() ? JsonText(result).release() : std::move(response.result);
+    if (!needs_input(text, *operation))
+      co_return tool_result_of(redacted(std::move(text), connection.context().secrets(), *operation));
     if (!connection.is_modern()) throw bad_response("asked for input in a way that its revision does not have");
 
+    result = parse_counted(text, *operation);
     params = call_params(tool, std::move(params["arguments"]));
     if (result.contains("requestState")) params["requestState"] = result["requestState"];
     if (const Json& requests = field(result, "inputRequests"); !requests.empty()) {

@@ -23,8 +23,8 @@ Json call_params(const RemoteTool& tool, Json arguments);
 
 Awaitable<ListedTools> list_tools(Connection& connection, OperationPtr operation);
 
-/// Takes what call_params() made, and gives the `CallToolResult`. After a failure, `params` are those of the request
-/// that failed.
-Awaitable<Json> call_tool(Connection& connection, const RemoteTool& tool, Json& params, OperationPtr operation);
+/// Takes what call_params() made, and gives the `CallToolResult` as JSON text. After a failure, `params` are those of
+/// the request that failed.
+Awaitable<std::string> call_tool(Connection& connection, const RemoteTool& tool, Json& params, OperationPtr operation);
 
 }  // namespace toolcell::mcp

@@ -92,10 +92,10 @@ void Server::stop() {
   connector_.close_all(unavailable("has been disconnected"));
 }
 
-Awaitable<Json> Server::call(const RemoteTool& tool, Json arguments, CallContext context) {
+Awaitable<std::string> Server::call(const RemoteTool& tool, Json arguments, CallContext context) {
   ConnectionPtr used;
   try {
-    Json result = co_await send_call(tool, std::move(arguments), context, used);
+    std::string result = co_await send_call(tool, std::move(arguments), context, used);
     if (Clock::now() >= list_expiry_) note_tools_changed();
     // If the call has brought new tools, the next script will expect them.
     if (is_listing_)
@@ -107,8 +107,8 @@ Awaitable<Json> Server::call(const RemoteTool& tool, Json arguments, CallContext
 }
 
 /// A call that the server has refused without running it is sent once more: in a new session, or after a login.
-Awaitable<Json> Server::send_call(const RemoteTool& tool, Json arguments, const CallContext& context,
-                                  ConnectionPtr& used) {
+Awaitable<std::string> Server::send_call(const RemoteTool& tool, Json arguments, const CallContext& context,
+                                         ConnectionPtr& used) {
   Json params = call_params(tool, std::move(arguments));
   bool has_renewed_session = false;
   std::optional<oauth::Challenge> challenge;

@@ -19,8 +19,8 @@ class Server : public std::enable_shared_from_this<Server> {
 
   /// Starts the server and registers its tools. If that fails, it goes on trying by itself.
   Awaitable<McpListing> start(Registry registry);
-  /// Throws ToolError.
-  Awaitable<Json> call(const RemoteTool& tool, Json arguments, CallContext context);
+  /// Gives the result as JSON text. Throws ToolError.
+  Awaitable<std::string> call(const RemoteTool& tool, Json arguments, CallContext context);
   /// Takes the tools away, and ends the server and all that waits for it.
   void stop();
 
@@ -32,7 +32,8 @@ class Server : public std::enable_shared_from_this<Server> {
   ToolError explain_thrown(const ConnectionPtr& connection) const;
   bool can_log_in(const Failure& failure, bool may_ask_user) const;
 
-  Awaitable<Json> send_call(const RemoteTool& tool, Json arguments, const CallContext& context, ConnectionPtr& used);
+  Awaitable<std::string> send_call(const RemoteTool& tool, Json arguments, const CallContext& context,
+                                   ConnectionPtr& used);
 
   static Awaitable<> keep_trying_to_start(std::shared_ptr<Server> self);
   Awaitable<> make_ready(bool may_ask_user, std::stop_token stop);

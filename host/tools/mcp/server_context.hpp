@@ -8,6 +8,7 @@
 
 #include "async/condition.hpp"
 #include "http_client/secrets.hpp"
+#include "mcp/failure.hpp"
 #include "mcp/request_deadline.hpp"
 
 namespace toolcell::mcp {
@@ -59,6 +60,11 @@ struct Operation {
   CallContext context{};
   /// Is notified when the deadline moves, or a request of this operation ends.
   Condition changed{};
+
+  /// As CallContext::reserve_result, but throws Failure.
+  void reserve_result(std::size_t bytes) const try { context.reserve_result(bytes); } catch (const ToolError& error) {
+    throw Failure(Failure::Kind::limit, std::string("has answered, but ") + error.what());
+  }
 };
 
 using OperationPtr = std::shared_ptr<Operation>;

@@ -75,7 +75,9 @@ class StdioTransport final : public Transport, public std::enable_shared_from_th
     }
     // Calls that are made together cost the server one wake-up, and us one write.
     if (unsent_.empty()) asio::post(executor_, [self = shared_from_this()] { self->flush(); });
-    unsent_.append(JsonText(message).text()).push_back('\n');
+    std::string line = JsonText(message).release();
+    line += '\n';
+    unsent_ = unsent_.empty() ? std::move(line) : std::move(unsent_) + line;
   }
 
   void release(RequestId, bool) override {}

@@ -40,6 +40,8 @@ class Receiver {
   virtual bool receive_text(const std::string& text, std::optional<RequestId> stream) = 0;
   /// Whether the request has yet to get its response, and someone still waits for that.
   virtual bool is_awaited(RequestId id) const = 0;
+  /// So many bytes are held for the response to this request. If that is too many, the request fails.
+  virtual void reserve(RequestId id, std::size_t bytes) = 0;
   /// The server no longer knows the session. Requests that are under way each get their own answer.
   virtual void end_session() = 0;
   /// No response to this request will come.

@@ -3,9 +3,10 @@
 #include <stdexcept>
 #include <utility>
 
-#include <nlohmann/json.hpp>
-
+#include "base/concat.hpp"
+#include "base/json_check.hpp"
 #include "base/json_text_scan.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 
 namespace toolcell::mcp {
@@ -19,17 +20,35 @@ Json envelope() {
   return message;
 }
 
+/// Programs in JavaScript that cut a string between two surrogates are common enough.
+std::string with_valid_strings(std::string_view text) {
+  std::string repaired = repair_utf8(std::string(text));
+  replace_lone_surrogate_escapes(repaired);
+  return repaired;
+}
+
 }  // namespace
 
 Json parse_message(std::string_view text) {
   try {
     return parse_json(text);
   } catch (const std::invalid_argument&) {
-    // Programs in JavaScript that cut a string between two surrogates are common enough.
-    std::string repaired = repair_utf8(std::string(text));
-    replace_lone_surrogate_escapes(repaired);
-    return parse_json(repaired);
+    return parse_json(with_valid_strings(text));
   }
+}
+
+Received parse_around_result(std::string_view text) {
+  const bool is_batch = trimmed(without_bom(text)).starts_with('[');
+  const std::string_view found = is_batch ? std::string_view() : member_text(text, "result");
+  if (!found.starts_with('{')) return {parse_message(text)};
+  const std::size_t max_depth = JsonSyntax().max_depth;
+  std::string result(found);
+  if (json_fault(result, max_depth)) {
+    result = with_valid_strings(result);
+    if (const auto fault = json_fault(result, max_depth)) throw std::invalid_argument(*fault + " of the result");
+  }
+  const auto start = static_cast<std::size_t>(found.data() - text.data());
+  return {parse_message(concat(text.substr(0, start), "{}", text.substr(start + found.size()))), std::move(result)};
 }
 
 Json message_or_null(std::string_view text) {

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <nlohmann/json.hpp>
+
 #include <toolcell/json.hpp>
 
 namespace toolcell::mcp {
@@ -13,6 +15,16 @@ namespace toolcell::mcp {
 Json parse_message(std::string_view text);
 /// The same, with null for what is not JSON.
 Json message_or_null(std::string_view text);
+
+/// A message from a server.
+struct Received {
+  Json message{};
+  /// If the message's result is an object, this may have it as valid JSON text, and `message` then has `{}` there.
+  std::string result{};
+};
+
+/// Like parse_message(), but builds no tree of a result, which may be large and is often only passed on.
+Received parse_around_result(std::string_view text);
 
 /// The name and version of toolcell, as a client or a server.
 Json implementation();
