@@ -168,7 +168,7 @@ void Cell::handle(protocol::Event event) {
   if (stopping_) return;
   std::visit(Overloaded{
                  [](protocol::Output&) {},
-                 [](protocol::LastWords&) {},
+                 [](protocol::FatalError&) {},
                  [&](protocol::LoadingStripper&) { script_->process().load_stripper_in_template(); },
                  [&](protocol::Yield&) { yield_now(); },
                  [&](protocol::Finished& end) { finish(std::move(end), /*by_itself=*/true); },

@@ -37,8 +37,8 @@ void CellProcess::launch() {
 
 void CellProcess::on_event(protocol::Event event) {
   std::string().swap(start_frame_);
-  if (auto* words = std::get_if<protocol::LastWords>(&event)) {
-    last_words_ = {words->exit_code, repair_utf8(std::string(utf8_head(words->text, 1024)))};
+  if (auto* fatal = std::get_if<protocol::FatalError>(&event)) {
+    fatal_error_ = {fatal->exit_code, repair_utf8(std::string(utf8_head(fatal->text, 1024)))};
   } else {
     report(std::move(event));
   }
@@ -49,7 +49,7 @@ void CellProcess::on_hang_up(bool input_unread) {
 }
 
 void CellProcess::handle_death(bool input_unread) {
-  protocol::Finished failure = explain_death(worker_->end().value_or(TemplateLost{}), profile_, last_words_);
+  protocol::Finished failure = explain_death(worker_->end().value_or(TemplateLost{}), profile_, fatal_error_);
   // A process that died before it read the script has done nothing, so another can take its place unnoticed.
   if (failure.cause == Cause::crashed && input_unread && !start_frame_.empty() && launches_ < most_launches) {
     try {

@@ -13,7 +13,7 @@ namespace toolcell::cells {
 /// kills the process, and may be done from inside the event handler.
 class CellProcess final : private Channel::Listener {
  public:
-  /// May throw protocol::Violation. It is never given LastWords.
+  /// May throw protocol::Violation. It is never given FatalError.
   using EventHandler = std::function<void(protocol::Event)>;
 
   /// Throws std::system_error if the system has no room for a process.
@@ -46,7 +46,7 @@ class CellProcess final : private Channel::Listener {
   EventHandler on_event_;
   std::unique_ptr<Worker> worker_;
   std::shared_ptr<Channel> channel_;
-  protocol::LastWords last_words_;
+  protocol::FatalError fatal_error_;
 };
 
 }  // namespace toolcell::cells

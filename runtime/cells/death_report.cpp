@@ -29,20 +29,18 @@ std::string without_v8_border(std::string message) {
   return message;
 }
 
-Finished explain_exit(const protocol::Exited& exit, const protocol::CellProfile& profile,
-                      const std::string& last_words) {
+Finished explain_exit(const protocol::Exited& exit, const protocol::CellProfile& profile, const std::string& printed) {
   const int status = exit.wait_status;
   if (WIFEXITED(status) && WEXITSTATUS(status) == protocol::exit_out_of_memory) return memory_failure(profile);
   if (WIFEXITED(status) && WEXITSTATUS(status) == protocol::exit_bad_profile) {
-    return {.cause = Cause::bad_request, .error = last_words};
+    return {.cause = Cause::bad_request, .error = printed};
   }
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL &&
       exit.cpu_microseconds / 1000 + cpu_tolerance_ms >= profile.cpu_milliseconds) {
     return cpu_failure(profile);
   }
   return {.cause = Cause::crashed,
-          .error = concat("The script's process ", describe_wait_status(status), last_words.empty() ? "" : ": ",
-                          last_words)};
+          .error = concat("The script's process ", describe_wait_status(status), printed.empty() ? "" : ": ", printed)};
 }
 
 }  // namespace
@@ -75,12 +73,12 @@ Finished memory_failure(const protocol::CellProfile& profile) {
 }
 
 Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profile,
-                       const protocol::LastWords& last_words) {
-  const std::string words = without_v8_border(last_words.text);
+                       const protocol::FatalError& fatal_error) {
+  const std::string printed = without_v8_border(fatal_error.text);
   return std::visit(
       Overloaded{
           [&](const protocol::Exited& exit) {
-            Finished failure = explain_exit(exit, profile, words);
+            Finished failure = explain_exit(exit, profile, printed);
             failure.cpu_microseconds = exit.cpu_microseconds;
             return failure;
           },
@@ -92,8 +90,8 @@ Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profi
                                             std::generic_category().message(failure.error_number))};
           },
           [&](const TemplateLost& lost) {
-            if (last_words.exit_code != 0)
-              return explain_exit({.wait_status = W_EXITCODE(last_words.exit_code, 0)}, profile, words);
+            if (fatal_error.exit_code != 0)
+              return explain_exit({.wait_status = W_EXITCODE(fatal_error.exit_code, 0)}, profile, printed);
             return Finished{
                 .cause = Cause::crashed,
                 .error = concat("The script's process ended, perhaps at its CPU limit. Its parent cannot tell: ",

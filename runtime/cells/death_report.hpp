@@ -19,7 +19,7 @@ std::string describe_wait_status(int status);
 
 /// The result of a cell whose process ended without giving one.
 protocol::Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profile,
-                                 const protocol::LastWords& last_words);
+                                 const protocol::FatalError& fatal_error);
 
 protocol::Finished cpu_failure(const protocol::CellProfile& profile);
 protocol::Finished memory_failure(const protocol::CellProfile& profile);

@@ -35,7 +35,7 @@ class WarmUpPort final : public bindings::Port {
 }  // namespace
 
 Engine::Engine() : realm_(std::make_unique<Realm>()) {
-  configure({.memory_bytes = 4096 * mebibyte, .time_zone = "UTC", .locale = "en-US"});
+  configure({.memory_bytes = largest_heap_bytes, .time_zone = "UTC", .locale = "en-US"});
 }
 
 Engine::~Engine() = default;

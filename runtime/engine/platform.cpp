@@ -9,6 +9,7 @@
 
 #include "base/concat.hpp"
 #include "base/random.hpp"
+#include "base/spawn.hpp"
 #include "bindings/prelude.hpp"
 #include "engine/clock.hpp"
 #include "engine/icu_memory.hpp"
@@ -34,10 +35,8 @@ void set_flags() {
       // Math.sumPrecise, which the V8 that models are trained on has by default.
       "--js-sum-precise",
   };
-  std::vector<char*> arguments;
-  arguments.reserve(flags.size());
-  for (std::string& flag : flags) arguments.push_back(flag.data());
-  int count = static_cast<int>(arguments.size());
+  std::vector<char*> arguments = c_strings(flags);
+  int count = static_cast<int>(flags.size());
   v8::V8::SetFlagsFromCommandLine(&count, arguments.data(), /*remove_flags=*/true);
   if (count > 1) throw std::runtime_error(concat("V8 ", v8::V8::GetVersion(), " has no flag ", arguments[1]));
 }

@@ -19,8 +19,7 @@ v8::Isolate* new_isolate(v8::ArrayBuffer::Allocator& allocator) {
   v8::Isolate::CreateParams parameters;
   parameters.array_buffer_allocator = &allocator;
   parameters.allow_atomics_wait = false;
-  // The most that any cell may ask for. Each lowers it to its own budget.
-  parameters.constraints.set_max_old_generation_size_in_bytes(4096 * mebibyte);
+  parameters.constraints.set_max_old_generation_size_in_bytes(largest_heap_bytes);
   // No full collection comes before this much is in use, so a script that only reads one large result needs none.
   parameters.constraints.set_initial_old_generation_size_in_bytes(48 * mebibyte);
   // These two come on top of the budget. A script can fill the code range, and its default size is far larger.

@@ -6,11 +6,16 @@
 #include <v8-array-buffer.h>
 #include <v8-persistent-handle.h>
 
+#include <toolcell/limits.hpp>
+
 #include "bindings/js.hpp"
 #include "bindings/prelude.hpp"
 #include "typescript/stripper.hpp"
 
 namespace toolcell::engine {
+
+/// More than any cell may ask for. Each lowers the limit to its own budget.
+inline constexpr std::size_t largest_heap_bytes = 4096 * mebibyte;
 
 /// An isolate with one context, which has the globals that scripts see.
 class Realm {

@@ -10,6 +10,7 @@
 #include <boost/pfr/core.hpp>
 
 #include "base/concat.hpp"
+#include "base/file.hpp"
 
 namespace toolcell::protocol {
 namespace {
@@ -30,6 +31,24 @@ constexpr Cause last_of(Cause) { return Cause::limit; }
 struct ByteCounter {
   std::size_t size = 0;
   void append(const char*, std::size_t count) { size += count; }
+};
+
+/// Copying a string of this size takes longer than a further system call.
+constexpr std::size_t large_string_bytes = std::size_t{64} << 10U;
+
+/// Gathers a message's small parts, and writes its large strings from where they are.
+struct DescriptorSink {
+  int descriptor;
+  std::string gathered{};
+
+  void append(const char* bytes, std::size_t count) {
+    if (count < large_string_bytes) {
+      gathered.append(bytes, count);
+      return;
+    }
+    write_all(descriptor, std::exchange(gathered, {}));
+    write_all(descriptor, {bytes, count});
+  }
 };
 
 template <class Sink>
@@ -73,11 +92,33 @@ class Writer {
   Sink* sink_;
 };
 
+template <class Message>
+Length length_of(const Message& message) {
+  ByteCounter counter;
+  Writer(counter).write(message);
+  if (counter.size > std::numeric_limits<Length>::max()) throw std::length_error("a message of more than 4 GiB");
+  return static_cast<Length>(counter.size);
+}
+
 class Reader {
  public:
   explicit Reader(std::string_view bytes) : rest_(bytes) {}
 
-  std::size_t left() const { return rest_.size(); }
+  /// Reads a whole frame. If `storage` holds its bytes, a string that is most of them takes it over in place of a copy.
+  template <class Message>
+  Message read_frame(std::string* storage) {
+    if (const auto length = read<Length>(); length != rest_.size()) throw Violation("a frame of the wrong length");
+    if (storage != nullptr) most_ = storage->size() / 2;
+    Message message;
+    fill(message);
+    if (!rest_.empty()) throw Violation("a frame with bytes left over");
+    if (storage != nullptr && largest_ != nullptr) {
+      const auto start = static_cast<std::size_t>(largest_text_.data() - storage->data());
+      storage->resize(start + largest_text_.size());
+      *largest_ = std::move(storage->erase(0, start));
+    }
+    return message;
+  }
 
   template <class T>
   T read() {
@@ -110,7 +151,15 @@ class Reader {
     if (byte > 1) throw Violation("a frame with an unknown value");
     value = byte == 1;
   }
-  void fill(std::string& text) { text = take(read<Length>()); }
+  void fill(std::string& text) {
+    const std::string_view bytes = take(read<Length>());
+    if (bytes.size() <= most_) {
+      text = bytes;
+      return;
+    }
+    largest_ = &text;
+    largest_text_ = bytes;
+  }
   template <class T>
   void fill(std::optional<T>& value) {
     if (read<bool>()) fill(value.emplace());
@@ -133,32 +182,55 @@ class Reader {
   }
 
   std::string_view rest_;
+  /// A string that is longer than this is left for the end, when `largest_` is to get `largest_text_`.
+  std::size_t most_ = std::numeric_limits<std::size_t>::max();
+  std::string* largest_ = nullptr;
+  std::string_view largest_text_;
 };
 
 /// Holds many ordinary frames, yet costs little while a cell is parked.
 constexpr std::size_t usual_buffer_bytes = 4096;
+/// About what a socket holds.
+constexpr std::size_t most_bytes_read = std::size_t{256} << 10U;
 
 }  // namespace
 
 template <class Message>
 void append_frame(std::string& out, const Message& message) {
-  ByteCounter counter;
-  Writer(counter).write(message);
-  if (counter.size > std::numeric_limits<Length>::max()) throw std::length_error("a message of more than 4 GiB");
-  out.reserve(out.size() + sizeof(Length) + counter.size);
+  const Length length = length_of(message);
+  out.reserve(out.size() + sizeof length + length);
   Writer writer(out);
-  writer.write(static_cast<Length>(counter.size));
+  writer.write(length);
   writer.write(message);
+}
+
+void write_frame(int descriptor, const Event& event) {
+  DescriptorSink sink{descriptor};
+  const Length length = length_of(event);
+  sink.gathered.reserve(std::min(sizeof length + length, large_string_bytes));
+  Writer writer(sink);
+  writer.write(length);
+  writer.write(event);
+  write_all(descriptor, sink.gathered);
 }
 
 template <class Message>
 Message from_frame(std::string_view frame) {
-  Reader reader(frame);
-  if (const auto length = reader.read<Length>(); length != reader.left())
-    throw Violation("a frame of the wrong length");
-  auto message = reader.read<Message>();
-  if (reader.left() > 0) throw Violation("a frame with bytes left over");
-  return message;
+  return Reader(frame).read_frame<Message>(nullptr);
+}
+
+template <class Message>
+std::optional<Message> FrameReader::next() {
+  const std::optional<std::size_t> size = announced_size();
+  if (!size || *size > unread().size()) return std::nullopt;
+  if (*size <= usual_buffer_bytes) {
+    begin_ += *size;
+    return from_frame<Message>(std::string_view(buffer_).substr(begin_ - *size, *size));
+  }
+  // space() has made the buffer fit this frame exactly.
+  std::string frame = std::exchange(buffer_, {});
+  end_ = 0;
+  return Reader(frame).read_frame<Message>(&frame);
 }
 
 template void append_frame(std::string&, const Command&);
@@ -169,13 +241,16 @@ template Command from_frame(std::string_view);
 template Event from_frame(std::string_view);
 template Order from_frame(std::string_view);
 template Report from_frame(std::string_view);
+template std::optional<Command> FrameReader::next();
+template std::optional<Event> FrameReader::next();
 
 std::span<char> FrameReader::space() {
   buffer_.erase(0, begin_);
   end_ -= std::exchange(begin_, 0);
-  // The buffer grows to fit a large frame exactly, but only as fast as its bytes arrive.
-  const std::size_t wanted = std::min(announced_size().value_or(0), end_ * 16);
-  buffer_.resize(std::max({buffer_.size(), usual_buffer_bytes, end_ == buffer_.size() ? wanted : 0}));
+  // A large frame gets its address space at once, but takes memory only as fast as its bytes arrive.
+  const std::size_t wanted = std::max(announced_size().value_or(0), usual_buffer_bytes);
+  buffer_.reserve(wanted);
+  buffer_.resize(std::max(buffer_.size(), std::min(wanted, end_ + most_bytes_read)));
   return std::span(buffer_).subspan(end_);
 }
 
@@ -184,18 +259,6 @@ std::optional<std::size_t> FrameReader::announced_size() const {
   const std::size_t size = Reader(unread()).read<Length>();
   if (size > max_frame_bytes_) throw Violation(concat("a frame of ", size, " bytes"));
   return sizeof(Length) + size;
-}
-
-std::optional<std::size_t> FrameReader::whole_frame_size() const {
-  const std::optional<std::size_t> size = announced_size();
-  return size && *size <= unread().size() ? size : std::nullopt;
-}
-
-void FrameReader::consume(std::size_t count) {
-  begin_ += count;
-  if (begin_ < end_) return;
-  begin_ = end_ = 0;
-  if (buffer_.size() > usual_buffer_bytes) std::string().swap(buffer_);
 }
 
 }  // namespace toolcell::protocol

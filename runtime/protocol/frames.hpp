@@ -33,6 +33,9 @@ std::string to_frame(const Message& message) {
   return frame;
 }
 
+/// Writes one frame to a blocking descriptor, without copying its large strings. Throws std::system_error.
+void write_frame(int descriptor, const Event& event);
+
 /// Reads exactly one whole frame. Throws Violation.
 template <class Message>
 Message from_frame(std::string_view frame);
@@ -46,21 +49,13 @@ class FrameReader {
   std::span<char> space();
   void received(std::size_t count) { end_ += count; }
 
-  /// The next message, once all of it is there. Throws Violation.
+  /// The next Command or Event, once all of it is there. Call it until it gives nothing. Throws Violation.
   template <class Message>
-  std::optional<Message> next() {
-    const std::optional<std::size_t> size = whole_frame_size();
-    if (!size) return std::nullopt;
-    auto message = from_frame<Message>(unread().substr(0, *size));
-    consume(*size);
-    return message;
-  }
+  std::optional<Message> next();
 
  private:
   std::string_view unread() const { return std::string_view(buffer_).substr(begin_, end_ - begin_); }
   std::optional<std::size_t> announced_size() const;
-  std::optional<std::size_t> whole_frame_size() const;
-  void consume(std::size_t count);
 
   std::size_t max_frame_bytes_;
   std::string buffer_;

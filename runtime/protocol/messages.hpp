@@ -173,7 +173,7 @@ struct Finished {
 };
 
 /// What V8 printed as it gave up, and the code that the cell is about to exit with.
-struct LastWords {
+struct FatalError {
   std::uint8_t exit_code = 0;
   std::string text{};
 };
@@ -185,7 +185,7 @@ struct Idle {};
 struct LoadingStripper {};
 
 using Event =
-    std::variant<Output, Yield, Call, SetTimer, ClearTimer, Question, Finished, LastWords, Idle, LoadingStripper>;
+    std::variant<Output, Yield, Call, SetTimer, ClearTimer, Question, Finished, FatalError, Idle, LoadingStripper>;
 
 // Host to template.
 
@@ -248,7 +248,7 @@ struct Warning {
 
 using Report = std::variant<Ready, ForkFailed, Exited, Forked, Warning>;
 
-/// The exit codes of a cell that could not send Finished. LastWords may say more.
+/// The exit codes of a cell that could not send Finished. FatalError may say more.
 inline constexpr int exit_out_of_memory = 70;
 inline constexpr int exit_bad_profile = 71;
 inline constexpr int exit_internal_error = 72;

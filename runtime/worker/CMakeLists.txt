@@ -2,7 +2,7 @@ find_library(SECCOMP_LIBRARY seccomp REQUIRED)
 find_path(SECCOMP_INCLUDE_DIR seccomp.h REQUIRED)
 
 toolcell_layer(worker
-  SOURCES cell.cpp confinement.cpp death.cpp memory_map.cpp memory_watch.cpp template.cpp
+  SOURCES cell.cpp confinement.cpp fatal_errors.cpp memory_map.cpp memory_watch.cpp template.cpp
   USES toolcell_engine
   PRIVATELY_USES "${SECCOMP_LIBRARY}" rt)
 target_include_directories(toolcell_worker SYSTEM PRIVATE "${SECCOMP_INCLUDE_DIR}")

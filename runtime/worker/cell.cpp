@@ -8,9 +8,8 @@
 #include <limits>
 #include <stdexcept>
 
-#include "base/file.hpp"
 #include "protocol/frames.hpp"
-#include "worker/death.hpp"
+#include "worker/fatal_errors.hpp"
 
 namespace toolcell::worker {
 namespace {
@@ -36,7 +35,7 @@ class HostConnection final : public bindings::Port {
   /// Written at once, so that a kill loses nothing that the script has already done.
   void emit(const protocol::Event& event) override {
     if (const auto* finished = std::get_if<protocol::Finished>(&event)) finish(*finished);
-    write_all(cell_socket, protocol::to_frame(event));
+    protocol::write_frame(cell_socket, event);
   }
 
   protocol::Answer ask(protocol::Question question) override {
@@ -61,7 +60,7 @@ class HostConnection final : public bindings::Port {
 
   [[noreturn]] void finish(protocol::Finished finished) {
     finished.cpu_microseconds = cpu_microseconds();
-    write_all(cell_socket, protocol::to_frame(protocol::Event(std::move(finished))));
+    protocol::write_frame(cell_socket, std::move(finished));
     // Exiting takes longer than most scripts, and would keep a core from the host just as it hands the result on.
     while (true) receive();
   }
@@ -78,24 +77,28 @@ bool script_comes_soon(const Descriptor& socket) {
   return ::poll(&input, 1, soon_ms) > 0;
 }
 
+void configure(engine::Engine& engine, const protocol::CellProfile& profile) try {
+  engine.configure(profile);
+} catch (const std::invalid_argument& error) {
+  die(protocol::exit_bad_profile, error.what());
+}
+
 }  // namespace
 
 void run_cell(engine::Engine& engine, Confinement& confinement, const protocol::CellProfile& profile,
               Descriptor socket) {
   try {
-    const bool script_is_waiting = script_comes_soon(socket);
+    const bool script_came_soon = script_comes_soon(socket);
     confinement.apply(std::move(socket), profile);
-    engine.configure(profile);
+    configure(engine, profile);
     // A fork faults in each page that it touches. A spare does that now, before anyone is waiting.
-    if (!script_is_waiting) engine.warm_up();
+    if (!script_came_soon) engine.warm_up();
 
     HostConnection host;
     engine.start(std::get<protocol::Start>(host.next_command()), host);
     while (true) engine.deliver(host.next_command());
   } catch (const std::bad_alloc&) {
     die(protocol::exit_out_of_memory, "");
-  } catch (const std::invalid_argument& error) {
-    die(protocol::exit_bad_profile, error.what());
   } catch (const std::exception& error) {
     die(protocol::exit_internal_error, error.what());
   }

@@ -1,4 +1,4 @@
-#include "worker/death.hpp"
+#include "worker/fatal_errors.hpp"
 
 #include <algorithm>
 #include <array>
@@ -17,15 +17,15 @@
 namespace toolcell::worker {
 namespace {
 
-constexpr std::size_t last_words_bytes = 512;
+constexpr std::size_t kept_text_bytes = 512;
 
 /// Reserved in the template, since a dying cell has no memory to spare.
-protocol::Event last_event = protocol::LastWords{};
+protocol::Event last_event = protocol::FatalError{};
 std::string last_frame;
 
-std::string& printed() { return std::get<protocol::LastWords>(last_event).text; }
+std::string& printed() { return std::get<protocol::FatalError>(last_event).text; }
 
-/// Noted as it is printed, since V8's account of its last collections comes first, and can fill the last words.
+/// Noted as it is printed, since V8's account of its last collections comes first, and can fill the text that is kept.
 bool memory_was_blamed = false;
 
 bool blames_memory(std::string_view text) {
@@ -36,7 +36,7 @@ bool blames_memory(std::string_view text) {
 
 void remember(std::string_view text) {
   memory_was_blamed = memory_was_blamed || blames_memory(text);
-  printed().append(text.substr(0, last_words_bytes - printed().size()));
+  printed().append(text.substr(0, kept_text_bytes - printed().size()));
 }
 
 /// V8 prints the reason for a fatal error to stderr, and a cell has no such descriptor.
@@ -75,9 +75,9 @@ void catch_fatal_signals() {
 
 }  // namespace
 
-void report_deaths_of_cells() {
-  printed().reserve(last_words_bytes);
-  last_frame.reserve(2 * last_words_bytes);
+void report_fatal_errors_of_cells() {
+  printed().reserve(kept_text_bytes);
+  last_frame.reserve(2 * kept_text_bytes);
   capture_stderr();
   catch_fatal_signals();
   v8::V8::SetFatalMemoryErrorCallback(
@@ -86,9 +86,9 @@ void report_deaths_of_cells() {
       [] { die(ran_out_of_memory() ? protocol::exit_out_of_memory : protocol::exit_internal_error, ""); });
 }
 
-void die(int exit_code, std::string_view last_words) {
-  remember(last_words);
-  std::get<protocol::LastWords>(last_event).exit_code = static_cast<std::uint8_t>(exit_code);
+void die(int exit_code, std::string_view reason) {
+  remember(reason);
+  std::get<protocol::FatalError>(last_event).exit_code = static_cast<std::uint8_t>(exit_code);
   protocol::append_frame(last_frame, last_event);
   std::ignore = ::write(cell_socket, last_frame.data(), last_frame.size());
   ::_exit(exit_code);

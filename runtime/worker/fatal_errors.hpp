@@ -6,9 +6,9 @@ namespace toolcell::worker {
 
 /// Arranges that a fork which runs out of memory or crashes says so, with what V8 printed, before it exits. V8 has
 /// several ways of giving up and no one hook for them: a callback, an exception, a trap, or a plain fault.
-void report_deaths_of_cells();
+void report_fatal_errors_of_cells();
 
-/// Sends `last_words` to the host and exits. Allocates nothing.
-[[noreturn]] void die(int exit_code, std::string_view last_words);
+/// Sends `reason` to the host and exits. Allocates nothing.
+[[noreturn]] void die(int exit_code, std::string_view reason);
 
 }  // namespace toolcell::worker

@@ -25,7 +25,7 @@
 #include "protocol/packet.hpp"
 #include "worker/cell.hpp"
 #include "worker/confinement.hpp"
-#include "worker/death.hpp"
+#include "worker/fatal_errors.hpp"
 #include "worker/memory_map.hpp"
 #include "worker/memory_watch.hpp"
 
@@ -73,7 +73,7 @@ class Template {
     // This is the self-test too, and it compiles the prelude's common paths once for all cells.
     engine_.warm_up();
     prepare_for_forks();
-    report_deaths_of_cells();
+    report_fatal_errors_of_cells();
   }
 
   [[noreturn]] void serve() {
@@ -121,6 +121,7 @@ class Template {
     } catch (const std::system_error& error) {
       ::kill(pid, SIGKILL);
       report(protocol::ForkFailed{order.process, error.code().value(), error.what()});
+      return;
     }
     report(protocol::Forked{order.process, pid});
   }

@@ -67,6 +67,21 @@ TEST(FrameReader, FindsTheFramesHoweverTheBytesArrive) {
   EXPECT_TRUE(received == sent);
 }
 
+TEST(FrameReader, KeepsTheFieldsAroundALargeString) {
+  const std::string large(1'000'000, 'x');
+  const std::string frame = to_frame<Command>(Reject{7, "message", "code", large, "details"});
+  FrameReader reader(frame.size());
+  std::optional<Command> command;
+  for (std::string_view rest = frame; !command; command = reader.next<Command>()) {
+    const std::span<char> space = reader.space();
+    ASSERT_LT(space.size(), large.size() / 2) << "memory is taken only as the bytes arrive";
+    const std::size_t count = rest.copy(space.data(), space.size());
+    rest.remove_prefix(count);
+    reader.received(count);
+  }
+  EXPECT_TRUE(to_frame(*command) == frame);
+}
+
 TEST(FrameReader, RefusesALargeFrameByItsLengthAlone) {
   FrameReader reader(100);
   reader.received(to_frame<Event>(Output{.content = std::string(100, 'x')}).copy(reader.space().data(), 4));

@@ -1,1 +1,1 @@
-toolcell_test(worker SOURCES confinement_test.cpp death_test.cpp USES toolcell_worker)
+toolcell_test(worker SOURCES confinement_test.cpp fatal_errors_test.cpp USES toolcell_worker)

@@ -1,4 +1,4 @@
-#include "worker/death.hpp"
+#include "worker/fatal_errors.hpp"
 
 #include <cerrno>
 #include <csignal>
@@ -19,7 +19,7 @@ using ::testing::ExitedWithCode;
 /// As V8 gives up: an account of its last collections, the reason, and a trap.
 void give_up(std::size_t account_bytes, const char* reason) {
   ::close(cell_socket);
-  report_deaths_of_cells();
+  report_fatal_errors_of_cells();
   std::ignore = std::fputs(std::string(account_bytes, '.').c_str(), stderr);
   std::ignore = std::fputs(reason, stderr);
   errno = 0;
