@@ -86,6 +86,17 @@ TEST_F(Fetch, SaysWhyThereIsNoResponse) {
   EXPECT_EQ(failure_of({.url = "/silent"}, Clock::now() + 20ms), Error::Kind::timeout);
 }
 
+TEST_F(Fetch, ReservesRoomForTheBodyAndEndsIfThatIsRefused) {
+  std::size_t reserved = 0;
+  const auto reserve = [&](std::size_t bytes) {
+    if (bytes > 5) throw std::length_error("no room");
+    reserved = bytes;
+  };
+  EXPECT_EQ(fetch({.method = "PUT", .body = "12345", .reserve_body = reserve}).body, "12345");
+  EXPECT_EQ(reserved, 5);
+  EXPECT_THROW(fetch({.method = "PUT", .body = "123456", .reserve_body = reserve}), std::length_error);
+}
+
 TEST(Urls, HaveOneSpellingOfTheirOrigin) {
   EXPECT_TRUE(same_origin("HTTPS://ann:pw@Shop.example:443/a", "https://shop.example?b"));
   EXPECT_FALSE(same_origin("https://shop.example", "https://shop.example@other.example"));

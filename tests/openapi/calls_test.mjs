@@ -34,6 +34,8 @@ const origin = await serve((request, response) => {
   else if (id === "circle") response.writeHead(302, { location: request.url }).end();
   else if (id === "missing") json(response, 404, { message: `no pet for ${request.headers["x-key"]}` }, { "x-left": "7" });
   else if (id === "whose") json(response, 200, { name: request.headers["x-key"].slice(0, 3), key: request.headers["x-key"] });
+  else if (id === "unending") response.write(Buffer.alloc(33 * 2 ** 20));
+  else if (id === "dense") json(response, 200, Array(1e6).fill(0));
   else if (id === "odd") json(response, 200, { name: 7 });
   else json(response, 200, { name: "Rex", known: request.headers["x-key"] === TOKEN }, { "set-cookie": "s=1" });
 });
@@ -88,6 +90,12 @@ test("a result that does not fit is delivered, with a note", async () => {
   const { stdout, stderr } = await run("text((await tools.pets__get({ id: 'odd' })).data.name)");
   assert.match(stdout, /^7/);
   assert.match(stdout + stderr, /data\.name: expected string, got 7/);
+});
+
+test("a response counts against the cell's memory while it arrives, and before it is parsed", async () => {
+  const script = `for (const id of ["unending", "dense", "1"]) text(await tools.pets__get({ id }).then((r) => r.status, (e) => e.code))`;
+  const { stdout } = await toolcell(["run", ...toolsFile({}), "--memory-mib", "32", "-e", script]);
+  assert.equal(stdout, "limit\nlimit\n200");
 });
 
 test("a write asks for approval unless the entry says otherwise", async () => {

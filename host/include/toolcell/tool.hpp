@@ -39,7 +39,7 @@ struct CallContext {
   RequestContext request{};
   /// For a handler that collects its result piece by piece: says how many bytes it is about to hold in all. The calls
   /// of one cell may hold Limits::memory_bytes together. Past that it throws a ToolError with the code `limit`, and the
-  /// handler must let go of what it has.
+  /// handler must free what it has. Until the handler returns, any one thread at a time may call it.
   std::function<void(std::size_t bytes)> reserve_result = [](std::size_t) {};
 
   bool direct() const { return cell_id.empty(); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <stdexcept>
 #include <string>
 
@@ -20,6 +21,9 @@ struct Request {
   bool repeatable = true;
   /// For the decompressed body. A Transfer counts only the bytes that are waiting to be read.
   std::size_t max_response_bytes = 64 * mebibyte;
+  /// Optional. Before each part of the response's body is kept, this gets the size of the body with that part. If it
+  /// throws, the transfer ends, and its reader gets that exception.
+  std::function<void(std::size_t bytes)> reserve_body{};
 };
 
 struct Response {

@@ -80,12 +80,7 @@ void Transfer::set_callbacks() {
     return count;
   };
   const curl_write_callback on_body = [](char* bytes, std::size_t, std::size_t count, void* data) {
-    auto& self = *static_cast<Transfer*>(data);
-    // A few compressed bytes can come to any size before the reader has its turn.
-    if (self.received_.size() + count > self.request_.max_response_bytes) return std::size_t{0};
-    self.received_.append(bytes, count);
-    self.changed_.notify();
-    return count;
+    return static_cast<Transfer*>(data)->take_body({bytes, count}) ? count : std::size_t{0};
   };
   curl_.set_option(easy_, CURLOPT_READFUNCTION, give_body);
   curl_.set_option(easy_, CURLOPT_SEEKFUNCTION, rewind_body);
@@ -105,6 +100,22 @@ void Transfer::take_header(std::string_view line) {
   }
 }
 
+bool Transfer::take_body(std::string_view bytes) try {
+  // A few compressed bytes can expand to any size before the reader runs, so the limits are checked here.
+  if (received_.size() + bytes.size() > request_.max_response_bytes) return false;
+  body_bytes_ += bytes.size();
+  if (request_.reserve_body) request_.reserve_body(body_bytes_);
+  received_ += bytes;
+  changed_.notify();
+  return true;
+} catch (...) {
+  // An exception must not pass through libcurl.
+  refusal_ = std::current_exception();
+  std::string().swap(received_);
+  changed_.notify();
+  return false;
+}
+
 void Transfer::finish(CURLcode code) {
   if (code == CURLE_SEND_FAIL_REWIND) {
     error_.emplace(Error::Kind::network, "the connection was closed");
@@ -118,7 +129,9 @@ void Transfer::finish(CURLcode code) {
 }
 
 Awaitable<std::optional<std::string>> Transfer::read(Time deadline, std::stop_token stop) {
-  const bool is_ready = co_await changed_.wait([this] { return finished_ || !received_.empty(); }, deadline, stop);
+  const auto has_news = [this] { return finished_ || refusal_ || !received_.empty(); };
+  const bool is_ready = co_await changed_.wait(has_news, deadline, stop);
+  if (refusal_) std::rethrow_exception(refusal_);
   if (!is_ready) throw Error(Error::Kind::timeout, "the response did not come in time");
   if (received_.empty()) co_return std::nullopt;
   co_return std::exchange(received_, {});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,8 +21,8 @@ class Transfer {
   Transfer& operator=(const Transfer&) = delete;
   ~Transfer();
 
-  /// The next part of the body, or nothing once the body has ended or broken off. Throws Error at the deadline, and can
-  /// be cancelled as Condition::wait can.
+  /// The next part of the body, or nothing once the body has ended or broken off. Throws Error at the deadline, or
+  /// what Request::reserve_body has thrown. Can be cancelled as Condition::wait can.
   Awaitable<std::optional<std::string>> read(Time deadline, std::stop_token stop);
 
   /// The response without its body, once read() has returned. The status is 0 if no response came, and `redirect_url`
@@ -37,6 +38,8 @@ class Transfer {
   void set_headers();
   void set_callbacks();
   void take_header(std::string_view line);
+  /// Returns false if there is no room for it.
+  bool take_body(std::string_view bytes);
   void finish(CURLcode code);
 
   const Libcurl& curl_ = Libcurl::get();
@@ -46,7 +49,10 @@ class Transfer {
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> header_list_{nullptr, curl_.list_free};
   std::array<char, CURL_ERROR_SIZE> error_buffer_{};
   Headers headers_;
+  /// The part of the body that has not been read, and the size of the whole body so far.
   std::string received_;
+  std::size_t body_bytes_ = 0;
+  std::exception_ptr refusal_;
   bool finished_ = false;
   std::optional<Error> error_;
   Condition changed_;

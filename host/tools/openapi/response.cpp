@@ -8,6 +8,8 @@
 
 #include "base/base64.hpp"
 #include "base/concat.hpp"
+#include "base/json_size.hpp"
+#include "base/json_text_scan.hpp"
 #include "base/utf8.hpp"
 #include "openapi/operation.hpp"
 
@@ -43,6 +45,11 @@ Json value_of(http::Response response) {
   Json value{{"status", response.status}, {"headers", headers}, {"data", nullptr}};
   value["data"] = data_in(http::media_type(response.headers), std::move(response.body));
   return value;
+}
+
+std::size_t bytes_to_parse(const http::Response& response) {
+  const bool is_json = is_json_type(http::media_type(response.headers));
+  return response.body.size() + (is_json ? count_values(response.body) * bytes_per_parsed_value : 0);
 }
 
 }  // namespace toolcell::openapi

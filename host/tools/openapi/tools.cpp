@@ -62,12 +62,14 @@ class ApiClient {
     }
     http::Response response;
     try {
-      response = send(build_request(operation, arguments, headers), context.stop);
+      http::Request request = build_request(operation, arguments, headers);
+      request.reserve_body = context.reserve_result;
+      response = send(std::move(request), context.stop);
     } catch (const http::Error& error) {
       throw ToolError(concat(operation.method, ' ', operation.path, " failed: ", secrets.redact_error(error.what())),
                       code_for(error.kind()));
     }
-    context.reserve_result(response.body.size());
+    context.reserve_result(bytes_to_parse(response));
     const int status = response.status;
     const bool succeeded = response.is_success();
     Json value = value_of(std::move(response));
