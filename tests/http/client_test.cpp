@@ -112,6 +112,11 @@ TEST(Forms, CarryAnyText) {
   EXPECT_EQ(decode_form(encode_form(fields)), fields);
 }
 
+TEST(Forms, InAUrlEndAtItsFragment) {
+  EXPECT_EQ(query_fields("/back?a=1#b?a=2"), (FormFields{{"a", "1"}}));
+  EXPECT_EQ(find_header(query_fields("/back#b?a=2"), "a"), std::nullopt);
+}
+
 TEST(RetryAfter, IsSecondsOrADate) {
   EXPECT_EQ(retry_after({{"retry-after", "7"}}), 7s);
   EXPECT_EQ(retry_after({{"retry-after", "Sun, 06 Nov 1994 08:49:37 GMT"}}), 0s);

@@ -66,7 +66,7 @@ test("the answer may be pasted in, and one that belongs to another login is pass
   await user.logIn(async (url, input) => {
     const answer = (await fetch(url, { redirect: "manual" })).headers.get("location");
     assert.equal((await fetch(answer.replace("state=", "state=0"))).status, 400);
-    input.write(`something else\n  ${answer}\r\n`);
+    input.write(`something else\nhttp://127.0.0.1/#/page?state=0\n  ${answer}\r\n`);
   });
   assert.deepEqual(await user.run(notes(0, 1)), done);
 });

@@ -26,8 +26,7 @@ namespace {
 constexpr std::size_t max_pasted_bytes = std::size_t{64} * 1024;
 
 std::string state_in(const std::string& url) {
-  const std::string before_fragment = url.substr(0, url.find('#'));
-  return http::find_header(http::decode_form(before_fragment.substr(url.find('?') + 1)), "state").value_or("");
+  return http::find_header(http::query_fields(url), "state").value_or("");
 }
 
 /// Takes the address to which the browser is redirected, from the browser itself or pasted in by the user.

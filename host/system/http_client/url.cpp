@@ -73,4 +73,9 @@ FormFields decode_form(std::string_view text) {
   return fields;
 }
 
+FormFields query_fields(std::string_view url) {
+  url = url.substr(0, url.find('#'));
+  return decode_form(url.substr(url.find('?') + 1));
+}
+
 }  // namespace toolcell::http

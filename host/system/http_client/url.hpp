@@ -37,5 +37,7 @@ using FormFields = std::vector<std::pair<std::string, std::string>>;
 /// As a query, or a body of the type `application/x-www-form-urlencoded`.
 std::string encode_form(const FormFields& fields);
 FormFields decode_form(std::string_view text);
+/// The fields of the query of a whole URL or a request's target. A text without a `?` is taken for a query.
+FormFields query_fields(std::string_view url);
 
 }  // namespace toolcell::http

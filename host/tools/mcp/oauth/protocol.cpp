@@ -222,8 +222,7 @@ std::string authorization_url(const AuthorizationServer& server, const Login& lo
 http::FormFields read_redirect(const std::string& url, const AuthorizationServer& server,
                                const Authorization& authorization) {
   if (url.empty()) throw Error("the login was cancelled");
-  const std::string before_fragment = url.substr(0, url.find('#'));
-  const http::FormFields fields = http::decode_form(before_fragment.substr(before_fragment.find('?') + 1));
+  const http::FormFields fields = http::query_fields(url);
   const auto value_of = [&](std::string_view name) { return http::find_header(fields, name).value_or(""); };
   if (value_of("state") != authorization.state)
     throw Error("the address that came back does not belong to this login: its `state` differs");
