@@ -1,10 +1,10 @@
 #include <sys/stat.h>
 
-#include <boost/beast/core/detail/base64.hpp>
 #include <gmock/gmock.h>
 
 #include <toolcell/image.hpp>
 
+#include "base/base64.hpp"
 #include "base/concat.hpp"
 #include "image/codecs.hpp"
 #include "support/scratch_folder.hpp"
@@ -17,13 +17,10 @@ using ::testing::EndsWith;
 using ::testing::StartsWith;
 
 std::string png_in(const Json& result) {
-  namespace base64 = boost::beast::detail::base64;
   constexpr std::string_view prefix = "data:image/png;base64,";
   const std::string url = result["image_url"];
   EXPECT_THAT(url, StartsWith(prefix));
-  std::string bytes(url.size(), '\0');
-  bytes.resize(base64::decode(bytes.data(), &url[prefix.size()], url.size() - prefix.size()).first);
-  return bytes;
+  return from_base64(std::string_view(url).substr(prefix.size())).bytes;
 }
 
 class ViewImage : public ::testing::Test {
@@ -69,6 +66,14 @@ TEST_F(ViewImage, SaysWhatIsWrong) {
   EXPECT_THAT(failure_of("wide.txt", "low"), StartsWith("invalid_arguments: view_image.detail only supports"));
   EXPECT_THAT(failure_of(7), StartsWith("invalid_arguments"));
   EXPECT_THAT(failure_of(std::string("wide.txt\0x", 10)), StartsWith("invalid_arguments"));
+}
+
+TEST_F(ViewImage, DecodesNothingForACallThatHasBeenCancelled) {
+  const std::stop_source stop;
+  stop.request_stop();
+  const auto look = std::get<FunctionHandler>(view_image_tool(options).handler);
+  EXPECT_THAT(([&] { look({{"path", "wide.txt"}}, {.stop = stop.get_token()}); }),
+              ::testing::ThrowsMessage<ToolError>(EndsWith("was cancelled")));
 }
 
 TEST_F(ViewImage, NeverWaitsForWhatIsNotAFile) {

@@ -71,10 +71,11 @@ class ImageViewer {
     for (const fs::path& root : roots) roots_.push_back(fs::weakly_canonical(workspace_ / root));
   }
 
-  Json view(const Json& arguments) {
+  Json view(const Json& arguments, const std::stop_token& stop) {
     const fs::path path = workspace_ / path_argument(arguments);
     const ImageDetail detail = detail_argument(arguments);
-    const std::scoped_lock turn(turn_);
+    const std::scoped_lock lock(decoding_);
+    if (stop.stop_requested()) throw ToolError("the call was cancelled", call_error::cancelled);
     Json result;
     result["image_url"] = data_url(prepare_image(read(path), detail));
     result["detail"] = detail == ImageDetail::high ? "high" : "original";
@@ -118,7 +119,8 @@ class ImageViewer {
   fs::path workspace_;
   Roots roots_;
   fs::path hidden_;
-  std::mutex turn_;
+  /// One image is decoded at a time, to bound the memory.
+  std::mutex decoding_;
 };
 
 Tool tool_for(std::shared_ptr<ImageViewer> viewer) {
@@ -126,7 +128,9 @@ Tool tool_for(std::shared_ptr<ImageViewer> viewer) {
                         .description = description,
                         .parameters = parse_json(parameters),
                         .output_schema = parse_json(output_schema)},
-                       [viewer = std::move(viewer)](const Json& arguments) { return viewer->view(arguments); });
+                       [viewer = std::move(viewer)](const Json& arguments, const CallContext& context) {
+                         return viewer->view(arguments, context.stop);
+                       });
 }
 
 }  // namespace
