@@ -101,6 +101,13 @@ TEST_F(CommandLine, ARunawayKeepsItsOutputAndExitsWithThree) {
   EXPECT_EQ(growing.code, 3);
 }
 
+TEST_F(CommandLine, AScriptPastTheHostsBudgetIsToldOfThatFlag) {
+  const Outcome outcome =
+      run({"--memory-budget-mib", "32", "-e", "const rows = []; for (;;) rows.push({ n: rows.length });"});
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("--memory-budget-mib raises"), Not(HasSubstr("--memory-mib"))));
+  EXPECT_EQ(outcome.code, 3);
+}
+
 TEST_F(CommandLine, OutputIsWholeUnlessABudgetIsGiven) {
   EXPECT_EQ(run({"-e", "for (let i = 0; i < 40; i++) text('x'.repeat(2 ** 20 - 1))"}).out.size(), 40 << 20);
   EXPECT_THAT(run({"--max-output-tokens", "2", "-e", "text('0123456789')"}).out,

@@ -12,6 +12,11 @@ namespace {
 
 std::string_view kind_name(const OutputItem& item) { return item.kind == ItemKind::image ? "image" : "audio"; }
 
+/// A cell's own limit and the host's budget have the same cause. Only the error names the setting.
+std::string_view memory_flag_for(const Observation& last) {
+  return last.error.find("memory_budget_bytes") == std::string::npos ? "--memory-mib" : "--memory-budget-mib";
+}
+
 class TextReport final : public Report {
  public:
   explicit TextReport(Console& console) : console_(&console) {}
@@ -38,7 +43,7 @@ class TextReport final : public Report {
           concat(script_, ": ", last.error.empty() ? "the script threw a value that has no text" : last.error, '\n'));
     }
     if (last.cause == Cause::cpu) console_->err("--cpu-seconds raises this limit.\n");
-    if (last.cause == Cause::memory) console_->err("--memory-mib raises this limit.\n");
+    if (last.cause == Cause::memory) console_->err(concat(memory_flag_for(last), " raises this limit.\n"));
     if (!last.notes.empty()) console_->err(last.notes_text() + '\n');
   }
 
