@@ -7,6 +7,5 @@ toolcell_layer(cli
 # The time goes to the layers below, so more would only lengthen the build.
 target_compile_options(toolcell_cli PRIVATE -O1)
 
-find_package(CLI11 REQUIRED)
-toolcell_program(toolcell SOURCES main.cpp USES toolcell_cli toolcell_flags CLI11::CLI11)
+toolcell_program(toolcell SOURCES main.cpp USES toolcell_cli toolcell_flags)
 add_dependencies(toolcell toolcell-worker toolcell-spawn)

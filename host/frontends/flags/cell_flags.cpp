@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
 
 #include "base/concat.hpp"
 #include "flags/cell_options.hpp"

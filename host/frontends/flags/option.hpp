@@ -11,8 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include <nlohmann/json.hpp>
-
 #include <toolcell/json.hpp>
 
 namespace toolcell::settings {
