@@ -82,8 +82,9 @@ export async function idleCell(session) {
 export const hasStatus = (code, promise) => assert.rejects(promise, { code });
 
 /** An HTTP/2 stream to a method, with nothing written yet. */
-export function streamTo(host, method) {
-  return host.connection.request({ ':method': 'POST', ':path': SERVICE + method, 'content-type': 'application/grpc' })
+export function streamTo(host, method, headers) {
+  return host.connection
+    .request({ ':method': 'POST', ':path': SERVICE + method, 'content-type': 'application/grpc', ...headers })
     .on('error', () => {});
 }
 

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
-import { decode, encode, frame, SERVICE, unframer } from '../interop/codex/client.mjs';
+import { decode, encode, frame, unframer } from '../interop/codex/client.mjs';
 import { hasStatus, hostFor, idleCell, MiB, patient, program, refusalOf, sessionFor, streamTo, texts, unreadStream }
   from './support.mjs';
 
@@ -113,13 +113,10 @@ test('notifications that are left unread give the script an error', async (t) =>
   assert.deepEqual((await execute('quiet', 'notify("x".repeat(1e5))')).completed, {});
 });
 
-const requestWith = (host, method, headers) => host.connection
-  .request({ ':method': 'POST', ':path': SERVICE + method, 'content-type': 'application/grpc', ...headers }).on('error', () => {});
-
 test('a request of another content type gets the status 415', async (t) => {
   const host = await hostFor(t);
   for (const [type, status] of [['text/plain', 415], [undefined, 415], ['application/grpc+proto', 200]]) {
-    const [headers] = await once(requestWith(host, 'GetProcessMetrics', { 'content-type': type }).end(prefix(0)), 'response');
+    const [headers] = await once(streamTo(host, 'GetProcessMetrics', { 'content-type': type }).end(prefix(0)), 'response');
     assert.equal(headers[':status'], status, type);
   }
 });
@@ -127,7 +124,7 @@ test('a request of another content type gets the status 415', async (t) => {
 test('a call ends at its grpc-timeout, as if it had been cancelled', async (t) => {
   const { host, session } = await sessionFor(t);
   const cell_id = await idleCell(session);
-  const wait = (wait_id, timeout, yield_time_ms) => requestWith(host, 'Wait', { 'grpc-timeout': timeout })
+  const wait = (wait_id, timeout, yield_time_ms) => streamTo(host, 'Wait', { 'grpc-timeout': timeout })
     .end(frame(encode('WaitRequest', { session_id: session.opened.session_id, cell_id, wait_id, yield_time_ms })));
   assert.equal(await refusalOf(wait('first', '20m', patient.yieldTimeMs)), 4);
   const [trailers] = await once(wait('second', '99999999H', 30).resume(), 'trailers');

@@ -10,6 +10,7 @@
 
 #include "base/concat.hpp"
 #include "base/file.hpp"
+#include "base/spawn.hpp"
 
 namespace toolcell::testing {
 
@@ -18,8 +19,7 @@ Program::Program(const std::vector<std::string>& argv, const std::filesystem::pa
   const std::array<std::filesystem::path, 3> files = {streams_.write("in", input), streams_.write("out", ""),
                                                       streams_.write("err", "")};
   std::vector<std::string> words = argv;
-  std::vector<char*> pointers(words.size() + 1);
-  for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
+  const std::vector<char*> pointers = c_strings(words);
 
   int terminal = -1;
   pid_ = check(on_terminal ? ::forkpty(&terminal, nullptr, nullptr, nullptr) : ::fork(), "fork");

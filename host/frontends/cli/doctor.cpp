@@ -5,9 +5,6 @@
 #include <iostream>
 #include <stdexcept>
 
-#include <boost/asio/co_spawn.hpp>
-#include <boost/asio/use_future.hpp>
-
 #include "base/concat.hpp"
 #include "cli/setup.hpp"
 #include "shell/shell.hpp"
@@ -69,10 +66,7 @@ std::string check_limit(const Host& host, const Limits& limits, const std::strin
 }
 
 std::string check_commands(const Host& host, const SharedFlags& flags) {
-  const SessionOptions& session = flags.session.options;
-  const shell::Options options{session.workspace, settings::sandbox_options(flags.session), session.environment};
-  const auto report =
-      boost::asio::co_spawn(host.get_executor(), shell::check_sandbox(options), boost::asio::use_future).get();
+  const shell::SandboxReport report = check_sandbox(host, flags);
   if (!report.works) throw std::runtime_error(report.text);
   return report.text;
 }

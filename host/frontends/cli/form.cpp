@@ -1,14 +1,12 @@
 #include "cli/form.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <stdexcept>
-
-#include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/split.hpp>
-#include <boost/algorithm/string/trim.hpp>
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
+#include "base/text.hpp"
 #include "cli/console.hpp"
 #include "schema/schema.hpp"
 
@@ -76,19 +74,18 @@ Json FormField::chosen_by(const std::string& reply) const {
   return named != choices_.end() ? named->value : Json(reply);
 }
 
-/// What is not of the field's type stays a string, for the schema to refuse.
+/// A reply that is not of the field's type stays a string, which the schema then refuses.
 Json FormField::typed_as(const std::string& reply) const {
   const std::string_view type = text_field(schema_, "type");
   if (type == "array") {
-    std::vector<std::string> parts;
-    boost::algorithm::split(parts, reply, [](char character) { return character == ','; });
     Json values = Json::array();
-    for (const std::string& part : parts) values.push_back(chosen_by(boost::algorithm::trim_copy(part)));
+    for (const auto part : std::views::split(reply, ','))
+      values.push_back(chosen_by(std::string(trimmed({part.begin(), part.end()}))));
     return values;
   }
-  const std::string word = boost::algorithm::to_lower_copy(reply);
-  if (type == "boolean" && (word == "y" || word == "yes" || word == "n" || word == "no")) return word[0] == 'y';
-  const bool is_literal = (type == "number" || type == "integer" || type == "boolean") && Json::accept(word);
+  const std::string word = lower_case(reply);
+  if (type == "boolean" && is_in(" y yes n no ", word)) return word[0] == 'y';
+  const bool is_literal = is_in(" number integer boolean ", type) && Json::accept(word);
   return is_literal && choices_.empty() ? parse_json(word) : chosen_by(reply);
 }
 

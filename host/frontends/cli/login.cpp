@@ -5,9 +5,6 @@
 #include <iostream>
 #include <mutex>
 
-#include <boost/asio/co_spawn.hpp>
-#include <boost/asio/use_future.hpp>
-
 #include <toolcell/mcp.hpp>
 
 #include "async/event_thread.hpp"
@@ -126,14 +123,6 @@ McpServer named_server(const SharedFlags& shared, const LoginFlags& flags) {
                                      join(names, ", "), warnings.empty() ? "" : "\n", join(warnings, "\n")));
 }
 
-void warn_if_commands_can_read_tokens(const Host& host, const SharedFlags& shared) {
-  const SessionOptions& session = shared.session.options;
-  const shell::Options options{session.workspace, settings::sandbox_options(shared.session), session.environment};
-  const shell::SandboxReport report =
-      boost::asio::co_spawn(host.get_executor(), shell::check_sandbox(options), boost::asio::use_future).get();
-  if (!report.hides_state_folder) print_warning("the sandbox here cannot hide the tokens: " + report.text);
-}
-
 }  // namespace
 
 int log_in(const SharedFlags& shared, const LoginFlags& flags) {
@@ -154,7 +143,8 @@ int log_in(const SharedFlags& shared, const LoginFlags& flags) {
     return exit_script_failed;
   }
   std::cerr << "Logged in. `" << printable(listing.server) << "` has " << listing.tools.size() << " tools.\n";
-  warn_if_commands_can_read_tokens(host, shared);
+  if (const shell::SandboxReport report = check_sandbox(host, shared); !report.hides_state_folder)
+    print_warning("the sandbox here cannot hide the tokens: " + report.text);
   return exit_completed;
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/concat.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "cli/console.hpp"
 
@@ -16,9 +17,7 @@ constexpr std::size_t calls_named = 3;
 constexpr std::size_t argument_bytes_in_status = 40;
 
 std::string label_of(const CallStarted& call) {
-  const std::string& arguments = call.arguments.text();
-  const std::string_view start = utf8_head(arguments, argument_bytes_in_status);
-  return printable(concat(call.tool, '(', start, start.size() < arguments.size() ? "…)" : ")"));
+  return printable(concat(call.tool, '(', abridged(call.arguments.text(), argument_bytes_in_status), ')'));
 }
 
 std::string state_in(const McpProgress& report) {

@@ -4,9 +4,6 @@
 
 #include <charconv>
 
-#include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/predicate.hpp>
-#include <boost/algorithm/string/trim.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/post.hpp>
@@ -17,6 +14,7 @@
 
 #include "base/concat.hpp"
 #include "base/random.hpp"
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 
 namespace toolcell::cli {
@@ -49,7 +47,7 @@ std::string answer_meant_by(const std::string& reply, const Question& question) 
   return is_choice ? question.options[number - 1].label : reply;
 }
 
-bool is_yes(const std::string& reply) { return boost::iequals(reply, "y") || boost::iequals(reply, "yes"); }
+bool is_yes(const std::string& reply) { return is_in(" y yes ", lower_case(reply)); }
 
 std::string server_prompt(const McpElicitation& question) {
   const std::string text = printable(concat("The MCP server `", question.server, "` asks: ", question.message));
@@ -137,7 +135,7 @@ asio::awaitable<void> Prompts::ask_all() {
 }
 
 asio::awaitable<void> Prompts::ask_approval(std::string call_id, ApprovalRequested request) {
-  const std::string reply = boost::algorithm::to_lower_copy(co_await reply_to(approval_prompt(request)));
+  const std::string reply = lower_case(co_await reply_to(approval_prompt(request)));
   const bool always = request.offered_rule && (reply == "a" || reply == "always");
   host_.answer_approval(call_id, {.approved = always || is_yes(reply), .remember = always});
 }
@@ -177,7 +175,7 @@ asio::awaitable<std::string> Prompts::reply_to(std::string prompt) {
   console_->clear_status();
   asio::write(terminal_, asio::buffer(prompt));
   const std::size_t size = co_await asio::async_read_until(terminal_, asio::dynamic_buffer(typed_), '\n');
-  std::string reply = boost::algorithm::trim_copy(typed_.substr(0, size));
+  std::string reply(trimmed(std::string_view(typed_).substr(0, size)));
   typed_.erase(0, size);
   co_return reply;
 }

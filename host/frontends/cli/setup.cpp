@@ -4,6 +4,7 @@
 #include <iostream>
 #include <stdexcept>
 
+#include <boost/asio/co_spawn.hpp>
 #include <boost/asio/use_future.hpp>
 
 #include <toolcell/error_codes.hpp>
@@ -14,6 +15,7 @@
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
 #include "settings/declared_tools.hpp"
+#include "shell/shell.hpp"
 
 namespace toolcell::cli {
 namespace {
@@ -135,6 +137,12 @@ settings::SessionSettings session_settings(const SharedFlags& flags, const Decla
 
 SessionOptions session_options(const SharedFlags& flags, const Declarations& declared, Approvals default_approvals) {
   return settings::session_options(session_settings(flags, declared), default_approvals);
+}
+
+shell::SandboxReport check_sandbox(const Host& host, const SharedFlags& flags) {
+  const SessionOptions& session = flags.session.options;
+  const shell::Options options{session.workspace, settings::sandbox_options(flags.session), session.environment};
+  return boost::asio::co_spawn(host.get_executor(), shell::check_sandbox(options), boost::asio::use_future).get();
 }
 
 }  // namespace toolcell::cli

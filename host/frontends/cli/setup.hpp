@@ -13,6 +13,10 @@
 #include "async/clock.hpp"
 #include "cli/commands.hpp"
 
+namespace toolcell::shell {
+struct SandboxReport;
+}
+
 namespace toolcell::cli {
 
 /// What the --tools and --mcp-config files declare.
@@ -53,7 +57,10 @@ void warn_of_unmatched_rules(const Policy& policy, const SharedFlags& flags, con
 
 /// The flags' settings, with what their files add. Throws for a collision, or a policy file that cannot be used.
 settings::SessionSettings session_settings(const SharedFlags& flags, const Declarations& declared);
-/// settings::session_options of those.
+/// The same, as the options that Host::open_session takes.
 SessionOptions session_options(const SharedFlags& flags, const Declarations& declared, Approvals default_approvals);
+
+/// Tries the sandbox that the flags ask for. Blocks, so the host must have a thread of its own.
+shell::SandboxReport check_sandbox(const Host& host, const SharedFlags& flags);
 
 }  // namespace toolcell::cli

@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <iostream>
-#include <map>
 #include <utility>
 
 #include <toolcell/catalog.hpp>
 
 #include "base/concat.hpp"
-#include "base/utf8.hpp"
+#include "base/text.hpp"
 #include "catalog/definitions.hpp"
 #include "catalog/names.hpp"
 #include "catalog/script_tools.hpp"
@@ -22,7 +21,7 @@ constexpr std::size_t widest_name_column = 40;
 constexpr std::size_t summary_bytes = 100;
 
 /// Gives the specs the keys that the host chose for tools that scripts would spell alike.
-void take_keys(std::vector<ToolSpec>& specs, const Host& host) {
+void copy_script_names(std::vector<ToolSpec>& specs, const Host& host) {
   const Session session = host.open_session();
   for (ToolSpec& spec : specs) {
     if (const auto tool = session.find_tool(catalog::unique_name(spec.name_space, spec.name)))
@@ -63,18 +62,13 @@ std::string listing(const std::vector<ToolSpec>& specs) {
     const std::string_view first_line =
         std::string_view(spec.description).substr(0, spec.description.find_first_of("\r\n"));
     if (!first_line.empty()) line.resize(std::max(line.size(), width) + 2, ' ');
-    lines +=
-        concat(line, printable(utf8_head(first_line, summary_bytes)), first_line.size() > summary_bytes ? "…\n" : "\n");
+    lines += concat(line, printable(abridged(first_line, summary_bytes)), '\n');
   }
   return lines;
 }
 
 std::string converted(const Declarations& declared, const std::string& format_name) {
-  const std::map<std::string, ToolFormat> formats = {{"responses", ToolFormat::responses},
-                                                     {"chat", ToolFormat::chat},
-                                                     {"anthropic", ToolFormat::anthropic},
-                                                     {"mcp", ToolFormat::mcp}};
-  const ToolFormat format = formats.at(format_name);
+  const auto format = static_cast<ToolFormat>(settings::read_choice(format_name, settings::format_names()));
   Json list = write_tool_list(declared.specs, format);
   for (const Json& entry : declared.other_entries) {
     // A server that has answered is there as its tools.
@@ -86,8 +80,7 @@ std::string converted(const Declarations& declared, const std::string& format_na
     if (format == (entry.contains("name") ? ToolFormat::anthropic : ToolFormat::responses)) {
       list.push_back(entry);
     } else {
-      std::cerr << "toolcell: warning: " << format_name << " has no form for the entry of type "
-                << entry.value("type", Json()) << '\n';
+      print_warning(concat(format_name, " has no form for the entry of type ", entry.value("type", Json()).dump()));
     }
   }
   return list.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
@@ -99,14 +92,11 @@ int tools(const SharedFlags& shared, const ToolsFlags& flags) {
   // Registering the tools is what checks them.
   Host host({.spares = 0});
   Declarations declared = add_declared_tools(host, shared);
-  if (!flags.with_builtin) {
-    for (const std::string& collision : std::exchange(declared.collisions, {}))
-      std::cerr << "toolcell: warning: " << printable(collision) << '\n';
-  }
+  if (!flags.with_builtin) std::ranges::for_each(std::exchange(declared.collisions, {}), print_warning);
   SessionOptions options = session_options(shared, declared, Approvals::deny);
   warn_of_unmatched_rules(options.policy, shared, declared);
   const bool declares_nothing = shared.tool_files.empty() && shared.mcp_configs.empty();
-  take_keys(declared.specs, host);
+  copy_script_names(declared.specs, host);
   const bool has_builtin = flags.with_builtin || declares_nothing;
   if (!has_builtin)
     options = {
@@ -124,7 +114,7 @@ int tools(const SharedFlags& shared, const ToolsFlags& flags) {
     std::cout << converted(declared, flags.format.empty() ? "responses" : flags.format);
   } else {
     std::cout << listing(declared.specs) << std::flush;
-    // Apart from the listing, which scripts may read.
+    // On standard error, since a program may be parsing the listing.
     if (!flags.search) std::cerr << '\n' << cost_report(session, 3);
   }
   if (!std::cout.flush()) throw std::runtime_error("cannot write the output");

@@ -42,6 +42,8 @@ struct RequestBody {
   std::vector<std::string> file_fields{};
 };
 
+inline bool is_read_only_method(std::string_view method) { return method == "GET" || method == "HEAD"; }
+
 struct Operation {
   /// In capitals.
   std::string method{};
@@ -56,7 +58,7 @@ struct Operation {
   /// The names in the query that carry credentials, which a script must not set.
   std::shared_ptr<const std::set<std::string>> reserved_query_names{};
 
-  bool only_reads() const { return method == "GET" || method == "HEAD"; }
+  bool only_reads() const { return is_read_only_method(method); }
 };
 
 inline constexpr const char* body_argument = "body";

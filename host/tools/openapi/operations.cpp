@@ -107,9 +107,8 @@ class ApiReader {
   /// A script sets nothing that carries a credential, chooses the host or frames the message.
   void reserve_credentials() {
     for (const auto& [name, value] : api_->headers) reserved_headers_.insert(lower_case(name));
-    if (const auto query = api_->base_url.find('?'); query != std::string::npos) {
-      for (const auto& [name, value] : http::decode_form(api_->base_url.substr(query + 1)))
-        reserved_query_names_->insert(name);
+    if (api_->base_url.find('?') != std::string::npos) {
+      for (const auto& [name, value] : http::query_fields(api_->base_url)) reserved_query_names_->insert(name);
     }
     for (const auto& [name, reference] : members_of(field(field(document_.root(), "components"), "securitySchemes"))) {
       const std::string key(text_field(reference, "name"));

@@ -227,8 +227,7 @@ std::optional<http::Request> redirected(http::Request request, const http::Respo
     drop_headers([](const std::string& name) { return name == "content-type"; });
   }
   // Only 307 and 308 say that the request did not run and may be sent again as it is.
-  const bool only_reads = request.method == "GET" || request.method == "HEAD";
-  if (!only_reads && (!same_origin || status < 307)) return std::nullopt;
+  if (!is_read_only_method(request.method) && (!same_origin || status < 307)) return std::nullopt;
   if (!same_origin) drop_headers([](const std::string& name) { return name != "accept" && name != "user-agent"; });
   request.url = response.redirect_url;
   return request;
