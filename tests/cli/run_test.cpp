@@ -143,12 +143,12 @@ TEST_F(CommandLine, InATraceEveryStartHasOneEnd) {
   run({"--trace", "trace.jsonl", "-e",
        "await tools.exec_command({ cmd: 'true', sandbox_permissions: 'require_escalated' }).catch(text)", "-e",
        "tools.exec_command({ cmd: 'sleep 600' })"});
-  std::vector<std::string> story;
+  std::vector<std::string> events;
   for (const Json& event : json_lines(folder.read("trace.jsonl")))
-    story.push_back(event["type"].get<std::string>() + " " + event.value("outcome", ""));
-  EXPECT_THAT(story, ElementsAre("cell_started ", "call_started ", "approval_requested ", "approval_answered ",
-                                 "call_ended failed", "cell_ended ", "cell_started ", "call_started ",
-                                 "call_ended cancelled", "cell_ended "));
+    events.push_back(event["type"].get<std::string>() + " " + event.value("outcome", ""));
+  EXPECT_THAT(events, ElementsAre("cell_started ", "call_started ", "approval_requested ", "approval_answered ",
+                                  "call_ended failed", "cell_ended ", "cell_started ", "call_started ",
+                                  "call_ended cancelled", "cell_ended "));
 }
 
 TEST_F(CommandLine, ATerminalShowsTheCallsInProgressAndCtrlCEndsThemAll) {

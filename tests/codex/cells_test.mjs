@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { test } from 'node:test';
-import { bareSessionFor, hasStatus, idleCell, patient, sessionFor, sleepForGood, texts, UUID } from './support.mjs';
+import { bareSessionFor, hasStatus, idleCell, noYield, sessionFor, sleepForever, texts, UUID } from './support.mjs';
 
 test('Execute sends started, then the outcome with each kind of item', async (t) => {
   const { rpc } = await bareSessionFor(t);
@@ -48,7 +48,7 @@ test('identifiers have 1 to 256 bytes, and are used once', async (t) => {
 test('a cell has one observer, who shares the answer to Terminate', async (t) => {
   const { session } = await sessionFor(t);
   const cellId = await idleCell(session);
-  const wait = session.wait(cellId, patient);
+  const wait = session.wait(cellId, noYield);
   await assert.rejects(session.wait(cellId), { code: 9, message: 'exec cell 1 already has an active observer' });
   assert.equal((await session.terminate(cellId)).status, 'terminated');
   assert.equal((await wait).status, 'terminated');
@@ -58,14 +58,14 @@ test('CancelWait and a reset each free the cell and keep its output', async (t) 
   const { host, session } = await sessionFor(t);
   const call = Promise.withResolvers();
   const tools = [{ name: 'never', handler: () => new Promise(call.resolve) }];
-  const { cellId } = await session.execute('yield_control(); text("kept"); await tools.never()', { tools, ...patient });
+  const { cellId } = await session.execute('yield_control(); text("kept"); await tools.never()', { tools, ...noYield });
   await call.promise;
 
-  const cancelled = hasStatus(1, session.wait(cellId, { waitId: 'a', ...patient }));
+  const cancelled = hasStatus(1, session.wait(cellId, { waitId: 'a', ...noYield }));
   await host.metrics();
   await session.cancelWait('a');
   await cancelled;
-  const reset = host.rpc('Wait', { session_id: session.id, cell_id: cellId, wait_id: 'b', yield_time_ms: patient.yieldTimeMs });
+  const reset = host.rpc('Wait', { session_id: session.id, cell_id: cellId, wait_id: 'b', yield_time_ms: noYield.yieldTimeMs });
   await host.metrics();
   reset.cancel();
   await assert.rejects(reset);
@@ -74,7 +74,7 @@ test('CancelWait and a reset each free the cell and keep its output', async (t) 
 
 test('a reset of Execute terminates the cell', async (t) => {
   const { rpc, events } = await bareSessionFor(t);
-  const request = { execution_id: 'e', tool_call_id: 'c', source: sleepForGood, yield_time_ms: patient.yieldTimeMs };
+  const request = { execution_id: 'e', tool_call_id: 'c', source: sleepForever, yield_time_ms: noYield.yieldTimeMs };
   const execution = rpc('Execute', request, () => execution.cancel());
   await assert.rejects(execution);
   assert.deepEqual(await events.next(), { cell_closed: { execution_id: 'e', cell_id: '1' } });
@@ -82,13 +82,13 @@ test('a reset of Execute terminates the cell', async (t) => {
 
 test('YieldObservation ends the request that it names, and no other', async (t) => {
   const { host, session } = await sessionFor(t);
-  const execution = session.execute(sleepForGood, { executionId: 'e', ...patient });
+  const execution = session.execute(sleepForever, { executionId: 'e', ...noYield });
   await host.metrics();
   await session.yieldObservation({ executionId: 'e' });
   const { status, cellId } = await execution;
   assert.equal(status, 'yielded');
 
-  const wait = session.wait(cellId, { waitId: 'w', ...patient });
+  const wait = session.wait(cellId, { waitId: 'w', ...noYield });
   await host.metrics();
   await session.yieldObservation({ executionId: 'e' });
   await hasStatus(9, session.wait(cellId, { yieldTimeMs: 0 }));
@@ -101,10 +101,10 @@ test('a yield or a cancellation that comes first is applied on arrival', async (
   await session.yieldObservation({ executionId: 'e' });
   await session.yieldObservation({ waitId: 'y' });
   await session.cancelWait('c');
-  const { status, cellId } = await session.execute(sleepForGood, { executionId: 'e', ...patient });
+  const { status, cellId } = await session.execute(sleepForever, { executionId: 'e', ...noYield });
   assert.equal(status, 'yielded');
-  assert.equal((await session.wait(cellId, { waitId: 'y', ...patient })).status, 'yielded');
-  await hasStatus(1, session.wait(cellId, { waitId: 'c', ...patient }));
+  assert.equal((await session.wait(cellId, { waitId: 'y', ...noYield })).status, 'yielded');
+  await hasStatus(1, session.wait(cellId, { waitId: 'c', ...noYield }));
 });
 
 test('only the latest 4096 early cancellations are kept', async (t) => {
@@ -135,17 +135,17 @@ test('notifications come in order, before cell_closed', async (t) => {
 test('the budget and the error item are applied only where the host truncates', async (t) => {
   const { host, session } = await sessionFor(t, { truncation: 'server' });
   const long = 'text("x".repeat(50000))';
-  assert.match(texts(await session.execute(long, { maxOutputTokens: 5, ...patient }))[0], /…12495 tokens truncated…/);
-  assert.match(texts(await session.execute(long, patient))[0], /…2500 tokens truncated…/);
-  const failure = await session.execute('throw "boom"', patient);
+  assert.match(texts(await session.execute(long, { maxOutputTokens: 5, ...noYield }))[0], /…12495 tokens truncated…/);
+  assert.match(texts(await session.execute(long, noYield))[0], /…2500 tokens truncated…/);
+  const failure = await session.execute('throw "boom"', noYield);
   assert.deepEqual([failure.error, ...texts(failure)], ['boom', 'Script error:\nboom']);
 
   const raw = await host.openSession();
-  assert.deepEqual(texts(await raw.execute(`${long}; throw "boom"`, { maxOutputTokens: 5, ...patient })), ['x'.repeat(50000)]);
+  assert.deepEqual(texts(await raw.execute(`${long}; throw "boom"`, { maxOutputTokens: 5, ...noYield })), ['x'.repeat(50000)]);
 });
 
 test('an outcome over 64 MiB is out of range, and its cell is closed', async (t) => {
   const { session, events } = await sessionFor(t, { args: ['--output-mib', '80'] });
-  await hasStatus(11, session.execute('for (let i = 0; i < 65; i++) text("x".repeat(2 ** 20))', patient));
+  await hasStatus(11, session.execute('for (let i = 0; i < 65; i++) text("x".repeat(2 ** 20))', noYield));
   assert.ok((await events.next()).cell_closed);
 });

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { startHost } from '../interop/codex/client.mjs';
-import { hasStatus, idleCell, MiB, patient, program, sessionFor, texts } from './support.mjs';
+import { hasStatus, idleCell, MiB, noYield, program, sessionFor, texts } from './support.mjs';
 
 const run = (args, env) => spawnSync(program, args, { encoding: 'utf8', env });
 
@@ -51,11 +51,11 @@ test('serves many clients on TCP, and closes the sessions of one that leaves', a
 
   const session = await leaving.openSession();
   const cell_id = await idleCell(session);
-  const wait = staying.rpc('Wait', { session_id: session.id, cell_id, wait_id: 'w', yield_time_ms: patient.yieldTimeMs });
+  const wait = staying.rpc('Wait', { session_id: session.id, cell_id, wait_id: 'w', yield_time_ms: noYield.yieldTimeMs });
   await staying.metrics();
   await leaving.close();
   await hasStatus(1, wait);
-  assert.deepEqual(texts(await (await staying.openSession()).execute('text(1)', patient)), ['1']);
+  assert.deepEqual(texts(await (await staying.openSession()).execute('text(1)', noYield)), ['1']);
 });
 
 test('an address other than loopback needs a flag', async (t) => {
@@ -90,9 +90,9 @@ test('refuses a bad limit, whether in a flag or a variable', () => {
 test('takes settings from variables, and lets flags win', async (t) => {
   const env = { TOOLCELL_CPU_SECONDS: '0.5', TOOLCELL_LOCALE: 'de-DE', TOOLCELL_TIME_ZONE: 'Europe/Oslo' };
   const { session } = await sessionFor(t, { env, args: ['--time-zone', 'Asia/Tokyo'] });
-  assert.deepEqual(texts(await session.execute('text(new Date(0).getHours()); text(1.5.toLocaleString())', patient)),
+  assert.deepEqual(texts(await session.execute('text(new Date(0).getHours()); text(1.5.toLocaleString())', noYield)),
     ['9', '1,5']);
-  assert.match((await session.execute('for (;;);', patient)).error, /500 ms/);
+  assert.match((await session.execute('for (;;);', noYield)).error, /500 ms/);
 });
 
 test('started through a link, it uses the worker beside its real path', async (t) => {
@@ -108,7 +108,7 @@ test('started through a link, it uses the worker beside its real path', async (t
 
   const host = await startHost(link);
   t.after(() => host.close());
-  assert.deepEqual(texts(await (await host.openSession()).execute('text(1)', patient)), ['1']);
+  assert.deepEqual(texts(await (await host.openSession()).execute('text(1)', noYield)), ['1']);
   assert.ok(existsSync(join(real, 'toolcell-worker.used')));
 });
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { test } from 'node:test';
-import { bareSessionFor, hasStatus, hostFor, idleCell, MiB, patient, sessionFor, sleepForGood, texts, UUID }
+import { bareSessionFor, hasStatus, hostFor, idleCell, MiB, noYield, sessionFor, sleepForever, texts, UUID }
   from './support.mjs';
 
 test('a session opens with its features, and truncates only if asked', async (t) => {
@@ -31,8 +31,8 @@ test('every method tells a malformed session id from an unknown one', async (t) 
 
 test('sessions have their own stores and cell ids', async (t) => {
   const { host, session } = await sessionFor(t);
-  await session.execute('store("k", 1)', patient);
-  const result = await (await host.openSession()).execute('text(typeof load("k"))', patient);
+  await session.execute('store("k", 1)', noYield);
+  const result = await (await host.openSession()).execute('text(typeof load("k"))', noYield);
   assert.deepEqual([result.cellId, ...texts(result)], ['1', 'undefined']);
 });
 
@@ -43,9 +43,9 @@ for (const [how, close] of Object.entries({
   test(`${how} cancels waits and ends the other streams quietly`, async (t) => {
     const session = await bareSessionFor(t);
     const calls = await session.subscribe();
-    const { cell_id } = await session.execute(sleepForGood, { yield_time_ms: 0 });
-    const wait = hasStatus(1, session.rpc('Wait', { cell_id, wait_id: 'w', yield_time_ms: patient.yieldTimeMs }));
-    const execution = session.execute(sleepForGood);
+    const { cell_id } = await session.execute(sleepForever, { yield_time_ms: 0 });
+    const wait = hasStatus(1, session.rpc('Wait', { cell_id, wait_id: 'w', yield_time_ms: noYield.yieldTimeMs }));
+    const execution = session.execute(sleepForever);
     await session.host.metrics();
 
     await close(session);
@@ -68,7 +68,7 @@ test('silent streams have heartbeats', async (t) => {
 
 test('max_yield_time_ms caps every yield time', async (t) => {
   const { session } = await sessionFor(t, { maxYieldTimeMs: 1 });
-  const { status, cellId } = await session.execute(sleepForGood, patient);
+  const { status, cellId } = await session.execute(sleepForever, noYield);
   assert.equal(status, 'yielded');
   assert.equal((await session.wait(cellId, { yieldTimeMs: 2n ** 64n - 1n })).status, 'yielded');
 });
@@ -77,10 +77,10 @@ test('max_heap_size_bytes is the memory limit, within what a cell can have', asy
   const host = await hostFor(t);
   const hog = 'const rows = []; for (;;) rows.push({ n: Math.random() });';
   for (const [maxHeapBytes, limit] of [[32 * MiB, / 32 MiB/], [0, / 8 MiB/]]) {
-    assert.match((await (await host.openSession({ maxHeapBytes })).execute(hog, patient)).error, limit);
+    assert.match((await (await host.openSession({ maxHeapBytes })).execute(hog, noYield)).error, limit);
   }
   const roomy = await host.openSession({ maxHeapBytes: 2n ** 64n - 1n });
-  assert.deepEqual(texts(await roomy.execute('text(1)', patient)), ['1']);
+  assert.deepEqual(texts(await roomy.execute('text(1)', noYield)), ['1']);
 });
 
 test('a cell past the limit is refused until one is closed', async (t) => {
@@ -88,5 +88,5 @@ test('a cell past the limit is refused until one is closed', async (t) => {
   const cellId = await idleCell(session);
   await hasStatus(8, session.execute('text(1)'));
   await session.terminate(cellId);
-  assert.equal((await session.execute('text(1)', patient)).status, 'completed');
+  assert.equal((await session.execute('text(1)', noYield)).status, 'completed');
 });

@@ -6,8 +6,8 @@ import { encode, frame, METHODS, SERVICE, startHost } from '../interop/codex/cli
 export const program = process.env.CODEX_HOST_PROGRAM;
 export const MiB = 2 ** 20;
 /** A yield time that no test outlasts. */
-export const patient = { yieldTimeMs: 3_600_000 };
-export const sleepForGood = 'await new Promise(resolve => setTimeout(resolve, 1e9));';
+export const noYield = { yieldTimeMs: 3_600_000 };
+export const sleepForever = 'await new Promise(resolve => setTimeout(resolve, 1e9));';
 export const UUID = /^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$/;
 
 /** Messages in the order they came. `next` waits for one. */
@@ -53,7 +53,7 @@ export async function bareSessionFor(test, request = {}) {
   return {
     host, session_id, events, lease, rpc,
     async execute(source, fields) {
-      const defaults = { execution_id: randomUUID(), tool_call_id: 'call', yield_time_ms: patient.yieldTimeMs };
+      const defaults = { execution_id: randomUUID(), tool_call_id: 'call', yield_time_ms: noYield.yieldTimeMs };
       return (await rpc('Execute', { ...defaults, source, ...fields })).outcome;
     },
     async subscribe(fields) {
@@ -76,7 +76,7 @@ export const texts = (result) => (result.items ?? result.content_items?.map((ite
 
 /** Starts a cell that never ends, and returns its id. */
 export async function idleCell(session) {
-  return (await session.execute(sleepForGood, { yieldTimeMs: 0 })).cellId;
+  return (await session.execute(sleepForever, { yieldTimeMs: 0 })).cellId;
 }
 
 export const hasStatus = (code, promise) => assert.rejects(promise, { code });

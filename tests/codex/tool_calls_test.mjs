@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { test } from 'node:test';
-import { bareSessionFor, definition, hasStatus, patient, sessionFor, texts, UUID } from './support.mjs';
+import { bareSessionFor, definition, hasStatus, noYield, sessionFor, texts, UUID } from './support.mjs';
 
 const withTools = { enabled_tools: [definition('a'), definition('b')] };
 const answer = (session, { invocation_id }, output_json = '1') =>
@@ -32,7 +32,7 @@ test('an MCP result prints without the content that repeats it', async (t) => {
   const { session } = await sessionFor(t);
   const handler = () => ({ content: [{ type: 'text', text: '{"n":1}' }], structuredContent: { n: 1 } });
   const tools = [{ name: 'mcp', handler, mcp: true }, { name: 'plain', handler }];
-  const result = await session.execute('text(await tools.mcp({})); text(await tools.plain({}))', { tools, ...patient });
+  const result = await session.execute('text(await tools.mcp({})); text(await tools.plain({}))', { tools, ...noYield });
   assert.deepEqual(texts(result).map((text) => text.includes('"type"')), [false, true]);
 });
 

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { decode, encode, frame, unframer } from '../interop/codex/client.mjs';
-import { hasStatus, hostFor, idleCell, MiB, patient, program, refusalOf, sessionFor, streamTo, texts, unreadStream }
+import { hasStatus, hostFor, idleCell, MiB, noYield, program, refusalOf, sessionFor, streamTo, texts, unreadStream }
   from './support.mjs';
 
 function prefix(size, compressed = 0) {
@@ -46,7 +46,7 @@ test('a client that does not speak HTTP/2 is dropped', () => {
 
 test('a ping is answered while a script spins', async (t) => {
   const { host, session } = await sessionFor(t);
-  const { cellId } = await session.execute('yield_control(); for (;;);', patient);
+  const { cellId } = await session.execute('yield_control(); for (;;);', noYield);
   await promisify(host.connection.ping).call(host.connection);
   assert.equal((await session.terminate(cellId)).status, 'terminated');
 });
@@ -54,7 +54,7 @@ test('a ping is answered while a script spins', async (t) => {
 test('large values cross both ways', async (t) => {
   const { session } = await sessionFor(t);
   const tools = [{ name: 'echo', handler: (input) => input }];
-  const result = await session.execute('text((await tools.echo({ s: "abc".repeat(7e6) })).s)', { tools, ...patient });
+  const result = await session.execute('text((await tools.echo({ s: "abc".repeat(7e6) })).s)', { tools, ...noYield });
   assert.ok(texts(result)[0] === 'abc'.repeat(7e6));
 });
 
@@ -90,7 +90,7 @@ test('a client that leaves outcomes unread is refused more, until it lets them g
   const unread = [];
   while (unread.length < 18) {
     const request = { session_id: session.id, execution_id: `e${unread.length}`, tool_call_id: 'c', source,
-      yield_time_ms: patient.yieldTimeMs };
+      yield_time_ms: noYield.yieldTimeMs };
     const stream = unreadStream(host, 'Execute', request);
     if (await refusalOf(stream) === 8) break;
     unread.push(stream);
@@ -99,7 +99,7 @@ test('a client that leaves outcomes unread is refused more, until it lets them g
   await hasStatus(8, session.execute('text(1)'));
   await hasStatus(8, session.wait(cellId));
   await Promise.all(unread.map((stream) => once(stream.destroy(), 'close')));
-  assert.deepEqual(texts(await session.execute('text(1)', patient)), ['1']);
+  assert.deepEqual(texts(await session.execute('text(1)', noYield)), ['1']);
 });
 
 test('notifications that are left unread give the script an error', async (t) => {
@@ -108,7 +108,7 @@ test('notifications that are left unread give the script an error', async (t) =>
   await once(lease, 'readable');
   const { session_id } = decode('SessionEvent', lease.read().subarray(5)).opened;
   const execute = async (execution_id, source) => (await host.rpc('Execute',
-    { session_id, execution_id, tool_call_id: 'c', source, yield_time_ms: patient.yieldTimeMs })).outcome;
+    { session_id, execution_id, tool_call_id: 'c', source, yield_time_ms: noYield.yieldTimeMs })).outcome;
   assert.match((await execute('loud', 'for (;;) notify("x".repeat(1e5))')).completed.error_text, /notification_bytes/);
   assert.deepEqual((await execute('quiet', 'notify("x".repeat(1e5))')).completed, {});
 });
@@ -126,7 +126,7 @@ test('a call ends at its grpc-timeout, as if it had been cancelled', async (t) =
   const cell_id = await idleCell(session);
   const wait = (wait_id, timeout, yield_time_ms) => streamTo(host, 'Wait', { 'grpc-timeout': timeout })
     .end(frame(encode('WaitRequest', { session_id: session.opened.session_id, cell_id, wait_id, yield_time_ms })));
-  assert.equal(await refusalOf(wait('first', '20m', patient.yieldTimeMs)), 4);
+  assert.equal(await refusalOf(wait('first', '20m', noYield.yieldTimeMs)), 4);
   const [trailers] = await once(wait('second', '99999999H', 30).resume(), 'trailers');
   assert.equal(trailers['grpc-status'], '0');
 });

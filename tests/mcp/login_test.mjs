@@ -9,7 +9,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { done, listen, notes, numbers, protectedServer, reply, sorted, userOf } from "./protected_server.mjs";
 
-async function world(context, entry = {}) {
+async function setUp(context, entry = {}) {
   /** `valid` maps access tokens to their scopes, and `grants` lists the grant of each request for tokens. */
   const authority = { valid: new Map(), grants: [], beforeTokens: () => {} };
   const redeemable = new Map();
@@ -50,7 +50,7 @@ async function world(context, entry = {}) {
 const browser = async (url) => assert.equal((await fetch(url)).status, 200);
 
 test("a server that needs a login gives the command, and a login lasts until the logout", async (context) => {
-  const { server, user } = await world(context);
+  const { server, user } = await setUp(context);
   const advice = new RegExp(`needs an OAuth login. Run: toolcell login shop --mcp-config ${user.config} `);
   assert.match((await user.run("")).stderr, advice);
   await user.logIn(browser);
@@ -62,7 +62,7 @@ test("a server that needs a login gives the command, and a login lasts until the
 });
 
 test("the answer may be pasted in, and one that belongs to another login is passed over", async (context) => {
-  const { user } = await world(context);
+  const { user } = await setUp(context);
   await user.logIn(async (url, input) => {
     const answer = (await fetch(url, { redirect: "manual" })).headers.get("location");
     assert.equal((await fetch(answer.replace("state=", "state=0"))).status, 400);
@@ -72,7 +72,7 @@ test("the answer may be pasted in, and one that belongs to another login is pass
 });
 
 test("refused calls of two processes share one refresh, run once, and show no token", async (context) => {
-  const { authority, server, user } = await world(context);
+  const { authority, server, user } = await setUp(context);
   await user.logIn(browser);
   const bothWait = Promise.withResolvers();
   let waiting = 0;
@@ -86,7 +86,7 @@ test("refused calls of two processes share one refresh, run once, and show no to
 });
 
 test("a login survives an outage of the authorization server, but not its refusal", async (context) => {
-  const { authority, user, forgetGrants } = await world(context);
+  const { authority, user, forgetGrants } = await setUp(context);
   await user.logIn(browser);
   authority.valid.clear();
   authority.beforeTokens = (response) => response.writeHead(503).end("back soon");
@@ -99,7 +99,7 @@ test("a login survives an outage of the authorization server, but not its refusa
 });
 
 test("a refusal in the authorization server's own terms gives the command too", async (context) => {
-  const { authority, user } = await world(context);
+  const { authority, user } = await setUp(context);
   await user.logIn(browser);
   authority.valid.clear();
   for (const [status, body] of [[200, '{"error": "bad_refresh_token"}'], [401, "no"]]) {
@@ -111,7 +111,7 @@ test("a refusal in the authorization server's own terms gives the command too", 
 });
 
 test("an outage of the authorization server does not end a call that is running", async (context) => {
-  const { authority, server, user } = await world(context);
+  const { authority, server, user } = await setUp(context);
   await user.logIn(browser);
   const isBack = Promise.withResolvers();
   let arrivals = 0;
@@ -125,7 +125,7 @@ test("an outage of the authorization server does not end a call that is running"
 });
 
 test("a login can be forgotten after its entry has gone", async (context) => {
-  const { user } = await world(context);
+  const { user } = await setUp(context);
   await user.logIn(browser);
   const file = user.loginFile();
   fs.writeFileSync(user.config, "{}");
@@ -134,7 +134,7 @@ test("a login can be forgotten after its entry has gone", async (context) => {
 });
 
 test("nobody is sent to log in if the login could not be kept", async (context) => {
-  const { user } = await world(context);
+  const { user } = await setUp(context);
   fs.writeFileSync(`${user.folder}/state`, "");
   const { status, stdout, stderr } = await user.outcomeOf(user.start("login", "shop", "--mcp-config", user.config));
   assert.deepEqual([status, stdout], [1, ""]);
@@ -143,7 +143,7 @@ test("nobody is sent to log in if the login could not be kept", async (context) 
 
 for (const [moment, refusesAtStart] of [["a script runs", false], ["the server starts", true]]) {
   test(`a rotated token is saved although the program is interrupted while ${moment}`, async (context) => {
-    const { authority, server, user } = await world(context);
+    const { authority, server, user } = await setUp(context);
     await user.logIn(browser);
     server.gate = () => authority.valid.clear();
     if (refusesAtStart) server.gate();
@@ -163,7 +163,7 @@ for (const [moment, refusesAtStart] of [["a script runs", false], ["the server s
 }
 
 test("commands cannot read the tokens, or else login and doctor say so", async (context) => {
-  const { user } = await world(context);
+  const { user } = await setUp(context);
   const landlock = ["--sandbox-backend", "landlock"];
   const warning = /commands can read and change the credentials in .*state\/toolcell/;
   assert.match(await user.logIn(browser, ...landlock), warning);
@@ -178,7 +178,7 @@ test("commands cannot read the tokens, or else login and doctor say so", async (
 });
 
 test("a file that an entry names cannot be patched", async (context) => {
-  const { user } = await world(context, { oauth: { client_secret: "{file:secret.txt}" } });
+  const { user } = await setUp(context, { oauth: { client_secret: "{file:secret.txt}" } });
   fs.writeFileSync(`${user.folder}/secret.txt`, "s:cret-0123\n");
   const patch = "*** Begin Patch\n*** Delete File: secret.txt\n*** End Patch";
   const { status } = await user.outcomeOf(user.start("run", "--mcp-config", user.config, "-e", `await tools.apply_patch(\`${patch}\`)`));
@@ -186,7 +186,7 @@ test("a file that an entry names cannot be patched", async (context) => {
 });
 
 test("a save that was cut off before its last step is finished by the next process", async (context) => {
-  const { authority, user } = await world(context);
+  const { authority, user } = await setUp(context);
   await user.logIn(browser);
   const file = user.loginFile();
   const before = fs.readFileSync(file);
@@ -199,7 +199,7 @@ test("a save that was cut off before its last step is finished by the next proce
 });
 
 test("a stored login that cannot be used says why, and a later release's is left alone", async (context) => {
-  const { user } = await world(context);
+  const { user } = await setUp(context);
   await user.logIn(browser);
   for (const [contents, cause] of [['{"version": 2}', /written by a later release/], ["{", /is damaged/]]) {
     fs.writeFileSync(user.loginFile(), contents);
@@ -211,7 +211,7 @@ test("a stored login that cannot be used says why, and a later release's is left
 });
 
 test("a call that needs a further scope says how to get it, and the earlier scopes are kept", async (context) => {
-  const { authority, user } = await world(context);
+  const { authority, user } = await setUp(context);
   await user.logIn(browser);
   const erase = "text(await tools.mcp__shop__erase().then((result) => result.content[0].text, (error) => error.message))";
   assert.match((await user.run(erase)).stdout, /^HTTP status 403 .* --scope admin \(/);
@@ -222,7 +222,7 @@ test("a call that needs a further scope says how to get it, and the earlier scop
 
 test("client credentials need no login, and are renewed", async (context) => {
   const oauth = { grant_type: "client_credentials", client_id: "service", client_secret: "s:cret-0123" };
-  const { authority, server, user } = await world(context, { oauth });
+  const { authority, server, user } = await setUp(context, { oauth });
   server.gate = () => authority.valid.clear();
   assert.deepEqual(await user.run(`await tools.mcp__shop__gate(); ${notes(0, 5)} await tools.mcp__shop__erase()`), done);
   assert.deepEqual(authority.grants, Array(3).fill("client_credentials"));
@@ -231,7 +231,7 @@ test("client credentials need no login, and are renewed", async (context) => {
 
 test("a client's secret goes only to the authorization server that it belongs to", async (context) => {
   const oauth = { grant_type: "client_credentials", client_id: "service", client_secret: "s:cret-0123", issuer: "http://127.0.0.1:1" };
-  const { authority, user } = await world(context, { oauth });
+  const { authority, user } = await setUp(context, { oauth });
   assert.match((await user.run("")).stderr, /but the client belongs to http:\/\/127\.0\.0\.1:1/);
   assert.deepEqual(authority.grants, []);
 });

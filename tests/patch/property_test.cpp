@@ -13,9 +13,9 @@ namespace {
 using patch::Block;
 using patch::Lines;
 
-class Dice {
+class Random {
  public:
-  explicit Dice(unsigned seed) : engine_(seed) {}
+  explicit Random(unsigned seed) : engine_(seed) {}
   std::size_t below(std::size_t bound) { return engine_() % bound; }
   std::string_view pick(std::initializer_list<std::string_view> choices) {
     return choices.begin()[below(choices.size())];
@@ -31,19 +31,19 @@ struct RandomEdit {
 
 /// Each stretch of the file starts with a unique line, so that its hunk has one meaning. The other lines repeat, and
 /// look like the patch's own syntax.
-RandomEdit random_edit(Dice& dice) {
-  const auto newline = dice.pick({"\n", "\r\n", "\r"});
+RandomEdit random_edit(Random& random) {
+  const auto newline = random.pick({"\n", "\r\n", "\r"});
   RandomEdit edit;
-  edit.before = edit.after = dice.pick({"", "\uFEFF"});
-  for (std::size_t stretch = 0, count = 1 + dice.below(8); stretch < count; ++stretch) {
-    const bool is_edited = stretch == 0 || dice.below(2) == 0;
+  edit.before = edit.after = random.pick({"", "\uFEFF"});
+  for (std::size_t stretch = 0, count = 1 + random.below(8); stretch < count; ++stretch) {
+    const bool is_edited = stretch == 0 || random.below(2) == 0;
     const auto heading = concat("part ", stretch);
     edit.before += concat(heading, newline);
     edit.after += concat(heading, newline);
-    if (is_edited) edit.hunks += concat(dice.pick({"@@ ", "@@\n "}), heading, '\n');
-    for (auto lines = 1 + dice.below(10); lines > 0; --lines) {
-      const auto text = dice.pick({"", "}", "  }", "x ", "@@", "-- y", "+", "*** End Patch", "\tz \u2014 \u00E9"});
-      const auto prefix = is_edited ? dice.pick({" ", " ", "-", "+"}) : " ";
+    if (is_edited) edit.hunks += concat(random.pick({"@@ ", "@@\n "}), heading, '\n');
+    for (auto lines = 1 + random.below(10); lines > 0; --lines) {
+      const auto text = random.pick({"", "}", "  }", "x ", "@@", "-- y", "+", "*** End Patch", "\tz \u2014 \u00E9"});
+      const auto prefix = is_edited ? random.pick({" ", " ", "-", "+"}) : " ";
       if (prefix != "+") edit.before += concat(text, newline);
       if (prefix != "-") edit.after += concat(text, newline);
       if (is_edited) edit.hunks += concat(prefix, text, '\n');
@@ -76,8 +76,8 @@ std::string apply_unified_diff(std::string_view diff, std::string_view before) {
 
 TEST(PatchProperty, RandomEditsComeBackFromTheirPatchesAndPreviews) {
   for (unsigned seed = 0; seed < 1000; ++seed) {
-    Dice dice(seed);
-    const RandomEdit edit = random_edit(dice);
+    Random random(seed);
+    const RandomEdit edit = random_edit(random);
     const std::string whole = envelope("*** Update File: f\n" + edit.hunks);
     for (const Patch& patch : {Patch(whole), Patch(PatchOperation{.path = "f", .diff = edit.hunks})}) {
       const PatchPlan plan = plan_in_memory(patch, {{"f", edit.before}});
@@ -89,11 +89,11 @@ TEST(PatchProperty, RandomEditsComeBackFromTheirPatchesAndPreviews) {
 
 TEST(PatchProperty, DamagedPatchesApplyOrFailCleanly) {
   for (unsigned seed = 0; seed < 2000; ++seed) {
-    Dice dice(seed);
-    RandomEdit edit = random_edit(dice);
-    edit.hunks.replace(dice.below(edit.hunks.size()), dice.below(12),
-                       dice.pick({"", "\n", "\n\n", "\n@@\n", "\n*** End of File\n@@\n", "\n-\n", "\n+\n"}));
-    edit.before.resize(edit.before.size() - dice.below(3));
+    Random random(seed);
+    RandomEdit edit = random_edit(random);
+    edit.hunks.replace(random.below(edit.hunks.size()), random.below(12),
+                       random.pick({"", "\n", "\n\n", "\n@@\n", "\n*** End of File\n@@\n", "\n-\n", "\n+\n"}));
+    edit.before.resize(edit.before.size() - random.below(3));
     const std::string whole = envelope("*** Update File: f\n" + edit.hunks);
     for (const Patch& patch : {Patch(whole), Patch(PatchOperation{.path = "f", .diff = edit.hunks})}) {
       failure_of([&] {
@@ -114,21 +114,21 @@ std::vector<std::size_t> places_by_scanning(const Block& file, const Block& bloc
 
 TEST(PatchProperty, TheSearchAgreesWithAPlainScanOnRepetitiveFiles) {
   for (unsigned seed = 0; seed < 500; ++seed) {
-    Dice dice(seed);
+    Random random(seed);
     const auto random_block = [&](std::size_t longest) {
-      Block block(1 + dice.below(longest));
-      std::ranges::generate(block, [&] { return dice.pick({"a", "a", "b"}); });
+      Block block(1 + random.below(longest));
+      std::ranges::generate(block, [&] { return random.pick({"a", "a", "b"}); });
       return block;
     };
     const Block file = random_block(40);
     std::vector<Block> blocks(8);
     std::ranges::generate(blocks, [&] { return random_block(7); });
     const std::string text = join(file, "\n");
-    const patch::BlockSearch search(Lines(text), blocks, patch::Level::exact);
+    const patch::BlockSearch search(Lines(text), blocks, patch::MatchLevel::exact);
 
     for (const Block& block : blocks) {
       const auto places = places_by_scanning(file, block);
-      const auto from = dice.below(file.size() + 1);
+      const auto from = random.below(file.size() + 1);
       const auto first = std::ranges::lower_bound(places, from);
       const auto match = search.find(block, from);
       ASSERT_EQ(search.occurs_above(block, from), !places.empty() && places[0] + block.size() <= from) << seed;

@@ -85,8 +85,8 @@ using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
 /// A workspace with a sibling folder.
-struct Site {
-  explicit Site(const Files& files = {}) {
+struct Folders {
+  explicit Folders(const Files& files = {}) {
     fs::create_directory(root);
     fs::create_directory(outside);
     for (const auto& [path, content] : files) scratch.write(root / path, content);
@@ -121,11 +121,11 @@ const std::string every_kind_of_change = envelope(
 
 /// Applies every_kind_of_change, with `interfere` run before system call number `step`. Gives the failure, or nothing
 /// if there were fewer calls.
-std::optional<std::string> apply_disturbed(const Site& site, int step, const std::function<bool()>& interfere,
+std::optional<std::string> apply_disturbed(const Folders& folders, int step, const std::function<bool()>& interfere,
                                            const PatchOptions& options = {}) {
   int calls = 0;
   before_call = [&] { return calls++ == step && interfere(); };
-  const auto failure = site.apply(every_kind_of_change, options);
+  const auto failure = folders.apply(every_kind_of_change, options);
   before_call = nullptr;
   return calls > step ? std::optional(failure) : std::nullopt;
 }
@@ -134,17 +134,17 @@ TEST(PatchWriting, AnotherUsersFileKeepsItsGroupButNotItsSetUserId) {
   if (::geteuid() != 0) GTEST_SKIP() << "only root can act as another user";
   constexpr uid_t owner = 12345;
   constexpr uid_t editor = 23456;
-  const Site site(Files{{"shared", "1\n"}});
-  const fs::path file = site.root / "shared";
+  const Folders folders(Files{{"shared", "1\n"}});
+  const fs::path file = folders.root / "shared";
   // A new file in this folder would get the folder's group.
-  ASSERT_EQ(::chown(site.root.c_str(), owner, owner), 0);
+  ASSERT_EQ(::chown(folders.root.c_str(), owner, owner), 0);
   ASSERT_EQ(::chown(file.c_str(), owner, ::getegid()), 0);
-  fs::permissions(site.scratch.path(), fs::perms::all);
-  fs::permissions(site.root, fs::perms::all | fs::perms::set_gid);
+  fs::permissions(folders.scratch.path(), fs::perms::all);
+  fs::permissions(folders.root, fs::perms::all | fs::perms::set_gid);
   ASSERT_EQ(::chmod(file.c_str(), 04664), 0);
 
   ::setfsuid(editor);
-  const std::string failure = site.apply(envelope("*** Update File: shared\n-1\n+one\n"));
+  const std::string failure = folders.apply(envelope("*** Update File: shared\n-1\n+one\n"));
   ::setfsuid(0);
 
   ASSERT_EQ(failure, "no failure");
@@ -159,20 +159,20 @@ TEST(PatchWriting, AFailureAtAnyStepLeavesTheWorkspaceAsItWas) {
   for (const bool backups : {false, true}) {
     int write_failures = 0;
     for (int step = 0;; ++step) {
-      const Site site(files_before);
-      const auto identities = site.identities();
-      const auto failure = apply_disturbed(site, step, [] { return true; }, {.backups = backups});
+      const Folders folders(files_before);
+      const auto identities = folders.identities();
+      const auto failure = apply_disturbed(folders, step, [] { return true; }, {.backups = backups});
       if (!failure) break;
       SCOPED_TRACE(concat("step ", step, ": ", *failure));
       if (*failure == "no failure") {
         // A hard link can be done without, and so can tidying up.
-        EXPECT_THAT(files_in(site.root), ::testing::IsSupersetOf(files_after));
+        EXPECT_THAT(files_in(folders.root), ::testing::IsSupersetOf(files_after));
         continue;
       }
       write_failures += failure->starts_with(patch_error::write_failed) ? 1 : 0;
       EXPECT_THAT(*failure, HasSubstr("No space left on device"));
-      EXPECT_EQ(files_in(site.root), files_before);
-      EXPECT_EQ(site.identities(), identities);
+      EXPECT_EQ(files_in(folders.root), files_before);
+      EXPECT_EQ(folders.identities(), identities);
     }
     EXPECT_GT(write_failures, 20);
   }
@@ -182,117 +182,117 @@ TEST(PatchWriting, ALinkSwappedInAtAnyStepNeverLeadsOutside) {
   for (const std::string swapped : {"d", "d/edit"}) {
     int step = 0;
     for (;; ++step) {
-      const Site site(files_before);
-      site.scratch.write("outside/d/edit", "1\n");
-      site.scratch.write("outside/d/gone", "2\n");
+      const Folders folders(files_before);
+      folders.scratch.write("outside/d/edit", "1\n");
+      folders.scratch.write("outside/d/gone", "2\n");
       const auto swap = [&] {
-        fs::rename(site.root / swapped, site.root / "moved");
-        fs::create_symlink(site.outside / swapped, site.root / swapped);
+        fs::rename(folders.root / swapped, folders.root / "moved");
+        fs::create_symlink(folders.outside / swapped, folders.root / swapped);
         return false;
       };
-      if (!apply_disturbed(site, step, swap)) break;
-      EXPECT_EQ(files_in(site.outside), (Files{{"d/edit", "1\n"}, {"d/gone", "2\n"}})) << step;
-      EXPECT_FALSE(fs::exists(site.outside / "d/new")) << step;
+      if (!apply_disturbed(folders, step, swap)) break;
+      EXPECT_EQ(files_in(folders.outside), (Files{{"d/edit", "1\n"}, {"d/gone", "2\n"}})) << step;
+      EXPECT_FALSE(fs::exists(folders.outside / "d/new")) << step;
     }
     EXPECT_GT(step, 20);
   }
 }
 
 TEST(PatchWriting, LeavesNothingElseBehind) {
-  const Site site(files_before);
-  EXPECT_EQ(site.apply(every_kind_of_change), "no failure");
-  EXPECT_EQ(files_in(site.root), files_after);
+  const Folders folders(files_before);
+  EXPECT_EQ(folders.apply(every_kind_of_change), "no failure");
+  EXPECT_EQ(files_in(folders.root), files_after);
 }
 
 TEST(PatchWriting, KeepsNumberedBackupsOnRequest) {
-  const Site site(Files{{"a", "1\n"}});
-  site.apply(envelope("*** Update File: a\n-1\n+2\n"), {.backups = true});
-  site.apply(envelope("*** Delete File: a\n"), {.backups = true});
-  EXPECT_EQ(files_in(site.root), (Files{{"a.~1~", "1\n"}, {"a.~2~", "2\n"}}));
+  const Folders folders(Files{{"a", "1\n"}});
+  folders.apply(envelope("*** Update File: a\n-1\n+2\n"), {.backups = true});
+  folders.apply(envelope("*** Delete File: a\n"), {.backups = true});
+  EXPECT_EQ(files_in(folders.root), (Files{{"a.~1~", "1\n"}, {"a.~2~", "2\n"}}));
 }
 
 TEST(PatchWriting, RefusesAPlanWhoseFilesHaveChanged) {
   for (const char* changed : {"d/edit", "d/gone", "to", "d/new/deep/file"}) {
-    const Site site(files_before);
-    const PatchWorkspace workspace({.workspace = site.root});
+    const Folders folders(files_before);
+    const PatchWorkspace workspace({.workspace = folders.root});
     const PatchPlan plan = workspace.plan(every_kind_of_change);
-    site.scratch.write(site.root / changed, "by someone else\n");
-    const Files expected = files_in(site.root);
+    folders.scratch.write(folders.root / changed, "by someone else\n");
+    const Files expected = files_in(folders.root);
     EXPECT_THAT(failure_of([&] { workspace.write(plan); }), HasSubstr(concat(changed, " has changed since")));
-    EXPECT_EQ(files_in(site.root), expected);
+    EXPECT_EQ(files_in(folders.root), expected);
   }
 }
 
 TEST(PatchWriting, CanPutAFolderWhereAFileWas) {
-  const Site site(Files{{"a", "1\n"}});
-  EXPECT_EQ(site.apply(envelope("*** Delete File: a\n*** Add File: a/b\n+2\n")), "no failure");
-  EXPECT_EQ(files_in(site.root), (Files{{"a/b", "2\n"}}));
+  const Folders folders(Files{{"a", "1\n"}});
+  EXPECT_EQ(folders.apply(envelope("*** Delete File: a\n*** Add File: a/b\n+2\n")), "no failure");
+  EXPECT_EQ(files_in(folders.root), (Files{{"a/b", "2\n"}}));
 }
 
 TEST(PatchWriting, NeverOpensAFifo) {
-  const Site site;
-  ASSERT_EQ(::mkfifo((site.root / "pipe").c_str(), 0600), 0);
-  EXPECT_THAT(site.apply(envelope("*** Add File: pipe\n+x\n")), HasSubstr("is not a file"));
+  const Folders folders;
+  ASSERT_EQ(::mkfifo((folders.root / "pipe").c_str(), 0600), 0);
+  EXPECT_THAT(folders.apply(envelope("*** Add File: pipe\n+x\n")), HasSubstr("is not a file"));
 }
 
 TEST(PatchLinks, AreRemovedThemselvesButWrittenThrough) {
-  const Site site(Files{{"real", "1\n"}});
-  fs::create_symlink("real", site.root / "alias");
-  fs::create_symlink("later", site.root / "dangling");
-  EXPECT_EQ(site.apply(envelope("*** Delete File: alias\n*** Add File: dangling\n+2\n")), "no failure");
-  EXPECT_EQ(files_in(site.root), (Files{{"real", "1\n"}, {"later", "2\n"}}));
-  EXPECT_FALSE(fs::is_symlink(site.root / "alias"));
+  const Folders folders(Files{{"real", "1\n"}});
+  fs::create_symlink("real", folders.root / "alias");
+  fs::create_symlink("later", folders.root / "dangling");
+  EXPECT_EQ(folders.apply(envelope("*** Delete File: alias\n*** Add File: dangling\n+2\n")), "no failure");
+  EXPECT_EQ(files_in(folders.root), (Files{{"real", "1\n"}, {"later", "2\n"}}));
+  EXPECT_FALSE(fs::is_symlink(folders.root / "alias"));
 }
 
 TEST(PatchLinks, DoNotHideThatTwoPathsAreOneFile) {
-  const Site site(Files{{"real", "1\n"}});
-  fs::create_symlink("real", site.root / "alias");
-  EXPECT_THAT(site.apply(envelope("*** Update File: real\n+2\n*** Update File: alias\n+3\n")),
+  const Folders folders(Files{{"real", "1\n"}});
+  fs::create_symlink("real", folders.root / "alias");
+  EXPECT_THAT(folders.apply(envelope("*** Update File: real\n+2\n*** Update File: alias\n+3\n")),
               HasSubstr("multiple operations target"));
-  EXPECT_EQ(site.apply(envelope("*** Update File: real\n*** Move to: alias\n+2\n")), "no failure");
-  EXPECT_EQ(site.apply(envelope("*** Update File: real\n*** Move to: ./real\n+3\n")), "no failure");
-  EXPECT_EQ(files_in(site.root), (Files{{"real", "1\n2\n3\n"}}));
+  EXPECT_EQ(folders.apply(envelope("*** Update File: real\n*** Move to: alias\n+2\n")), "no failure");
+  EXPECT_EQ(folders.apply(envelope("*** Update File: real\n*** Move to: ./real\n+3\n")), "no failure");
+  EXPECT_EQ(files_in(folders.root), (Files{{"real", "1\n2\n3\n"}}));
 }
 
 TEST(PatchLinks, AreRefusedByOperationsAndInLoops) {
-  const Site site(Files{{"d/real", "1\n"}});
-  fs::create_symlink("d", site.root / "alias");
-  fs::create_symlink("loop", site.root / "loop");
-  EXPECT_THAT(site.apply(PatchOperation{FileAction::remove, "alias/real"}), HasSubstr("through a symbolic link"));
-  EXPECT_THAT(site.apply(envelope("*** Add File: loop\n")), HasSubstr("Too many levels of symbolic links"));
+  const Folders folders(Files{{"d/real", "1\n"}});
+  fs::create_symlink("d", folders.root / "alias");
+  fs::create_symlink("loop", folders.root / "loop");
+  EXPECT_THAT(folders.apply(PatchOperation{FileAction::remove, "alias/real"}), HasSubstr("through a symbolic link"));
+  EXPECT_THAT(folders.apply(envelope("*** Add File: loop\n")), HasSubstr("Too many levels of symbolic links"));
 }
 
 TEST(PatchLinks, MayLeadToTheWorkspaceItself) {
-  const Site site;
-  const fs::path alias = site.scratch.path() / "alias";
-  fs::create_symlink(site.root, alias);
+  const Folders folders;
+  const fs::path alias = folders.scratch.path() / "alias";
+  fs::create_symlink(folders.root, alias);
   PatchWorkspace({.workspace = alias / ""}).apply(PatchOperation{FileAction::create, (alias / "a").native(), "+1"});
-  EXPECT_EQ(files_in(site.root), (Files{{"a", "1"}}));
+  EXPECT_EQ(files_in(folders.root), (Files{{"a", "1"}}));
 }
 
 TEST(PatchAccess, StopsAtTheWorkspaceAndItsGitFolderUnlessUnconfined) {
-  const Site site(Files{{".git/config", ""}});
-  fs::create_symlink(".git", site.root / "to_git");
-  fs::create_symlink("../outside/target", site.root / "to_outside");
+  const Folders folders(Files{{".git/config", ""}});
+  fs::create_symlink(".git", folders.root / "to_git");
+  fs::create_symlink("../outside/target", folders.root / "to_outside");
   for (const std::string& path : std::vector<std::string>{".git/hooks/a", "to_git/b", "x/../.git/c", "to_outside",
-                                                          "../workspace2/d", site.outside / "e"}) {
+                                                          "../workspace2/d", folders.outside / "e"}) {
     const auto patch = envelope(concat("*** Add File: ", path, '\n'));
-    EXPECT_THAT(site.apply(patch), StartsWith("patch_rejected: patch rejected: ")) << path;
-    EXPECT_FALSE(fs::exists((site.root / path).lexically_normal())) << path;
-    EXPECT_EQ(site.apply(patch, {.access = PatchAccess::unconfined}), "no failure") << path;
-    EXPECT_TRUE(fs::exists((site.root / path).lexically_normal())) << path;
+    EXPECT_THAT(folders.apply(patch), StartsWith("patch_rejected: patch rejected: ")) << path;
+    EXPECT_FALSE(fs::exists((folders.root / path).lexically_normal())) << path;
+    EXPECT_EQ(folders.apply(patch, {.access = PatchAccess::unconfined}), "no failure") << path;
+    EXPECT_TRUE(fs::exists((folders.root / path).lexically_normal())) << path;
   }
-  EXPECT_EQ(site.apply(envelope("*** Add File: .gitignore\n")), "no failure");
+  EXPECT_EQ(folders.apply(envelope("*** Add File: .gitignore\n")), "no failure");
 }
 
 TEST(PatchAccess, ReadOnlyRefusesToWriteButStillPreviews) {
-  const Site site;
+  const Folders folders;
   const auto patch = envelope("*** Add File: a\n");
-  const PatchWorkspace workspace({.workspace = site.root, .access = PatchAccess::read_only});
+  const PatchWorkspace workspace({.workspace = folders.root, .access = PatchAccess::read_only});
   const PatchPlan plan = workspace.plan(patch);
   EXPECT_THAT(failure_of([&] { workspace.write(plan); }), HasSubstr("writing is blocked by read-only sandbox"));
   EXPECT_THAT(failure_of([&] { workspace.apply(patch); }), HasSubstr("writing is blocked by read-only sandbox"));
-  EXPECT_TRUE(fs::is_empty(site.root));
+  EXPECT_TRUE(fs::is_empty(folders.root));
 }
 
 }  // namespace

@@ -78,7 +78,7 @@ void CommandHost::finish(lines::LineOutput* output) {
   finished_ = true;
   const auto end_loop = [this](bool) { context_.stop(); };
   if (signal_ != 0) {
-    // What the readers have room for is still written, in the turns that are already due.
+    // Posting lets the writes that are already queued run first.
     boost::asio::post(context_, [end_loop] { end_loop(false); });
   } else if (output != nullptr) {
     output->when_written([this](bool) { finish(); });

@@ -52,7 +52,7 @@ struct RunFlags {
 };
 
 struct ToolsFlags {
-  /// "responses", "chat", "anthropic", "mcp" or "ts", or empty for a listing.
+  /// "responses", "chat", "anthropic", "mcp", "ts" or "cost", or empty for a listing.
   std::string format{};
   std::optional<std::string> search{};
   bool strict = false;

@@ -82,7 +82,7 @@ std::string check_files(Host& host, const SharedFlags& flags) {
   return concat(host.open_session(std::move(options)).tools().size(), " tools are ready");
 }
 
-std::string descriptor_room() {
+std::string describe_descriptor_limit() {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
   return concat(limit.rlim_cur, " may be open, and each live cell takes one");
@@ -110,7 +110,7 @@ int doctor(const SharedFlags& shared, bool json) {
     findings.examine("configuration", [&] { return check_files(*host, shared); });
     findings.examine("sandbox", [&] { return check_commands(*host, shared); });
   }
-  findings.examine("descriptors", descriptor_room);
+  findings.examine("descriptors", describe_descriptor_limit);
   findings.print(json);
   return findings.all_ok() ? exit_completed : exit_bad_usage;
 }

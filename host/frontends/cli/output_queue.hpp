@@ -12,7 +12,7 @@
 
 namespace toolcell::cli {
 
-/// Writes lines to a descriptor without ever waiting for its reader. The lines of one turn go out in one write.
+/// Writes lines to a descriptor without ever waiting for its reader. Lines that are queued together are joined.
 class OutputQueue final : public lines::LineOutput {
  public:
   /// `on_error` gets the errno value of the first write that fails. Nothing is written after that.
@@ -39,7 +39,7 @@ class OutputQueue final : public lines::LineOutput {
 
   void flush_soon();
 
-  /// The descriptor's flags as they were. It is made non-blocking, which a terminal's next user must not be left with.
+  /// The descriptor's original flags. They are restored, so that a terminal is not left non-blocking.
   int flags_;
   boost::asio::posix::stream_descriptor stream_;
   std::size_t full_bytes_;

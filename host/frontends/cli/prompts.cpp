@@ -102,15 +102,15 @@ void Prompts::ask(const McpElicitation& question, const std::function<void(McpAn
            .withdrawal = std::make_shared<std::stop_callback<std::function<void()>>>(question.stop, on_stop)});
 }
 
-void Prompts::enqueue(Dialogue dialogue) {
-  waiting_.push_back(std::move(dialogue));
+void Prompts::enqueue(PendingPrompt pending) {
+  waiting_.push_back(std::move(pending));
   if (waiting_.size() == 1) asio::co_spawn(terminal_.get_executor(), ask_all(), asio::detached);
 }
 
 void Prompts::withdraw(const std::string& id) {
   if (waiting_.empty()) return;
   if (waiting_.front().id == id) terminal_.cancel();
-  const auto is_withdrawn = [&](const Dialogue& dialogue) { return dialogue.id == id; };
+  const auto is_withdrawn = [&](const PendingPrompt& pending) { return pending.id == id; };
   waiting_.erase(std::remove_if(waiting_.begin() + 1, waiting_.end(), is_withdrawn), waiting_.end());
 }
 
@@ -124,12 +124,12 @@ void Prompts::refuse(const Event& event, const std::string& reason) const {
 
 asio::awaitable<void> Prompts::ask_all() {
   for (; !waiting_.empty(); waiting_.pop_front()) {
-    const Dialogue dialogue = waiting_.front();
+    const PendingPrompt pending = waiting_.front();
     try {
-      co_await dialogue.ask();
+      co_await pending.ask();
     } catch (const boost::system::system_error&) {
       console_->err("(not answered)\n");
-      dialogue.give_up();
+      pending.give_up();
     }
   }
 }

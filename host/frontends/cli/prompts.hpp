@@ -34,15 +34,15 @@ class Prompts {
   void withdraw(const std::string& id);
 
  private:
-  struct Dialogue {
-    /// That of the call, or one made up for a server's question.
+  struct PendingPrompt {
+    /// The call's id, or a random one for a server's question.
     std::string id;
     std::function<boost::asio::awaitable<void>()> ask;
     std::function<void()> give_up;
     std::shared_ptr<std::stop_callback<std::function<void()>>> withdrawal{};
   };
 
-  void enqueue(Dialogue dialogue);
+  void enqueue(PendingPrompt pending);
   boost::asio::awaitable<void> ask_all();
   boost::asio::awaitable<void> ask_approval(std::string call_id, ApprovalRequested request);
   boost::asio::awaitable<void> ask_questions(std::string call_id, QuestionsAsked asked);
@@ -57,7 +57,7 @@ class Prompts {
   boost::asio::posix::stream_descriptor terminal_;
   std::string typed_;
   /// The first is being asked.
-  std::deque<Dialogue> waiting_;
+  std::deque<PendingPrompt> waiting_;
 };
 
 }  // namespace toolcell::cli

@@ -33,7 +33,7 @@ Script read_script(const RunFlags::Script& given, std::size_t source_bytes) {
     return {given.argument, read_file(given.argument, source_bytes)};
   } catch (const std::system_error& error) {
     if (error.code() != std::errc::file_too_large) throw;
-    // The rest need not be read for the session to refuse it, in its turn and in the usual words.
+    // A stand-in of this size makes the session refuse the script with its usual message, after the earlier scripts.
     return {is_input ? "standard input" : given.argument, std::string(source_bytes + 1, ' ')};
   }
 }
@@ -129,7 +129,7 @@ class RunCommand {
     co_return exit_code_for(seen);
   }
 
-  /// With a budget the output comes here, and has the error in it, which the report shows apart.
+  /// With an output budget, the items come in the observation. The last repeats the error, which Report::end shows.
   void show_items(Observation& seen) {
     const OutputItem error{.content = script_error_text(seen.error)};
     if (seen.status == Status::failed && !seen.items.empty() && seen.items.back() == error) seen.items.pop_back();

@@ -23,8 +23,8 @@ class Signals {
   boost::asio::posix::stream_descriptor signals_;
 };
 
-/// While one of these lives, those signals simply end the program. It is for waits before the executor runs, when
-/// nothing would take them.
+/// While one of these lives, the three signals end the program at once. It is for waits before the executor runs, when
+/// Signals cannot call back.
 class DefaultSignals {
  public:
   DefaultSignals();
@@ -36,8 +36,8 @@ class DefaultSignals {
   sigset_t before_{};
 };
 
-/// While one of these lives, those signals wait to be taken. It is for the same waits, if something must be finished
-/// before the program ends.
+/// While one of these lives, the three signals are blocked. It is for a wait before the executor runs, if something
+/// must be finished before the program ends.
 class HeldSignals {
  public:
   HeldSignals();

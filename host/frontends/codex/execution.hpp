@@ -12,7 +12,7 @@
 namespace toolcell::codex {
 
 /// What one cell has written to a stream and the client has yet to take.
-class Backlog {
+class UnreadBytes {
  public:
   std::size_t bytes(const Rpc& stream) {
     for (; !parts_.empty() && parts_.front().end <= stream.taken(); parts_.pop_front()) bytes_ -= parts_.front().size;
@@ -45,10 +45,10 @@ struct Execution {
   /// The Execute stream.
   RpcPtr rpc{};
   bool yield_on_start = false;
-  /// The two differ by the calls that were rejected without being sent.
+  /// `calls_made` also counts the calls that were rejected without being sent.
   std::uint64_t calls_made = 0;
   std::uint64_t calls_sent = 0;
-  Backlog notifications{};
+  UnreadBytes notifications{};
 };
 
 }  // namespace toolcell::codex

@@ -81,7 +81,7 @@ std::unique_ptr<Object, void (*)(Object*)> make(auto create, void (*destroy)(Obj
 
 }  // namespace
 
-/// None of these calls back into nghttp2 but to submit trailers, which it allows.
+/// These call into nghttp2 only to submit trailers, which it allows in a callback.
 struct GrpcConnection::Callbacks {
   static GrpcConnection& owner(void* data) { return *static_cast<GrpcConnection*>(data); }
 

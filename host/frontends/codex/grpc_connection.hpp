@@ -19,7 +19,7 @@ namespace toolcell::codex {
 /// The server's side of gRPC over HTTP/2, without I/O: bytes go in, and requests and bytes come out.
 class GrpcConnection {
  public:
-  /// `on_output` says that `produce` has something new. It must not call it there and then.
+  /// `on_output` says that `produce` has something new. It must not call `produce` itself.
   GrpcConnection(Load& load, RequestHandler on_request, std::function<void()> on_output);
   GrpcConnection(const GrpcConnection&) = delete;
   GrpcConnection& operator=(const GrpcConnection&) = delete;

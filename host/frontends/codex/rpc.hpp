@@ -14,13 +14,12 @@
 
 #include <toolcell/limits.hpp>
 
+#include "base/charge.hpp"
 #include "codex/rpc_error.hpp"
 
 namespace google::protobuf {
 class MessageLite;
 }
-
-#include "base/charge.hpp"
 
 namespace toolcell::codex {
 
@@ -38,6 +37,7 @@ struct Load {
   std::size_t unsent_bytes = 0;
 };
 
+/// Lives on the runtime's strand. Its connection must end it with detach().
 class Rpc {
  public:
   /// `on_reply` is called whenever there is more to send.
@@ -50,7 +50,7 @@ class Rpc {
 
   /// Decodes the request and frees its bytes. Throws RpcError.
   void read(Message& request);
-  /// Has the response's headers sent without waiting for a message.
+  /// Sends the response's headers without waiting for a message.
   void begin();
   /// False if the message is over `max_message_bytes`, and so is not sent.
   bool send(const Message& message);
@@ -64,7 +64,7 @@ class Rpc {
   /// Positions in the stream of replies: how much has been queued, and how much of that has left.
   std::uint64_t queued() const { return queued_; }
   std::uint64_t taken() const { return taken_; }
-  /// Whether so many replies lie unread, here or on other calls, that no more should be brought about.
+  /// Whether this connection or the process has so many unread replies that requests for more should be refused.
   bool is_congested() const;
 
   // For the connection.
@@ -82,7 +82,7 @@ class Rpc {
   /// Moves queued replies into `buffer`, and says how much of it they fill.
   std::size_t take(std::span<std::uint8_t> buffer);
   const std::optional<Status>& status() const { return status_; }
-  /// The stream is gone: frees all that the call holds. Returns the reset handler, if that is due.
+  /// The stream is gone: frees all that the call holds. Returns the reset handler if the call was still open.
   std::function<void()> detach();
 
  private:

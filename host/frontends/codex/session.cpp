@@ -195,7 +195,7 @@ void Session::announce_close(const Execution& execution) {
 }
 
 void Session::abandon(const Execution& execution) {
-  // A cell that has yet to start comes back here when it does.
+  // If the cell has not started yet, announce_start() calls this again.
   if (!execution.cell_id.empty()) cells_.async_terminate(execution.cell_id, {}, [](error_code, const Observation&) {});
 }
 
@@ -286,7 +286,7 @@ void Session::serve(const wire::AcknowledgeRequest& request, const RpcPtr& rpc) 
 void Session::serve(const wire::CloseSessionRequest&, const RpcPtr& rpc) { close(rpc); }
 
 void Session::close(RpcPtr closer) {
-  // With its streams finished, nothing that the dying cells say goes any further.
+  // The streams are finished first, so that the events of the cells' termination are not sent.
   events_->rpc().finish();
   calls_.close();
   for (const auto& [id, execution] : executions_.open) execution->rpc->finish();

@@ -17,7 +17,7 @@
 
 namespace toolcell::codex {
 
-/// A session of the protocol, over one of the runtime. It lives on the runtime's strand, and must be closed.
+/// A session of Codex's protocol, built on a RawSession. It lives on the runtime's strand, and must be closed.
 /// Each `serve` throws RpcError, or else makes sure that `rpc` is answered.
 class Session : public std::enable_shared_from_this<Session> {
  public:

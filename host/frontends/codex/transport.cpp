@@ -106,7 +106,7 @@ class ClientConnection : public std::enable_shared_from_this<ClientConnection> {
     deadline_.set(connection_.next_deadline());
   }
 
-  /// Waits for the handlers that are ready, so that all they have to say goes out in one write.
+  /// Waits for the handlers that are ready, so that all their output goes out in one write.
   void write_soon() {
     if (std::exchange(writing_, true)) return;
     asio::post(output_.get_executor(), [self = shared_from_this()] { self->write(); });

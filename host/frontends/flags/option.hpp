@@ -36,7 +36,7 @@ struct OptionValue {
   std::string shown_default{};
 };
 
-/// Whether an option can take something away from scripts. If so, a misspelling of it must not pass as unknown.
+/// Whether an option can take something away from scripts. If so, a misspelling of it is an error, not a warning.
 enum class Restricts : bool { no, yes };
 
 struct Option {

@@ -9,7 +9,7 @@
 
 namespace toolcell::settings {
 
-/// What a list of declarations comes to, whether it is in a --tools file or a line.
+/// The tools and servers in a list of declarations, from a --tools file or a line of the line protocol.
 struct DeclaredTools {
   std::vector<Tool> tools{};
   /// Those of the `mcp` entries, but for servers that only a provider can reach.

@@ -19,7 +19,7 @@ struct ModelCall {
   Json arguments{};
   RequestContext context{};
   std::string name_space{};
-  /// How the model made the call, which says how to read a string. If this is unset, the tool and the string tell.
+  /// How the model made the call, which says how to read a string. If unset, it is inferred.
   std::optional<ToolKind> kind{};
   /// These win over what the model asks of `exec` and `wait`.
   ObserveOptions observe{};
@@ -51,7 +51,7 @@ ModelCall read_model_call(const Json& call);
 
 /// Has either an observation or a result.
 struct Answer {
-  /// That of the call's context. Providers match an output to its call by this.
+  /// From the call's RequestContext. Providers match an output to its call by this.
   std::string caller_id{};
   ToolKind kind = ToolKind::function;
   /// Of `exec` or `wait`.

@@ -70,7 +70,7 @@ inline constexpr const char* expired = "container_expired";
 inline constexpr const char* file = "container_file";
 }  // namespace container_error
 
-/// What holds for all containers.
+/// The settings that all containers share.
 struct ContainerSettings {
   /// The folder with toolcell-spawn, as in RuntimeOptions.
   std::filesystem::path helper_dir{};
@@ -83,7 +83,7 @@ struct ContainerSettings {
   /// A container expires at this age, however busy it is.
   std::chrono::milliseconds longest_life = std::chrono::hours(1);
   std::size_t max_containers = 64;
-  /// What ages are measured by. It is called on a thread of the library's.
+  /// The clock that containers' ages are measured by. It is called on a thread of the library's.
   std::function<std::chrono::system_clock::time_point()> clock = std::chrono::system_clock::now;
 };
 
@@ -161,7 +161,7 @@ class Containers {
   std::shared_ptr<containers::Registry> registry_;
 };
 
-/// What the `environment` of a Responses `shell` declaration comes to.
+/// What a session needs for the `environment` of a Responses `shell` declaration.
 struct ShellEnvironment {
   /// For a container, the session's `shell`. For `local` there is none: the workspace's `shell` serves.
   std::optional<Tool> tool{};

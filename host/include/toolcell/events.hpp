@@ -53,7 +53,7 @@ struct ApprovalRequested {
   /// Why the policy asks.
   std::string reason{};
   Intent intent{};
-  /// A rule that would spare such questions from now on. Approval::remember accepts it.
+  /// A rule that would allow such calls without asking. Approval::remember accepts it.
   std::optional<PolicyRule> offered_rule{};
 };
 

@@ -16,8 +16,9 @@
 
 namespace toolcell {
 
-/// A larger file is refused before it is read, and an image that declares more pixels before it is decoded.
+/// A larger file is refused before it is read.
 inline constexpr std::size_t max_image_bytes = std::size_t{64} << 20;
+/// An image that declares more is refused before it is decoded.
 inline constexpr std::uint64_t max_image_pixels = std::uint64_t{128} << 20;
 
 struct ImageSize {
@@ -53,7 +54,7 @@ struct ViewImageOptions {
 };
 
 /// `view_image({path, detail})`, which resolves to `{image_url, detail}`. Besides those of prepare_image, its errors
-/// have the codes `image_unreadable` and `invalid_arguments`. Calls decode in turn, to bound their memory. Throws
+/// have the codes `image_unreadable` and `invalid_arguments`. Calls decode one at a time, to bound their memory. Throws
 /// std::filesystem::filesystem_error if the workspace does not exist.
 Tool view_image_tool(const ViewImageOptions& options);
 

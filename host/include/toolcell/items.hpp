@@ -28,7 +28,7 @@ struct ItemOptions {
   /// Gives the tool for a `shell_call` whose `environment` is a container, such as Containers::shell_tool does, or none
   /// if the provider runs the call. What it throws is the call's failure. Without it, all such calls are ignored.
   std::function<std::optional<Tool>(const Json& environment)> container_shell{};
-  /// Is offered each item as it is made, on the host's executor. What it returns false for is kept for run().
+  /// Is offered each item as it is made, on the host's executor. If it returns false, the item is kept for run().
   ///
   /// Without `store_checkpoint`, a checkpoint counts as stored once this has returned for it. Throwing closes the
   /// session, and no further tool starts.

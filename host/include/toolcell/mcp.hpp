@@ -44,7 +44,7 @@ struct McpOAuth {
   /// accepted, and otherwise registers itself.
   std::string client_id{};
   std::string client_secret{};
-  /// A P-256 or RSA key in PEM form, with which the client proves itself instead of with a secret.
+  /// A P-256 or RSA key in PEM form, with which the client authenticates in place of a secret.
   std::string private_key{};
   /// The authorization server that `client_id` belongs to. If this is set, no other is shown the client's credentials.
   std::string issuer{};
@@ -112,7 +112,7 @@ struct McpServer {
   std::vector<std::string> secrets{};
   /// The same, except that an ordinary word among these stays in a result unless it reads as a credential there.
   std::vector<std::string> passwords{};
-  /// The names that the filters mention. Each that the server has no tool of gets a warning.
+  /// The tool names that the filters mention. There is a warning for each that the server lacks.
   std::vector<std::string> expected_tools{};
 };
 
@@ -138,10 +138,11 @@ McpConfig read_mcp_servers(const Json& servers, const std::filesystem::path& wor
 /// or has no `server_url`.
 McpServer read_mcp_declaration(const Json& declaration);
 
-/// Removes the stored login, or with an empty URL all of that name. Returns false if none. Throws std::runtime_error.
+/// Removes the server's stored login or, if its URL is empty, every login under its name. Returns whether there was
+/// one. Throws std::runtime_error.
 bool forget_mcp_login(const McpServer& server);
 
-/// What came of asking a server for its tools.
+/// The result of asking a server for its tools.
 struct McpListing {
   std::string server{};
   /// Those that are offered now, in the server's order.

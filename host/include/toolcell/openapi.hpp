@@ -47,14 +47,14 @@ struct OpenApi {
   Filter require_approval{};
   Callers callers{};
   bool defer_loading = false;
-  /// Real APIs drift from their documents.
+  /// A mismatch is only noted by default, since real APIs drift from their documents.
   ResultCheck result_check = ResultCheck::note;
   /// For a whole call, with its redirects.
   std::chrono::milliseconds call_timeout = std::chrono::seconds(60);
   /// As in McpServer.
   std::vector<std::string> secrets{};
   std::vector<std::string> passwords{};
-  /// The names that the filters mention. Each that no operation has gets a warning.
+  /// The operation names that the filters mention. There is a warning for each that the document lacks.
   std::vector<std::string> expected_tools{};
   /// Gives the headers of one call in place of `headers`, so that each user can have a credential. `headers` must still
   /// have their names, which scripts then cannot set. It runs on the call's thread, and fails the call by throwing.

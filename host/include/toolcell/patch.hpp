@@ -106,8 +106,9 @@ struct PatchOptions {
   /// What `PatchAccess::workspace` leaves read-only, whether it exists or not: names at the top of the workspace, and
   /// absolute paths.
   std::vector<std::string> read_only_names = SandboxOptions().read_only_names;
-  /// As in SandboxOptions. Of `writable_roots`, patches use only that `read_only_names` hold at the top of each.
+  /// As in SandboxOptions.
   bool protect_trusted_files = true;
+  /// `read_only_names` apply at the top of each of these too. They do not let a patch write outside the workspace.
   std::vector<std::filesystem::path> writable_roots{};
 };
 
@@ -124,7 +125,8 @@ class PatchWorkspace {
   /// appears meanwhile is never followed.
   void write(const PatchPlan& plan) const;
 
-  /// Plans and writes in one turn. If `stop` is requested before it writes, it fails with call_error::cancelled.
+  /// Plans and writes, with no other patch to those files in between. If `stop` is requested before it writes, it fails
+  /// with call_error::cancelled.
   PatchPlan apply(const Patch& patch, const std::filesystem::path& folder = {}, const std::stop_token& stop = {}) const;
 
   /// The files that `patch` would touch, both as it names them and with symbolic links resolved: relative to the
@@ -137,7 +139,7 @@ class PatchWorkspace {
  private:
   PatchOptions options_;
   std::filesystem::path root_;
-  /// Shared with copies, so that together they hold the files of one patch at a time.
+  /// Shared with copies, so that only one patch's files are in memory at a time.
   std::shared_ptr<std::mutex> turn_ = std::make_shared<std::mutex>();
 };
 

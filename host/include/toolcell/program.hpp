@@ -60,7 +60,7 @@ struct ProgramPause {
   std::vector<std::string> waiting_for{};
   /// A stepped program's earliest timer.
   std::optional<PendingTimer> timer{};
-  /// That of the last checkpoint.
+  /// The checksum of the last checkpoint.
   std::string checksum{};
 };
 

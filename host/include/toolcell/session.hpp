@@ -108,7 +108,7 @@ struct SessionOptions {
   /// Is given each image in an answer() that is too large for some provider. It runs as a plain function tool does, and
   /// toolcell::image has one, shrink_image_url. Without it, Answer::to_model_output leaves such an image out.
   ImageShrinker shrink_image{};
-  /// Further tools. Like the host's, they are not for Session::remove.
+  /// Further tools. As with the host's, Session::remove cannot remove them.
   std::vector<SharedTools> shared_tools{};
 };
 

@@ -28,7 +28,7 @@ struct RequestContext {
   std::string traceparent{};
 };
 
-/// Whom a handler is working for.
+/// The call that a handler is running.
 struct CallContext {
   std::string session_id{};
   /// The cell whose script made the call, or empty for a direct call.

@@ -53,7 +53,7 @@ struct SandboxOptions {
   std::optional<std::vector<std::filesystem::path>> readable_roots{};
   /// What else can be written in `workspace_write` mode.
   std::vector<std::filesystem::path> writable_roots{};
-  /// What stays read-only at the top of the workspace and of each writable root, if it exists.
+  /// What stays read-only if it exists: names at the top of the workspace and each writable root, and absolute paths.
   std::vector<std::string> read_only_names{".git", ".agents", ".codex", ".aws"};
   /// Gives the session a writable temporary folder of its own in place of /tmp and $TMPDIR, until it closes.
   bool private_tmp = false;
@@ -61,7 +61,7 @@ struct SandboxOptions {
   /// The `bwrap` program. By default it is the one beside toolcell-spawn, or else the first on PATH. One inside the
   /// workspace or a writable root is passed over.
   std::filesystem::path bubblewrap{};
-  /// Keeps commands and patches from changing what runs or is believed outside the sandbox: the programs of tools and
+  /// Keeps commands and patches from changing the code and settings used outside the sandbox: the programs of tools and
   /// MCP servers, toolcell's own programs, and the files given to trust_file.
   bool protect_trusted_files = true;
   /// Is called on the host's executor before the session's first sandboxed command, and again if the status changes.

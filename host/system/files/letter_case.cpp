@@ -44,7 +44,7 @@ bool folder_ignores_case(const fs::path& folder) {
   return has_casefold_flag(folder) || (folder.has_relative_path() && folder_ignores_case(folder.parent_path()));
 }
 
-/// False for nearly every name on an ordinary file system, which spares reading the folder.
+/// False for nearly every name on an ordinary file system, so the folder need not be read.
 bool may_be_listed_differently(const fs::path& folder, const std::string& name) {
   // Unicode has further ways to spell one name, and Windows has short names such as GIT~1.
   const auto is_special = [](char c) { return c == '~' || static_cast<unsigned char>(c) > 127; };

@@ -8,7 +8,7 @@
 
 namespace toolcell::files {
 
-/// Whether the nearest folder above `path` that exists takes names that differ in case for the same.
+/// Whether the nearest folder above `path` that exists ignores case in names.
 bool ignores_case(const std::filesystem::path& path);
 
 /// `path` with each name that exists spelled as its folder lists it.

@@ -35,7 +35,7 @@ void follow(ResolvedPath& so_far, const fs::path& rest) {
   }
 }
 
-/// To take one of these for a missing file would lift that file's protection.
+/// Running out of descriptors or memory must not pass for a missing file, which would then lose its protection.
 void throw_if_shortage(int error, const fs::path& path) {
   if (error == EMFILE || error == ENFILE || error == ENOMEM)
     throw std::system_error(error, std::generic_category(), path);

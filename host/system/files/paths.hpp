@@ -30,7 +30,7 @@ ResolvedPath resolve(const std::filesystem::path& path);
 /// The real path of a file, or an empty one if the file does not exist.
 std::filesystem::path existing_path(const std::filesystem::path& path);
 
-/// What is the same for every name of one file.
+/// Identifies a file, whichever of its names leads to it.
 struct FileId {
   dev_t device = 0;
   ino_t inode = 0;
@@ -39,7 +39,7 @@ struct FileId {
 };
 
 /// Nothing if no file can be reached by that name. A symbolic link has an id of its own. Throws std::system_error if
-/// the system is too short of something to tell.
+/// descriptors or memory have run out.
 std::optional<FileId> id_of(const std::filesystem::path& path);
 
 /// The names in a folder, up to `limit`. There are none if the folder cannot be read.

@@ -24,8 +24,8 @@ class TrustedProgram {
                  const std::string& path_variable);
 
   /// Call this before each start. Throws std::invalid_argument if a sandboxed command may have changed the program.
-  /// Removes from `path_variable` the folders that such a command may have changed, and so may give the first word of
-  /// `command` its whole path.
+  /// Removes from `path_variable` the folders that such a command may have changed. If there are any, the first word of
+  /// `command` becomes the program's absolute path, so that it is still found.
   void prepare(std::vector<std::string>& command, std::string& path_variable) const;
 
  private:

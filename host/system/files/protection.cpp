@@ -21,8 +21,9 @@ ResolvedPath resolve_or_link(const fs::path& path) {
   }
 }
 
-/// For a path that nobody has named as read-only, such as `.` on PATH. The project must stay writable.
-ResolvedPath resolve_sparing_projects(const fs::path& path, const Paths& projects) {
+/// For a path that is protected without having been named as read-only, such as `.` on PATH. If it is a project or a
+/// folder above one, only its links are protected, since the project must stay writable.
+ResolvedPath resolve_unless_above_project(const fs::path& path, const Paths& projects) {
   ResolvedPath place = resolve_or_link(path);
   if (std::ranges::any_of(projects, [&](const fs::path& project) { return is_within(project, place.real); }))
     place.real.clear();
@@ -45,14 +46,15 @@ std::vector<ProtectedPath> protected_paths(const ProtectionRules& rules) {
       const fs::path path = project / name;
       paths.push_back({name, resolve_or_link(path)});
       for (const fs::path& part : path.filename() == ".git" ? git_control_paths(path) : Paths())
-        paths.push_back({name, resolve_sparing_projects(part, rules.projects)});
+        paths.push_back({name, resolve_unless_above_project(part, rules.projects)});
       if (name.starts_with('/')) break;
     }
   }
   for (const auto& file : rules.protects_trusted_files ? trusted_files() : TrustedFiles())
-    paths.push_back({file->path().lexically_normal(), resolve_sparing_projects(file->path(), rules.projects), file});
+    paths.push_back(
+        {file->path().lexically_normal(), resolve_unless_above_project(file->path(), rules.projects), file});
   if (const fs::path folder = state_folder(); !folder.empty())
-    paths.push_back({.name = folder, .place = resolve_sparing_projects(folder, rules.projects), .hidden = true});
+    paths.push_back({.name = folder, .place = resolve_unless_above_project(folder, rules.projects), .hidden = true});
   return paths;
 }
 

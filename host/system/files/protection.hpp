@@ -34,10 +34,10 @@ struct ProtectedPath {
   bool hidden = false;
 };
 
-/// As things are now. The paths need not exist.
+/// Resolves the rules against the disk as it is now. The paths need not exist.
 std::vector<ProtectedPath> protected_paths(const ProtectionRules& rules);
 
-/// Tells whether a file is protected by what the file is, however its path is spelled.
+/// Tells whether a file is protected, whichever link, hard link or letter case its path uses.
 class ProtectionCheck {
  public:
   explicit ProtectionCheck(std::vector<ProtectedPath> paths);

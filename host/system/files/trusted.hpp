@@ -1,7 +1,7 @@
 #pragma once
 
-// The files that this process runs or believes outside the sandbox. There is one list for the whole process, because a
-// command of any session could write a file that another session's tool runs. Any thread may use it.
+// The programs and settings that this process uses outside the sandbox. There is one list for the whole process,
+// because a command of any session could write a file that another session's tool runs. Any thread may use it.
 
 #include <filesystem>
 #include <memory>

@@ -58,10 +58,10 @@ void Client::watch(curl_socket_t fd, int wanted) {
   std::shared_ptr<Socket>& socket = sockets_[fd];
   if (!socket) socket = std::make_shared<Socket>(executor_, fd);
   socket->wanted = wanted;
-  for (const int event : {CURL_POLL_IN, CURL_POLL_OUT}) await(socket, event);
+  for (const int event : {CURL_POLL_IN, CURL_POLL_OUT}) wait_for(socket, event);
 }
 
-void Client::await(const std::shared_ptr<Socket>& socket, int event) {
+void Client::wait_for(const std::shared_ptr<Socket>& socket, int event) {
   if ((socket->wanted & ~socket->awaited & event) == 0) return;
   socket->awaited |= event;
   using Descriptor = asio::posix::stream_descriptor;
@@ -70,10 +70,10 @@ void Client::await(const std::shared_ptr<Socket>& socket, int event) {
                                 [this, weak = std::weak_ptr(socket), fd = socket->descriptor.native_handle(),
                                  event](const boost::system::error_code&) {
                                   if (weak.expired()) return;
-                                  act(fd, event == CURL_POLL_IN ? CURL_CSELECT_IN : CURL_CSELECT_OUT);
+                                  report_event(fd, event == CURL_POLL_IN ? CURL_CSELECT_IN : CURL_CSELECT_OUT);
                                   if (const auto still_open = weak.lock()) {
                                     still_open->awaited &= ~event;
-                                    await(still_open, event);
+                                    wait_for(still_open, event);
                                   }
                                 });
 }
@@ -82,11 +82,11 @@ void Client::wake_after(long milliseconds) {
   timer_->expires_after(std::chrono::milliseconds(milliseconds));
   if (milliseconds < 0) return;
   timer_->async_wait([this, weak = std::weak_ptr(timer_)](const boost::system::error_code& cancelled) {
-    if (!cancelled && !weak.expired()) act(CURL_SOCKET_TIMEOUT, 0);
+    if (!cancelled && !weak.expired()) report_event(CURL_SOCKET_TIMEOUT, 0);
   });
 }
 
-void Client::act(curl_socket_t fd, int event) {
+void Client::report_event(curl_socket_t fd, int event) {
   int count = 0;
   curl_.socket_action(multi_, fd, event, &count);
   while (const CURLMsg* ended = curl_.read_info(multi_, &count)) {

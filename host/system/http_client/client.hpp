@@ -36,9 +36,9 @@ class Client {
   struct Timer;
 
   void watch(curl_socket_t fd, int wanted);
-  void await(const std::shared_ptr<Socket>& socket, int event);
+  void wait_for(const std::shared_ptr<Socket>& socket, int event);
   void wake_after(long milliseconds);
-  void act(curl_socket_t fd, int event);
+  void report_event(curl_socket_t fd, int event);
 
   const Libcurl& curl_ = Libcurl::get();
   boost::asio::any_io_executor executor_;

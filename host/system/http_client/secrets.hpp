@@ -20,7 +20,7 @@ class Secrets {
   /// The same, unless it is an ordinary word. In results, such a word is redacted only where it reads as a credential:
   /// as the password of a URL, or after a name such as `password`.
   void add_credential(std::string credential);
-  /// Adds a token that will be replaced by others. Only the latest `max_tokens` are remembered.
+  /// Adds a token that expires, such as an OAuth access token. Only the latest `max_tokens` are remembered.
   void add_token(const std::string& token);
 
   // These find the credentials in what a service is configured with, mostly by their names.

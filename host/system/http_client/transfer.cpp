@@ -91,7 +91,7 @@ void Transfer::set_callbacks() {
 }
 
 void Transfer::take_header(std::string_view line) {
-  // The headers so far were those of an interim response.
+  // A status line starts a response, so any headers before it were those of an interim one.
   if (line.starts_with("HTTP/")) {
     headers_.clear();
   } else if (const auto colon = line.find(':'); colon != std::string_view::npos) {

@@ -51,7 +51,8 @@ class Listener : public std::enable_shared_from_this<Listener> {
     }
   }
 
-  /// Closing resets the connections that the kernel has queued, whose clients cannot tell that nothing was read.
+  /// Serves the connections that the kernel has queued first. Closing would reset them, and their clients could not
+  /// tell whether their requests had run.
   void close() {
     error_code error;
     acceptor_.non_blocking(true, error);

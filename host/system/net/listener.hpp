@@ -15,9 +15,9 @@ using boost::asio::ip::tcp;
 /// Reads `PORT` or `HOST:PORT`, where the host is `localhost` or an IP address. A port alone is on 127.0.0.1.
 std::optional<tcp::endpoint> read_endpoint(std::string_view text);
 
-/// Gives `serve` each connection for as long as the executor runs; one for which it throws std::runtime_error is
-/// closed. A stop, which must be requested on the executor, has later connections refused. Returns the address that was
-/// bound, or throws boost::system::system_error.
+/// Gives `serve` each connection for as long as the executor runs. If `serve` throws std::runtime_error, that
+/// connection is closed. After `stop`, which must be requested on the executor, new connections are refused. Returns
+/// the address that was bound, or throws boost::system::system_error.
 tcp::endpoint listen(const boost::asio::any_io_executor& executor, const tcp::endpoint& address,
                      std::function<void(tcp::socket)> serve, const std::stop_token& stop = {});
 

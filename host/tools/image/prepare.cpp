@@ -24,7 +24,7 @@ struct Format {
   Bitmap (*decode)(std::string_view file);
   /// Encodes a new bitmap with the same settings as `file`.
   std::string (*encode)(const Bitmap& bitmap, std::string_view file);
-  bool models_read_it = true;
+  bool is_accepted_by_models = true;
 };
 
 std::string as_png(const Bitmap& bitmap, std::string_view) { return encode_png(bitmap); }
@@ -93,7 +93,7 @@ PreparedImage prepare_image(std::string_view bytes, ImageDetail detail) {
   const ImageSize size{bitmap.width(), bitmap.height()};
   const ImageSize fitted = fit_image(size, detail);
   if (fitted != size) bitmap = shrink(bitmap, fitted.width, fitted.height);
-  const bool passes = fitted == size && format.models_read_it && bytes.size() <= max_passed_bytes;
+  const bool passes = fitted == size && format.is_accepted_by_models && bytes.size() <= max_passed_bytes;
   return {std::string(format.mime_type), passes ? std::string(bytes) : format.encode(bitmap, bytes)};
 }
 

@@ -148,7 +148,7 @@ Tool view_image_tool(const fs::path& workspace, const SandboxOptions& sandbox) {
   for (const std::string& name : sandbox.read_only_names) {
     if (name.starts_with('/')) roots.emplace_back(name);
   }
-  // What the session's commands call /tmp is not ours.
+  // With a private /tmp, the files that commands write there are not in this process's /tmp.
   return tool_for(std::make_shared<ImageViewer>(workspace, roots, sandbox.readable_roots ? "/" : "/tmp"));
 }
 

@@ -52,7 +52,7 @@ std::optional<OpenApi> take_api(catalog::Entry& entry, const std::string& name, 
     if (entry.has(of_servers)) entry.fail(of_servers, R"(is not a field; did you mean "base_url"?)");
   }
   OpenApi api{.name = name, .spec = folder / spec, .description = entry.take_text("description")};
-  // This is written as a function's is.
+  // `result_check` has the same syntax as in a function's declaration, so that reader parses it.
   const ToolList function = read_tool_list({{"name", name}, {"result_check", entry.take("result_check")}});
   api.result_check = function.tools.front().spec.result_check.value_or(api.result_check);
   config::take_time(entry, std::chrono::seconds(1), "tool_timeout_sec", api.call_timeout);

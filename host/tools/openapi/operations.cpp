@@ -64,7 +64,7 @@ std::string name_from_route(std::string_view route) {
   return name;
 }
 
-/// Search takes the first line for the title.
+/// The summary comes first, since search treats the first line as the title.
 std::string description_of(const Json& source, std::string_view route) {
   std::vector<std::string_view> parts{trimmed(text_field(source, "summary")),
                                       trimmed(text_field(source, "description"))};

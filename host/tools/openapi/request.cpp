@@ -29,8 +29,7 @@ std::string plain_text(const Json& value) {
 }
 std::string encoded_text(const Json& value) { return http::percent_encoded(plain_text(value)); }
 
-/// A scalar, the elements of an array, or the members of an object with `between` after each key. All as `encode`
-/// writes.
+/// Encodes a scalar, each element of an array, or each member of an object with `between` after its key.
 std::vector<std::string> pieces_of(const Json& value, std::string_view between, std::string (*encode)(const Json&)) {
   std::vector<std::string> pieces;
   if (!value.is_structured()) pieces.push_back(encode(value));
@@ -168,7 +167,7 @@ void set_multipart_body(const Json& value, http::Request& request) {
                              plain_text(each)));
     }
   }
-  // It depends on all the parts, so a script cannot know it beforehand and put it in one.
+  // The boundary must not occur in any part. A hash of them all rarely does, whatever a script sends.
   const std::string all = join(parts, "");
   std::string boundary = concat("toolcell-", std::hash<std::string>()(all));
   while (all.find(boundary) != std::string::npos) boundary = concat("toolcell-", std::hash<std::string>()(boundary));

@@ -28,7 +28,7 @@ namespace {
 constexpr std::size_t max_yaml_depth = 256;
 
 template <class Number>
-std::optional<Number> whole_number(std::string_view text) {
+std::optional<Number> parse_number(std::string_view text) {
   Number number{};
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
@@ -38,8 +38,8 @@ std::optional<Number> whole_number(std::string_view text) {
 Json plain_scalar(const std::string& text) {
   if (is_in(" true True TRUE ", text)) return true;
   if (is_in(" false False FALSE ", text)) return false;
-  if (const auto integer = whole_number<std::int64_t>(text)) return *integer;
-  if (const auto real = whole_number<double>(text); real && std::isfinite(*real)) return *real;
+  if (const auto integer = parse_number<std::int64_t>(text)) return *integer;
+  if (const auto real = parse_number<double>(text); real && std::isfinite(*real)) return *real;
   return text;
 }
 

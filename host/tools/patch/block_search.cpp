@@ -25,7 +25,7 @@ std::size_t first_occurrence(std::span<const std::uint32_t> pattern, std::span<c
 
 }  // namespace
 
-BlockSearch::BlockSearch(const Lines& file, std::span<const Block> blocks, Level level) : level_(level) {
+BlockSearch::BlockSearch(const Lines& file, std::span<const Block> blocks, MatchLevel level) : level_(level) {
   add_blocks(blocks);
   note_occurrences(file);
 }

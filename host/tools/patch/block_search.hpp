@@ -16,15 +16,15 @@
 
 namespace toolcell::patch {
 
-/// Finds blocks of lines in a file, at one level of likeness.
+/// Finds blocks of lines in a file, comparing lines at one MatchLevel.
 ///
 /// A hunk that fits only loosely has first failed to fit anywhere in the rest of the file, and to learn that by
 /// scanning would cost hunks times lines. So one Aho-Corasick pass notes where each block occurs first and last. A
 /// search that will fail is then answered at once, and any other scans only as far as its match.
 class BlockSearch {
  public:
-  /// The text of `blocks` must outlive the search. Only they, and their non-empty starts, may be looked for.
-  BlockSearch(const Lines& file, std::span<const Block> blocks, Level level);
+  /// The text of `blocks` must outlive the search. Only they and their non-empty prefixes may be looked for.
+  BlockSearch(const Lines& file, std::span<const Block> blocks, MatchLevel level);
 
   struct Match {
     std::size_t line;
@@ -44,9 +44,9 @@ class BlockSearch {
   /// An index into `nodes_`; 0 is the empty block.
   using State = std::uint32_t;
 
-  /// Stands for the start of some block.
+  /// Stands for a prefix of some block.
   struct Node {
-    /// The longest proper end of this start that is a start as well.
+    /// The longest proper suffix of this prefix that is also a prefix of some block.
     State fallback = 0;
     /// The lines after its first and last occurrences in the file.
     std::uint32_t first_end = std::numeric_limits<std::uint32_t>::max();
@@ -61,12 +61,12 @@ class BlockSearch {
   std::vector<Symbol> symbols_of(const Block& block) const;
   const Node& node_of(std::span<const Symbol> block) const;
 
-  Level level_;
+  MatchLevel level_;
   /// Every line of the file is looked up, and most are absent, which a flat table tells without chasing pointers.
   boost::unordered_flat_map<std::string_view, Symbol> symbols_;
   /// The keys of `symbols_` that are not part of any block's text.
   std::deque<std::string> folded_keys_;
-  /// Shorter starts come first.
+  /// Shorter prefixes come first.
   std::vector<Node> nodes_{1};
   boost::unordered_flat_map<std::uint64_t, State> edges_;
   std::vector<Symbol> file_;

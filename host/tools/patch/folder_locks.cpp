@@ -29,7 +29,7 @@ struct FolderLock {
   int kind;
 };
 
-/// By id, which is an order that every process agrees on, so that none can wait for another that waits for it.
+/// In the order of their ids. Every process takes its locks in that order, so there is no deadlock.
 std::map<files::FileId, FolderLock> locks_for(const fs::path& workspace, const files::Paths& targets) {
   std::set<fs::path> folders;
   for (const fs::path& target : targets) folders.insert(target.parent_path());

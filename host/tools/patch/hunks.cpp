@@ -17,7 +17,8 @@ namespace {
 
 using Kind = HunkLine::Kind;
 
-constexpr std::array all_levels{Level::exact, Level::trailing_space, Level::outer_space, Level::punctuation};
+constexpr std::array all_levels{MatchLevel::exact, MatchLevel::trailing_space, MatchLevel::outer_space,
+                                MatchLevel::punctuation};
 
 struct Replacement {
   std::size_t line = 0;
@@ -48,9 +49,9 @@ void drop_final_empty_line(std::vector<HunkLine>& lines, Kind other_side) {
 }
 
 /// Finds where each hunk belongs, moving a cursor down the file.
-class Locator {
+class HunkLocator {
  public:
-  Locator(const Lines& file, std::span<const Hunk> hunks, Shape shape, std::string_view name)
+  HunkLocator(const Lines& file, std::span<const Hunk> hunks, Shape shape, std::string_view name)
       : file_(file), hunks_(hunks), shape_(shape), name_(name) {
     for (const Hunk& hunk : hunks) {
       for (const auto anchor : hunk.anchors) blocks_.push_back({anchor});
@@ -70,12 +71,12 @@ class Locator {
   enum class Anchor { none, found, missing };
 
   bool is_envelope() const { return shape_ == Shape::envelope; }
-  std::span<const Level> levels() const { return std::span(all_levels).first(is_envelope() ? 4 : 3); }
+  std::span<const MatchLevel> levels() const { return std::span(all_levels).first(is_envelope() ? 4 : 3); }
   /// The end of the file, before any empty tail that counts as a line.
   std::size_t end() const { return file_.size() - (file_.size() > 0 && file_.raw(file_.size() - 1).empty() ? 1 : 0); }
 
   /// Most patches match exactly, and never pay for the other levels.
-  const BlockSearch& search(Level level) {
+  const BlockSearch& search(MatchLevel level) {
     auto& search = searches_.at(static_cast<std::size_t>(level));
     return search ? *search : search.emplace(file_, blocks_, level);
   }
@@ -126,9 +127,9 @@ class Locator {
   }
 
   bool pass_anchor(const Block& anchor, bool is_first) {
-    return std::ranges::any_of(levels(), [&](Level level) {
+    return std::ranges::any_of(levels(), [&](MatchLevel level) {
       if (!is_envelope()) {
-        if (level == Level::trailing_space) return false;
+        if (level == MatchLevel::trailing_space) return false;
         // An operation may name the same function or class for several hunks.
         if (is_first && search(level).occurs_above(anchor, cursor_)) return true;
       }
@@ -151,10 +152,10 @@ class Locator {
       if (ends_file(block)) return end() - block.size();
       if (is_envelope()) return std::nullopt;
     }
-    for (const Level level : levels()) {
+    for (const MatchLevel level : levels()) {
       const auto match = search(level).find(block, cursor_);
       if (!match) continue;
-      const bool is_guess = anchor == Anchor::missing || (anchor == Anchor::none && level >= Level::outer_space);
+      const bool is_guess = anchor == Anchor::missing || (anchor == Anchor::none && level >= MatchLevel::outer_space);
       if (is_guess && match->last != match->line) fail_ambiguous(block, *match, hunk);
       return match->line;
     }
@@ -204,10 +205,10 @@ class Locator {
   std::vector<Replacement> replacements_;
 };
 
-/// Writes the new text, in which lines that stay keep their terminators and others get the file's first.
-class Writer {
+/// Writes the new text. Unchanged lines keep their terminators, and added lines get that of the file's first line.
+class EditWriter {
  public:
-  Writer(const Lines& file, bool has_bom) : file_(file), has_bom_(has_bom), text_(has_bom ? byte_order_mark : "") {
+  EditWriter(const Lines& file, bool has_bom) : file_(file), has_bom_(has_bom), text_(has_bom ? byte_order_mark : "") {
     if (file.size() > 0 && !file.terminator(0).empty()) newline_ = file.terminator(0);
     text_.reserve(file.raw(0, file.size()).size());
   }
@@ -258,8 +259,8 @@ EditedText apply_hunks(std::string_view original, std::span<const Hunk> hunks, S
   if (shape == Shape::operation) file.count_empty_tail();
 
   EditedText edited;
-  Writer writer(file, body.size() < original.size());
-  for (const auto& replacement : Locator(file, hunks, shape, name).replacements()) {
+  EditWriter writer(file, body.size() < original.size());
+  for (const auto& replacement : HunkLocator(file, hunks, shape, name).replacements()) {
     writer.replace(replacement);
     const std::size_t line = std::min(replacement.line, real_lines);
     edited.edits.push_back({line, std::min(replacement.removed, real_lines - line), replacement.added.size()});

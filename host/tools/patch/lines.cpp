@@ -91,14 +91,14 @@ std::string_view Lines::operator[](std::size_t line) const {
   return text;
 }
 
-std::string_view comparison_key(std::string_view line, Level level, std::string& buffer) {
+std::string_view comparison_key(std::string_view line, MatchLevel level, std::string& buffer) {
   line = without_bom(line);
-  if (level == Level::exact) return line;
-  if (level == Level::trailing_space) return trim_end(line);
-  return level == Level::outer_space ? trim(line) : fold_punctuation(trim(line), buffer);
+  if (level == MatchLevel::exact) return line;
+  if (level == MatchLevel::trailing_space) return trim_end(line);
+  return level == MatchLevel::outer_space ? trim(line) : fold_punctuation(trim(line), buffer);
 }
 
-bool are_alike(std::string_view a, std::string_view b, Level level) {
+bool are_alike(std::string_view a, std::string_view b, MatchLevel level) {
   std::string a_buffer;
   std::string b_buffer;
   return comparison_key(a, level, a_buffer) == comparison_key(b, level, b_buffer);

@@ -20,7 +20,7 @@ class Lines {
   /// A final `terminator` starts no further line.
   explicit Lines(std::string_view text, char terminator = '\n');
 
-  /// Counts the nothing after a final terminator, or in an empty text, as a line.
+  /// Adds an empty last line if the text is empty or ends with a terminator.
   void count_empty_tail();
 
   std::size_t size() const { return starts_.size() - 1; }
@@ -41,12 +41,12 @@ class Lines {
 };
 
 /// How loosely lines are compared. Each level allows all that the one before it does.
-enum class Level { exact, trailing_space, outer_space, punctuation };
+enum class MatchLevel { exact, trailing_space, outer_space, punctuation };
 
 /// Two lines are alike at `level` if their keys are equal. The result may refer to `buffer`.
-std::string_view comparison_key(std::string_view line, Level level, std::string& buffer);
+std::string_view comparison_key(std::string_view line, MatchLevel level, std::string& buffer);
 
-bool are_alike(std::string_view a, std::string_view b, Level level);
+bool are_alike(std::string_view a, std::string_view b, MatchLevel level);
 
 /// Lines that are looked for together.
 using Block = std::vector<std::string_view>;

@@ -17,7 +17,7 @@ fs::path FileLocator::absolute(const fs::path& path) const {
   return (root_ / whole.lexically_relative(options_.workspace)).lexically_normal();
 }
 
-Place FileLocator::find(const fs::path& path) const {
+FileLocation FileLocator::find(const fs::path& path) const {
   const fs::path named = absolute(path);
   const files::ResolvedPath resolved = files::resolve(named);
   const fs::path file = files::stored_spelling(resolved.real);
@@ -25,8 +25,8 @@ Place FileLocator::find(const fs::path& path) const {
   return {files::stored_spelling(files::resolve(named.parent_path()).real / named.filename()), file, true};
 }
 
-Place FileLocator::find_writable(const fs::path& path, bool follows_links) {
-  Place place = find(path);
+FileLocation FileLocator::find_writable(const fs::path& path, bool follows_links) {
+  FileLocation place = find(path);
   const std::string named = absolute(path);
   for (const fs::path& real : {place.entry, place.file}) {
     if (options_.access == PatchAccess::unconfined) break;

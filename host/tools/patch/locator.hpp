@@ -10,10 +10,10 @@
 namespace toolcell::patch {
 
 /// Where a path leads, in real paths that are spelled as their folders list them. The two differ for a symbolic link.
-struct Place {
-  /// What removing it removes.
+struct FileLocation {
+  /// The folder entry, which is what a deletion removes.
   std::filesystem::path entry;
-  /// What reading and writing it reach.
+  /// The file that is read and written.
   std::filesystem::path file;
   bool passes_link = false;
 };
@@ -25,9 +25,9 @@ class FileLocator {
 
   std::filesystem::path absolute(const std::filesystem::path& path) const;
   /// Throws std::system_error for a loop of links.
-  Place find(const std::filesystem::path& path) const;
+  FileLocation find(const std::filesystem::path& path) const;
   /// The same, and throws ToolError if a patch may not touch the file.
-  Place find_writable(const std::filesystem::path& path, bool follows_links);
+  FileLocation find_writable(const std::filesystem::path& path, bool follows_links);
 
  private:
   const files::ProtectionCheck& protection();

@@ -17,7 +17,7 @@ namespace toolcell::patch {
 namespace {
 
 constexpr const char* acl_attribute = "system.posix_acl_access";
-/// These vouch for the old content, and the kernel too drops or renews them when a file is written.
+/// These apply only to the old content. The kernel too drops or renews them when a file is written.
 constexpr std::string_view attributes_of_content = " security.capability security.evm security.ima ";
 constexpr int copied_flags = FS_NODUMP_FL | FS_NOATIME_FL | FS_SYNC_FL | FS_COMPR_FL | FS_NOCOW_FL;
 
@@ -69,18 +69,18 @@ bool copy_metadata(const Metadata& metadata, int fd) {
   // Only a privileged process can give a file away. Any member of its group can keep it in that group.
   const bool same_owner = was_allowed(::fchown(fd, status.st_uid, status.st_gid), "chown");
   bool same_access = same_owner || was_allowed(::fchown(fd, static_cast<uid_t>(-1), status.st_gid), "chown");
-  // The old owner would be left with whatever the ACL gives a stranger.
+  // The old owner would be left with only the rights that the ACL gives other users.
   if (!same_owner && metadata.attributes.contains(acl_attribute)) same_access = false;
 
   // The folder's default ACL has given the new file one.
   ::fremovexattr(fd, acl_attribute);
-  // In reverse, so that `user.` attributes are set before the ACL can take away the right to.
+  // In reverse, so that `user.` attributes are set before the ACL can forbid setting them.
   for (const auto& [name, value] : std::views::reverse(metadata.attributes)) {
     if (!was_allowed(::fsetxattr(fd, name.c_str(), value.data(), value.size(), 0), "setxattr")) same_access = false;
   }
   copy_flags(metadata.flags, fd);
 
-  // A file that changes hands must not stay set-user-ID.
+  // A file with a new owner must not stay set-user-ID.
   mode_t mode = status.st_mode & (same_owner ? 07777U : 0777U);
   if (!same_access) mode &= ~mode_t{S_IRWXG} | (mode & S_IRWXO) << 3U;
   return was_allowed(::fchmod(fd, mode), "chmod") && same_access;

@@ -57,7 +57,7 @@ std::string describe_nearest_lines(const Lines& file, const Block& block, std::s
   // Show the first line that differs, which in a long block may be far from its start.
   std::size_t focus = *start;
   while (focus - *start + 1 < block.size() && focus + 1 < file.size() &&
-         are_alike(file[focus], block[focus - *start], Level::outer_space)) {
+         are_alike(file[focus], block[focus - *start], MatchLevel::outer_space)) {
     ++focus;
   }
   std::string text = "\n\nThe nearest lines in the file:";

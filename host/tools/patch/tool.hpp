@@ -19,8 +19,7 @@ Tool apply_patch_tool(const PatchWorkspace& workspace);
 Intent shell_patch_intent(const PatchWorkspace& workspace, const ShellPatch& patch,
                           const std::filesystem::path& workdir);
 
-/// Applies it and returns the `output` of `exec_command`, or throws ToolError. Blocks. Pass the workspace that the
-/// tool has, or a copy, so that the two take turns.
+/// Applies it and returns the `output` of `exec_command`, or throws ToolError. Blocks.
 std::string apply_shell_patch(const PatchWorkspace& workspace, const ShellPatch& patch,
                               const std::filesystem::path& workdir, const std::stop_token& stop = {});
 

@@ -106,7 +106,7 @@ void Transaction::overwrite(const Descriptor& folder, const fs::path& file, std:
 void Transaction::give_to_owner(const Descriptor& folder, const fs::path& path, const Descriptor& made) const {
   if (!owner_ || !is_within(path, workspace_)) return;
   const gid_t group = (status_of(folder).st_mode & S_ISGID) != 0 ? static_cast<gid_t>(-1) : owner_->group;
-  // A file system without owners refuses, and the file is as good without.
+  // This fails on a file system without owners, where it is not needed.
   std::ignore = ::fchownat(made.get(), "", owner_->user, group, AT_EMPTY_PATH);
 }
 

@@ -18,7 +18,7 @@ namespace toolcell::patch {
 /// limited. It must end with commit() or roll_back().
 class Transaction {
  public:
-  /// If this process is root, new files and folders in `workspace` go to the owner of that.
+  /// If this process is root, new files and folders in `workspace` are given to the owner of `workspace`.
   Transaction(std::filesystem::path workspace, bool keeps_backups)
       : workspace_(std::move(workspace)), owner_(files::owner_to_act_as(workspace_)), keeps_backups_(keeps_backups) {}
 

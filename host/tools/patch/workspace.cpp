@@ -15,9 +15,9 @@ namespace toolcell {
 namespace {
 
 namespace fs = std::filesystem;
+using patch::FileLocation;
 using patch::FileLocator;
 using patch::Metadata;
-using patch::Place;
 
 /// The metadata of a file that still holds what the plan found in it.
 std::optional<Metadata> unchanged_metadata(const fs::path& real, const std::optional<std::string>& expected) {
@@ -28,31 +28,31 @@ std::optional<Metadata> unchanged_metadata(const fs::path& real, const std::opti
                   patch_error::mismatch);
 }
 
-/// One change, in real paths. Either may be empty.
-struct Job {
+/// A FileChange in real paths. `write` or `remove` may be empty.
+struct DiskChange {
   fs::path write{};
   std::string_view content{};
   std::optional<Metadata> like{};
   fs::path remove{};
 };
 
-Job job_for(FileLocator& locator, const PatchPlan& plan, const FileChange& change) {
-  const Place source = locator.find_writable(plan.folder / change.path, plan.follows_links);
+DiskChange disk_change_for(FileLocator& locator, const PatchPlan& plan, const FileChange& change) {
+  const FileLocation source = locator.find_writable(plan.folder / change.path, plan.follows_links);
   const auto metadata = unchanged_metadata(source.file, change.before);
   if (change.action == FileAction::remove) return {.remove = source.entry};
   if (change.move_to.empty()) return {source.file, change.after, metadata};
 
-  const Place destination = locator.find_writable(plan.folder / change.move_to, plan.follows_links);
+  const FileLocation destination = locator.find_writable(plan.folder / change.move_to, plan.follows_links);
   unchanged_metadata(destination.file, change.overwritten);
   const bool onto_itself = source.entry == destination.file || source.entry == destination.entry;
   return {destination.file, change.after, metadata, onto_itself ? fs::path() : source.entry};
 }
 
-std::vector<Job> jobs_for(FileLocator& locator, const PatchPlan& plan) {
-  std::vector<Job> jobs;
+std::vector<DiskChange> disk_changes_for(FileLocator& locator, const PatchPlan& plan) {
+  std::vector<DiskChange> changes;
   for (const FileChange& change : plan.changes) {
     try {
-      jobs.push_back(job_for(locator, plan, change));
+      changes.push_back(disk_change_for(locator, plan, change));
     } catch (const std::system_error& error) {
       throw ToolError(
           concat("Failed to read ", locator.absolute(plan.folder / change.path).native(), ": ", error.what()),
@@ -60,17 +60,17 @@ std::vector<Job> jobs_for(FileLocator& locator, const PatchPlan& plan) {
     }
   }
   std::set<fs::path> targets;
-  for (const Job& job : jobs) {
-    for (const fs::path& target : {job.write, job.remove}) {
+  for (const DiskChange& change : changes) {
+    for (const fs::path& target : {change.write, change.remove}) {
       if (target.empty() || targets.insert(target).second) continue;
       fail_verification(patch::Shape::envelope, patch_error::invalid,
                         "invalid patch: multiple operations target " + target.native());
     }
   }
-  return jobs;
+  return changes;
 }
 
-void carry_out(const std::vector<Job>& jobs, patch::Transaction transaction) {
+void write_all_or_none(const std::vector<DiskChange>& changes, patch::Transaction transaction) {
   const auto attempt = [&](std::string_view verb, const fs::path& file, const auto& step) {
     try {
       if (!file.empty()) step();
@@ -81,9 +81,9 @@ void carry_out(const std::vector<Job>& jobs, patch::Transaction transaction) {
                       patch_error::write_failed);
     }
   };
-  for (const Job& job : jobs) {
-    attempt("write", job.write, [&] { transaction.write(job.write, job.content, job.like); });
-    attempt("delete", job.remove, [&] { transaction.remove(job.remove); });
+  for (const DiskChange& change : changes) {
+    attempt("write", change.write, [&] { transaction.write(change.write, change.content, change.like); });
+    attempt("delete", change.remove, [&] { transaction.remove(change.remove); });
   }
   transaction.commit();
 }
@@ -115,7 +115,7 @@ files::Paths real_paths(const FileLocator& locator, const files::Paths& named) {
   files::Paths reals;
   for (const fs::path& path : named) {
     try {
-      const Place place = locator.find(path);
+      const FileLocation place = locator.find(path);
       reals.insert(reals.end(), {place.entry, place.file});
     } catch (const std::system_error& error) {
       // A loop of links leads to no file.
@@ -143,22 +143,22 @@ PatchPlan PatchWorkspace::plan(const Patch& patch, const fs::path& folder) const
 
 void PatchWorkspace::write(const PatchPlan& plan) const {
   check_writable(options_);
-  const std::scoped_lock turn(*turn_);
+  const std::scoped_lock lock(*turn_);
   FileLocator locator(options_, root_);
   const patch::FolderLocks locks(root_, real_paths(locator, named_paths(locator, plan.folder, plan.changes)), {});
-  carry_out(jobs_for(locator, plan), {root_, options_.backups});
+  write_all_or_none(disk_changes_for(locator, plan), {root_, options_.backups});
 }
 
 PatchPlan PatchWorkspace::apply(const Patch& patch, const fs::path& folder, const std::stop_token& stop) const {
   check_writable(options_);
-  const std::scoped_lock turn(*turn_);
+  const std::scoped_lock lock(*turn_);
   patch::throw_if_cancelled(stop);
   FileLocator locator(options_, root_);
   const patch::FolderLocks locks(root_, real_paths(locator, named_paths(locator, folder, patch::parse(patch))), stop);
   PatchPlan planned = plan_on_disk(locator, patch, folder);
-  const std::vector<Job> jobs = jobs_for(locator, planned);
+  const std::vector<DiskChange> changes = disk_changes_for(locator, planned);
   patch::throw_if_cancelled(stop);
-  carry_out(jobs, {root_, options_.backups});
+  write_all_or_none(changes, {root_, options_.backups});
   return planned;
 }
 

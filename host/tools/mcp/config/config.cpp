@@ -31,7 +31,7 @@ const Json& setting_at(const Json& settings, std::string_view path) {
 
 bool looks_like_server(const Json& entry) {
   const auto has = [&](const std::string& name) { return entry.contains(name); };
-  return has("command") || std::ranges::any_of(names_in(spelling::url), has);
+  return has("command") || std::ranges::any_of(words_in(spelling::url), has);
 }
 
 /// A file's servers, and the settings that restrict them.
@@ -61,7 +61,7 @@ class ServerList {
   /// Returns whether the settings have a section of servers.
   bool add_settings(const Json& settings) {
     std::string used;
-    for (const std::string& path : names_in(spelling::servers)) {
+    for (const std::string& path : words_in(spelling::servers)) {
       const Json& section = setting_at(settings, path);
       if (section.is_object() && used.empty()) {
         used = path;
@@ -84,17 +84,17 @@ class ServerList {
   }
 
   void add_restrictions(const Json& settings) {
-    for (const std::string& path : names_in(spelling::only_these_servers)) {
+    for (const std::string& path : words_in(spelling::only_these_servers)) {
       const Json& names = setting_at(settings, path);
       if (!names.is_array() || names.empty()) continue;
       if (!allowed_) allowed_.emplace();
       for (const Json& name : names) allowed_->emplace(text_of(name));
     }
-    for (const std::string& path : names_in(spelling::not_these_servers)) {
+    for (const std::string& path : words_in(spelling::not_these_servers)) {
       for (const Json& name : setting_at(settings, path)) excluded_.emplace(text_of(name));
     }
     for (const Unsupported& unsupported : unsupported_settings) {
-      for (const std::string& path : names_in(unsupported.names)) {
+      for (const std::string& path : words_in(unsupported.names)) {
         if (is_set(setting_at(settings, path)))
           warnings_.push_back(concat('"', path, "\" is ignored: ", unsupported.advice));
       }
@@ -199,7 +199,7 @@ McpServer read_mcp_declaration(const Json& declaration) {
   if (entry.has("authorization")) endpoint.headers["Authorization"] = "Bearer " + take_any_text(entry, "authorization");
   server.transport = std::move(endpoint);
   server.description = entry.take_text("server_description");
-  // The provider's declarations gain fields that mean nothing to us, so only a misspelt guard matters here.
+  // The provider's declarations gain fields that mean nothing to us, so only a misspelt restriction matters here.
   Warnings ignored;
   take_tool_rules(entry, server, "always", ignored);
   take_other_fields(entry, ignored);

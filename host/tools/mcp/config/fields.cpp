@@ -11,7 +11,7 @@
 
 namespace toolcell::mcp::config {
 
-std::vector<std::string> names_in(std::string_view list) {
+std::vector<std::string> words_in(std::string_view list) {
   std::vector<std::string> names;
   std::istringstream words{std::string(list)};
   for (std::string name; words >> name;) names.push_back(name);
@@ -19,7 +19,7 @@ std::vector<std::string> names_in(std::string_view list) {
 }
 
 std::string spelling_in(const Entry& entry, std::string_view spellings) {
-  const std::vector<std::string> names = names_in(spellings);
+  const std::vector<std::string> names = words_in(spellings);
   const auto found = std::ranges::find_if(names, [&](const std::string& name) { return entry.has(name); });
   return found == names.end() ? names.front() : *found;
 }
@@ -44,7 +44,7 @@ std::vector<std::string> take_words(Entry& entry, std::string_view name) {
 
 std::map<std::string, std::string> take_pairs(Entry& entry, std::string_view spellings) {
   std::map<std::string, std::string> pairs;
-  for (const std::string& name : names_in(spellings)) {
+  for (const std::string& name : words_in(spellings)) {
     const Json object = entry.take(name);
     if (!object.is_null() && !object.is_object()) entry.fail(name, "must be an object of strings");
     for (const auto& [key, value] : members_of(object)) {
@@ -75,7 +75,7 @@ bool is_set(const Json& value) {
 void take_other_fields(Entry& entry, Warnings& warnings) {
   for (const Json rest = entry.take_rest(); const auto& member : members_of(rest)) {
     const std::string& name = member.first;
-    if (const auto meant = catalog::likely_meant(name, guards))
+    if (const auto meant = catalog::likely_meant(name, restricting_fields))
       entry.fail(name, concat("is not a field; did you mean \"", *meant, "\"?"));
     if (is_comment(name) || is_in(harmless_fields, name) || member.second.is_null()) continue;
     const auto* const known =

@@ -20,8 +20,8 @@ struct Unusable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The names in one of the lists of spellings.hpp.
-std::vector<std::string> names_in(std::string_view list);
+/// Splits a text at white space, such as one of the lists in spellings.hpp.
+std::vector<std::string> words_in(std::string_view list);
 /// The first of the spellings that the entry has, or else the first of all.
 std::string spelling_in(const Entry& entry, std::string_view spellings);
 
@@ -39,7 +39,7 @@ void take_time(Entry& entry, std::chrono::milliseconds unit, std::string_view na
 bool is_comment(std::string_view name);
 /// Whether a setting has a value that could have any effect.
 bool is_set(const Json& value);
-/// Takes the fields that are left. Refuses a misspelt guard, and warns of each that may matter.
+/// Takes the fields that are left. Refuses a misspelt restriction, and warns of each other field that may matter.
 void take_other_fields(Entry& entry, Warnings& warnings);
 
 }  // namespace toolcell::mcp::config

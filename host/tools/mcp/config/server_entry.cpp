@@ -35,7 +35,7 @@ class ServerReader {
 
   std::optional<McpServer> read() && {
     if (entry_.take_flag("disabled") == true) return std::nullopt;
-    for (const std::string& name : names_in(spelling::enabled)) {
+    for (const std::string& name : words_in(spelling::enabled)) {
       if (entry_.take_flag(name) == false) return std::nullopt;
     }
     const std::string type = lower_case(entry_.take_text("type"));
@@ -179,7 +179,7 @@ class ServerReader {
     const std::string name = spelling_in(fields, spellings);
     const Json given = fields.take(name);
     std::vector<std::string> scopes;
-    for (const Json& text : given) std::ranges::move(names_in(as_text(text, fields, name)), std::back_inserter(scopes));
+    for (const Json& text : given) std::ranges::move(words_in(as_text(text, fields, name)), std::back_inserter(scopes));
     return scopes;
   }
 

@@ -32,7 +32,7 @@ inline constexpr std::string_view allowed_tools =
 inline constexpr std::string_view disabled_tools = " disabled_tools disabledTools excludeTools ";
 inline constexpr std::string_view oauth = " oauth auth ";
 
-// Codex has these two in the entry, where others' `scope` says which file the entry belongs to.
+// Codex has these two in the entry itself. `scope` is not among them: other clients use it there to name a file.
 inline constexpr std::string_view entry_scopes = " scopes ";
 inline constexpr std::string_view entry_resource = " oauth_resource ";
 
@@ -47,8 +47,8 @@ inline constexpr std::string_view callback_port = " callback_port callbackPort "
 
 }  // namespace spelling
 
-/// To pass over a misspelling of one of these would drop a guard without a word.
-inline constexpr auto guards = std::to_array<std::string_view>(
+/// A misspelling of one of these is an error, since ignoring it would silently drop a restriction.
+inline constexpr auto restricting_fields = std::to_array<std::string_view>(
     {"require_approval", "allowed_tools", "allowed_callers", "disabled_tools", "default_tools_approval_mode"});
 
 /// Fields of an entry that neither restrict nor pass anything, and are ignored without a warning. So are those that

@@ -46,7 +46,7 @@ class ToolRules {
     read_approval(approval.is_null() ? Json(default_approval) : approval);
     // A file that serves several clients may have a filter in each one's spelling, and they all hold.
     Json table;
-    for (const std::string& name : names_in(spelling::allowed_tools)) {
+    for (const std::string& name : words_in(spelling::allowed_tools)) {
       Json given = entry_.take(name);
       if (name == "tools" && is_table_of_tools(given)) {
         table = std::move(given);
@@ -54,7 +54,7 @@ class ToolRules {
         excluded_.emplace_back(std::not_fn(allowed));
       }
     }
-    for (const std::string& name : names_in(spelling::disabled_tools)) {
+    for (const std::string& name : words_in(spelling::disabled_tools)) {
       if (McpToolFilter filter = read_filter(entry_.take(name), entry_, name)) excluded_.push_back(std::move(filter));
     }
     read_approval_modes(entry_.take_text("default_tools_approval_mode"), table);
@@ -136,7 +136,7 @@ class ToolRules {
 void take_tool_rules(Entry& entry, McpServer& server, const char* default_approval, Warnings& warnings) {
   ToolRules(entry, warnings).take_into(server, default_approval);
   server.defer_loading = entry.take_flag("defer_loading").value_or(false);
-  // Its callers are written as a function's are.
+  // `allowed_callers` has the same syntax as in a function's declaration, so that reader parses it.
   Json function = {{"name", "server"}, {"allowed_callers", entry.take("allowed_callers")}};
   server.callers = read_tool_list(std::move(function)).tools.front().spec.callers;
 }

@@ -15,7 +15,7 @@ namespace toolcell::mcp::config {
 struct Source {
   /// Empty if the servers are not from a file.
   std::filesystem::path file{};
-  /// That of the sessions, or empty if it is not known.
+  /// The sessions' workspace, or empty if it is not known.
   std::filesystem::path workspace{};
   /// The key in the file's `projects` whose settings apply, if any.
   std::string project{};
@@ -47,7 +47,7 @@ class Expander {
   /// A path, which may also start with `~/`.
   std::filesystem::path expand_path(std::string_view text);
 
-  /// The value of one of our own variables, or nothing, with a warning.
+  /// The value of a variable of this process. If it is not set, this adds a warning.
   std::optional<std::string> variable_or_warning(const std::string& name);
 
  private:

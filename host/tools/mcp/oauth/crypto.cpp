@@ -56,7 +56,7 @@ std::string to_base64url(const auto& bytes) {
 }
 
 /// OpenSSL writes the two numbers of an ECDSA signature in DER, and a JWT has them side by side.
-Bytes side_by_side(const Libcrypto& crypto, const Bytes& der) {
+Bytes jwt_signature_of(const Libcrypto& crypto, const Bytes& der) {
   constexpr int number_bytes = 32;
   const unsigned char* start = der.data();
   const auto pair = owned(crypto.read_pair(nullptr, &start, std::ssize(der)), crypto.free_pair);
@@ -93,7 +93,7 @@ std::string signed_jwt(const Json& claims, const std::string& private_key_pem) {
       crypto.sign(signer.get(), signature.data(), &size, input.data(), input.size()) != 1)
     throw Error("OpenSSL could not sign with the private key");
   signature.resize(size);
-  return text + '.' + to_base64url(is_elliptic ? side_by_side(crypto, signature) : signature);
+  return text + '.' + to_base64url(is_elliptic ? jwt_signature_of(crypto, signature) : signature);
 }
 
 }  // namespace toolcell::mcp::oauth

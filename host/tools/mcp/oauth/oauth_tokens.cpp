@@ -193,7 +193,7 @@ class OAuthTokens final : public TokenSource {
         if (!http::same_origin(url, response.redirect_url)) break;
         url = response.redirect_url;
       }
-      // To go on would be to guess at endpoints that the server may well describe a moment later.
+      // The failure may be temporary, so it must not lead to the default endpoints, as missing metadata does.
       if (response.status == 429 || response.status == 500 || response.status >= 503)
         throw Error(concat(url, " answered with the status ", response.status));
       if (Json metadata = message_or_null(response.body); response.is_success() && metadata.is_object())

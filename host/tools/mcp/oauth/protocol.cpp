@@ -99,7 +99,7 @@ Resource read_resource(const Json& metadata, const http::Url& server, const std:
   Resource resource{std::string(text_field(metadata, "resource")), texts_field(metadata, "authorization_servers"),
                     texts_field(metadata, "scopes_supported")};
   if (!configured_id.empty()) return {configured_id, resource.issuers, resource.scopes};
-  // Otherwise a server could have us fetch a token that is good for another, and hand it over.
+  // Without this check, a server could have us fetch another server's token and send it here.
   const std::optional<http::Url> named = http::Url::parse(resource.id);
   if (!named || named->origin != server.origin ||
       !(server.path + '/').starts_with(without_final_slash(named->path) + '/'))

@@ -49,7 +49,7 @@ struct AuthorizationServer {
   bool sends_issuer = false;
 };
 
-/// Who we are to one authorization server.
+/// toolcell's identity at one authorization server.
 struct Client {
   std::string id{};
   std::string secret{};
