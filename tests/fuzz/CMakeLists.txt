@@ -1,10 +1,11 @@
 toolcell_layer(fuzz
-  SOURCES checkpoints.cpp commands.cpp frames.cpp items.cpp json.cpp mcp_client.cpp mcp_config.cpp mcp_server.cpp
-          oauth.cpp openapi.cpp patches.cpp pragma.cpp schemas.cpp
+  SOURCES checkpoints.cpp commands.cpp files.cpp frames.cpp items.cpp json.cpp lines.cpp mcp_client.cpp mcp_config.cpp
+          mcp_server.cpp oauth.cpp openapi.cpp patches.cpp schemas.cpp scripts.cpp
   USES toolcell_base
-  PRIVATELY_USES toolcell::items toolcell::mcp toolcell_catalog toolcell_http_client toolcell_mcp_server
-                 toolcell_mcp_wire toolcell::openapi toolcell_patch toolcell_policy toolcell_process toolcell_programs
-                 toolcell_session_internals)
+  PRIVATELY_USES toolcell::containers toolcell::items toolcell::mcp toolcell_catalog toolcell_cells_internals
+                 toolcell_files toolcell_http_client toolcell_lines toolcell_mcp_server toolcell_mcp_wire
+                 toolcell::openapi toolcell_patch toolcell_policy toolcell_process toolcell_programs
+                 toolcell_session_internals toolcell_support)
 
 if(TOOLCELL_FUZZING)
   add_executable(fuzzer fuzzer.cpp mutate_json.cpp)

@@ -9,7 +9,9 @@ namespace toolcell::fuzz {
 
 void checkpoints(std::string_view input);
 void commands(std::string_view input);
+void found_files(std::string_view input);
 void frames(std::string_view input);
+void input_lines(std::string_view input);
 void items(std::string_view input);
 void json(std::string_view input);
 void mcp_calling(std::string_view input);
@@ -18,8 +20,8 @@ void mcp_serving(std::string_view input);
 void oauth(std::string_view input);
 void openapi_documents(std::string_view input);
 void patches(std::string_view input);
-void pragma(std::string_view input);
 void schemas(std::string_view input);
+void scripts(std::string_view input);
 
 struct Target {
   /// Also that of its folder in seeds/.
@@ -29,16 +31,18 @@ struct Target {
 
 inline constexpr auto targets = std::to_array<Target>({{"checkpoints", checkpoints},
                                                        {"commands", commands},
+                                                       {"files", found_files},
                                                        {"frames", frames},
                                                        {"items", items},
                                                        {"json", json},
+                                                       {"lines", input_lines},
                                                        {"mcp_client", mcp_calling},
                                                        {"mcp_config", mcp_config},
                                                        {"mcp_server", mcp_serving},
                                                        {"oauth", oauth},
                                                        {"openapi", openapi_documents},
                                                        {"patches", patches},
-                                                       {"pragma", pragma},
-                                                       {"schemas", schemas}});
+                                                       {"schemas", schemas},
+                                                       {"scripts", scripts}});
 
 }  // namespace toolcell::fuzz
