@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(toolcell VERSION 0.1.0 LANGUAGES CXX)
+project(toolcell VERSION 0.2.0 LANGUAGES CXX)
 
 option(TOOLCELL_TESTS "Build the tests, benchmarks and samples" ${PROJECT_IS_TOP_LEVEL})
 option(TOOLCELL_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
