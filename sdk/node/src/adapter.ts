@@ -4,6 +4,7 @@ import { Conversations } from "./conversations.js";
 import { ToolcellError } from "./errors.js";
 import { defaultHost, type Host } from "./host.js";
 import type { RequestOptions, SessionOptions } from "./options.js";
+import { scriptName } from "./protocol.js";
 import { toolsByName, type Tools } from "./tool.js";
 import type { JsonObject } from "./types.js";
 
@@ -49,7 +50,7 @@ function checkPolicyKeepsApprovals(tools: Tools, rules: JsonObject[]): void {
     const glob = typeof rule.tool === "string" && rule.tool !== "" ? rule.tool : "*";
     const pattern = new RegExp(`^${glob.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")}$`);
     for (const [name, { needsApproval }] of toolsByName(tools)) {
-      if (needsApproval && pattern.test(name.replace(/[^\w$]/g, "_")))
+      if (needsApproval && pattern.test(scriptName(name)))
         throw new TypeError(`${name} needs approval, which the policy's rule ${JSON.stringify(rule)} would skip`);
     }
   }

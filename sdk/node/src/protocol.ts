@@ -58,6 +58,9 @@ export const snakeCased = (object: object): JsonObject =>
 export const camelCased = <T>(object: unknown): T =>
   renameKeys(object as object, (key) => key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase())) as T;
 
+/** A tool's name as scripts and policies spell it. */
+export const scriptName = (name: string): string => name.replace(/^\d|[^\w$]/gu, "_");
+
 export function readObservation(fields: unknown): Observation {
   const observation = camelCased<Observation>(fields);
   observation.usage = camelCased<Usage>(observation.usage);
@@ -74,7 +77,7 @@ export function readMcpApproval(line: Line): RequestLine {
     kind: "approval",
     call_id: line.id, // The item does not name its call.
     namespace,
-    tool: `${namespace}__${line.name as string}`.replace(/[^\w$]/g, "_"),
+    tool: scriptName(`${namespace}__${line.name as string}`),
     arguments: JSON.parse(line.arguments as string) as unknown,
     reason: "",
     commands: [],

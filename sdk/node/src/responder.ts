@@ -4,7 +4,7 @@ import type { Handlers } from "./options.js";
 import { camelCased, type CallLine, type RequestLine } from "./protocol.js";
 import { parse } from "./schema.js";
 import type { Spans } from "./telemetry.js";
-import type { Tool } from "./tool.js";
+import { toolSpelled, type Tool } from "./tool.js";
 import type { ApprovalRequest, CallContext, Elicitation, JsonObject, TokenRequest } from "./types.js";
 
 class Call implements CallContext {
@@ -106,7 +106,7 @@ export class Responder {
   }
 
   async #approve(line: RequestLine, caller: Caller, call: Call): Promise<object> {
-    const tool = this.tools.get(line.name ?? line.tool);
+    const tool = toolSpelled(this.tools, line.name ?? line.tool);
     if (typeof tool?.needsApproval === "function" && line.namespace === undefined) {
       const input = await parse(tool.input, line.arguments ?? {});
       const needed = await tool.needsApproval(input, call);
@@ -127,7 +127,7 @@ export class Responder {
     await previous;
     call.signal.throwIfAborted();
     const answer = await onApproval(camelCased<ApprovalRequest>(line), call);
-    if (typeof answer !== "object") return { approve: answer === true };
+    if (!answer || typeof answer !== "object") return { approve: answer === true };
     return { approve: answer.approve === true, reason: answer.reason, scope: answer.scope, remember: answer.remember };
   }
 

@@ -1,4 +1,5 @@
 import { messageOf } from "./errors.js";
+import { scriptName } from "./protocol.js";
 import { jsonSchemaOf, type Schema } from "./schema.js";
 import type { CallContext, JsonObject, MaybePromise } from "./types.js";
 
@@ -30,6 +31,8 @@ export const tool = <Input = any, Context = any>(definition: Tool<Input, Context
 
 /* eslint-enable @typescript-eslint/no-explicit-any */
 
+export const defaultMaxRunningCalls = 64;
+
 export interface Image {
   image_url: string;
   detail: "auto" | "low" | "high" | "original";
@@ -45,14 +48,15 @@ export function image(
   return { image_url: `data:${mediaType};base64,${base64}`, detail };
 }
 
-export function toolsByName(tools: Tools): Map<string, Tool> {
+/** Throws a TypeError for a tool that cannot be used. `complete` may add to each before it is checked. */
+export function toolsByName(tools: Tools, complete = (given: Tool) => given): Map<string, Tool> {
   // The entries of a Map, and the methods of a class, are not its own properties.
   const isPlain = [Object.prototype, null].includes(Object.getPrototypeOf(tools) as object | null);
   if (Array.isArray(tools) || (!isPlain && Object.keys(tools).length === 0))
     throw new TypeError("tools must be an object that names each tool, as in { add, refund }");
   const named = new Map<string, Tool>();
   for (const [name, given] of Object.entries(tools)) {
-    const one = typeof given === "function" ? { execute: given } : given;
+    const one = typeof given === "function" ? { execute: given } : complete(given);
     if (typeof one?.execute !== "function")
       throw new TypeError(`the tool ${name} is not a function, and has no execute`);
     // Another library's tool would run here without its schema, and perhaps without its guards.
@@ -67,6 +71,10 @@ export function toolsByName(tools: Tools): Map<string, Tool> {
   return named;
 }
 
+/** A program's approval names its tool only as scripts spell it. */
+export const toolSpelled = <Found>(tools: Map<string, Found>, spelling: string): Found | undefined =>
+  tools.get(spelling) ?? [...tools].find(([name]) => scriptName(name) === spelling)?.[1];
+
 export function declarationOf([name, tool]: [string, Tool]): JsonObject {
   try {
     return {
@@ -76,7 +84,7 @@ export function declarationOf([name, tool]: [string, Tool]): JsonObject {
       parameters: tool.input && jsonSchemaOf(tool.input, "input"),
       output_schema: tool.output && jsonSchemaOf(tool.output, "output"),
       require_approval: Boolean(tool.needsApproval),
-      max_running_calls: tool.maxRunningCalls ?? 64,
+      max_running_calls: tool.maxRunningCalls ?? defaultMaxRunningCalls,
       defer_loading: tool.deferLoading,
       allowed_callers: ["direct", "programmatic"],
     };

@@ -227,6 +227,8 @@ test("what a script could not call safely is refused at the start", async () => 
   const policy = { rules: [{ decision: "allow", tool: "p*" }] };
   await assert.rejects(codeMode({ tools: { pay: payment({ needsApproval: true }) }, policy }), /would skip/);
   await assert.rejects(codeMode({ tools: { pay: payment() }, toolApproval: { pay: "user-approval" }, policy }), /skip/);
+  const asSpelled = { rules: [{ decision: "allow", tool: "_fa_pay" }] };
+  await assert.rejects(codeMode({ tools: { "2fa-pay": payment({ needsApproval: true }) }, policy: asSpelled }), /skip/);
 });
 
 test("a failed script is an error for the model, and the tools outlive their process", async (t) => {

@@ -14,6 +14,12 @@ test("a call that needs approval is refused if nobody can be asked", async () =>
   assert.equal((await run(outcomes({}), { tools: { refund } })).text, '["rejected"]');
 });
 
+test("an answer of null is refused as false is", async () => {
+  const errorAfter = async (answer) =>
+    (await run("await tools.refund({})", { tools: { refund }, onApproval: () => answer })).error;
+  assert.equal(await errorAfter(null), await errorAfter(false));
+});
+
 test("only true approves", async () => {
   const answers = [true, { approve: true }, false, undefined, null, "yes", { approve: "no" }];
   const onApproval = ({ arguments: { n } }) => (n < answers.length ? answers[n] : Promise.reject(new Error("broken")));

@@ -117,3 +117,9 @@ test("the SQLite sample survives being killed at its question", { skip }, async 
     "Allow refund? refunded ch_1\n",
   );
 });
+
+test("a predicate is asked about a tool whose name scripts spell differently", async (t) => {
+  const session = await openSession(t, { tools: { "2-pay": { needsApproval: () => false, execute: () => "paid" } } });
+  const { result } = await session.runProgram("text(await tools.__pay())", { id: "p", store: memoryStore() });
+  assert.equal(result, "paid");
+});

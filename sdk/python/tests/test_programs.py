@@ -109,6 +109,12 @@ async def test_closing_its_session_stops_a_program():
             await running
 
 
+def test_a_predicate_is_asked_about_a_tool_whose_name_scripts_spell_differently():
+    pay = toolcell.tool(lambda: "paid", name="2-pay", needs_approval=lambda arguments, call: False)
+    with toolcell.blocking.Host() as host, host.session(tools=[pay]) as session:
+        assert session.run_program("text(await tools.__pay())", id="p", store=InMemory()).result == "paid"
+
+
 def test_a_programs_calls_are_approved_as_a_scripts_are():
     asked = []
 

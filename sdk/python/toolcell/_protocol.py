@@ -71,4 +71,4 @@ def read_mcp_approval(line: JsonObject) -> JsonObject:
 
 def script_name(name: str) -> str:
     """A tool's name as scripts and policies spell it."""
-    return re.sub(r"[^\w$]", "_", name, flags=re.ASCII)
+    return re.sub(r"^\d|[^\w$]", "_", name, flags=re.ASCII)

@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING
 
 from ._caller import Caller, call_function
 from ._errors import ToolcellError
-from ._protocol import JsonText, read
+from ._protocol import JsonText, read, script_name
 from ._types import Approval, ApprovalRequest, CallContext, Elicitation, JsonObject, TokenRequest
 
 if TYPE_CHECKING:
     from ._channel import Channel
     from ._options import SessionOptions
+    from ._tools import Tool
 
 logger = logging.getLogger("toolcell")
 
@@ -99,8 +100,13 @@ class Responder:
             result = to_json(result)
         return {"value": result}
 
+    def _tool_spelled(self, spelling: str) -> Tool | None:
+        """A program's approval names its tool only as scripts spell it."""
+        tools = self._channel.tools
+        return tools.get(spelling) or next((one for one in tools.values() if script_name(one.name) == spelling), None)
+
     async def _approve(self, line: JsonObject, call: CallContext) -> JsonObject:
-        tool = None if "namespace" in line else self._channel.tools.get(line.get("name") or line["tool"])
+        tool = None if "namespace" in line else self._tool_spelled(line.get("name") or line["tool"])
         if tool and callable(tool.needs_approval):
             needed = await call_function(tool.needs_approval, line["arguments"], call)
             # A tool can waive only its own demand, never the policy's.
