@@ -21,6 +21,14 @@ function inActivity(work, cancellationSignal = new AbortController().signal) {
   return asyncLocalStorage.run({ info: { heartbeatTimeoutMs: 8000 }, heartbeat() {}, cancellationSignal }, work);
 }
 
+function killIfThere(pid) {
+  try {
+    process.kill(pid, "SIGKILL");
+  } catch (error) {
+    if (error.code !== "ESRCH") throw error;
+  }
+}
+
 /** A worker with a process of its own, whose cells do not expire during a test. */
 async function workerFor(t, options) {
   const host = during(t, new Host());
@@ -50,7 +58,10 @@ class Workflow {
       this.state.cellLost();
       return this.step(worker);
     }
-    if (result.status === "paused") this.running.push(...this.state.paused(result));
+    if (result.status === "paused") {
+      this.state.paused(result);
+      this.running.push(...result.calls);
+    }
     return result;
   }
 
@@ -115,6 +126,16 @@ test("a program goes on after its kept cell, or the whole process, is killed", a
   process.kill(worker.host.pid, "SIGKILL");
   await allGone(pids);
   assert.equal((await workflow.finish(worker)).result, "15");
+});
+
+test("a cell that is killed during a step fails that step, and does not end the program", async (t) => {
+  const host = during(t, new Host());
+  const onEvent = ({ type, code }) => {
+    if (type === "call_ended" && !code) processTree(host.pid).slice(1).forEach(killIfThere);
+  };
+  const options = { host, onEvent, tools: { echo: elsewhere }, keepCellMs: 0, limits: { cpuSeconds: 3600 } };
+  const workflow = new Workflow("await tools.echo({}); for (;;);");
+  await assert.rejects(workflow.finish(await workerFor(t, options)), { code: "crashed" });
 });
 
 test("a timer fires when the workflow's clock reaches it, and a long one holds no cell", async (t) => {
@@ -185,28 +206,81 @@ test("a tool cannot waive an approval that the policy asks for", async (t) => {
   assert.deepEqual([calls.length, approvals.length], [0, 1]);
 });
 
-test("a call is not started again when a new policy asks about it", async (t) => {
-  const workflow = new Workflow("text(await tools.pay({}).catch((error) => error.code))");
-  await workflow.step(await workerFor(t, { tools: { pay: elsewhere } }));
-  const stricter = await workerFor(t, { tools: { pay: { ...elsewhere, needsApproval: true } } });
+test("a predicate is asked about a tool whose name scripts spell differently", async (t) => {
+  const worker = await workerFor(t, { tools: { "2-pay": { ...elsewhere, needsApproval: () => false } } });
+  const { calls, approvals } = await new Workflow("await tools.__pay({})").step(worker);
+  assert.deepEqual([calls.map(({ tool }) => tool), approvals], [["2-pay"], []]);
+});
+
+test("a tool that is an instance of a class keeps its guard", async (t) => {
+  class Pay {
+    taskQueue = "other";
+    needsApproval() {
+      return true;
+    }
+  }
+  const { calls, approvals } = await new Workflow("await tools.pay({})").step(
+    await workerFor(t, { tools: { pay: new Pay() } }),
+  );
+  assert.deepEqual([calls.length, approvals.length], [0, 1]);
+});
+
+/** A worker for each of the things that a policy can say about the tool `pay`. */
+async function workersByDecision(t) {
+  const worker = (decision) =>
+    workerFor(t, { tools: { pay: elsewhere, echo: elsewhere }, policy: { rules: [{ tool: "pay", decision }] } });
+  return { allow: await worker("allow"), ask: await worker("ask"), deny: await worker("deny") };
+}
+
+const payment = "text(await tools.pay({ cents: 5 }).catch((error) => `${error.code}: ${error.message}`))";
+
+test("a call that has started keeps its result, whatever a new policy says about it", async (t) => {
+  const { allow, ask, deny } = await workersByDecision(t);
+  const workflow = new Workflow(payment);
+  await workflow.step(allow);
+  const { calls, approvals } = await workflow.step(ask);
+  assert.deepEqual([calls, approvals], [[], []]);
   workflow.answerAll();
-  await workflow.step(stricter);
-  workflow.state.answer({ id: workflow.state.approvals[0].id, approve: true });
-  await workflow.step(stricter);
-  assert.deepEqual(workflow.running, []);
-  assert.equal((await workflow.finish(stricter)).result, "outcome_unknown");
+  await assert.rejects(workflow.step(deny), /has been started, but this worker's options refuse it/);
+  assert.equal((await workflow.step(ask)).output.result, '{"cents":5}');
+});
+
+test("a listed approval decides its call, though a new policy would not ask", async (t) => {
+  const { allow, ask } = await workersByDecision(t);
+  for (const [approve, result] of [
+    [true, /^{"cents":5}$/],
+    [false, /^rejected: .*too much/],
+  ]) {
+    const workflow = new Workflow(payment);
+    await workflow.step(ask);
+    const { calls, cellKept } = await workflow.step(allow);
+    assert.deepEqual([calls, cellKept], [[], false]);
+    workflow.state.answer({ id: workflow.state.approvals[0].id, approve, reason: "too much" });
+    assert.match((await workflow.finish(allow)).result, result);
+  }
+});
+
+test("an approval that a new policy has made pointless is no longer listed", async (t) => {
+  const { ask, deny } = await workersByDecision(t);
+  const workflow = new Workflow(`${payment}; await tools.echo({})`);
+  const [{ id }] = (await workflow.step(ask)).approvals;
+  await workflow.step(deny);
+  assert.deepEqual(workflow.state.approvals, []);
+  assert.match(workflow.state.faultOf({ id, approve: true }), /no approval with this id/);
+  assert.equal((await workflow.finish(deny)).status, "completed");
 });
 
 test("only an idempotent tool is retried, and each has its own queue and cap", async (t) => {
   const read = { taskQueue: "reads", idempotent: true, retry: { initialInterval: 5 }, maxRunningCalls: 2 };
-  const worker = await workerFor(t, { tools: { pay: () => {}, read } });
+  const poll = { ...elsewhere, idempotent: true, retry: { maximumAttempts: Infinity } };
+  const worker = await workerFor(t, { tools: { pay: () => {}, read, poll } });
   const { calls } = await new Workflow(
-    "await Promise.all([tools.pay(), tools.read(), tools.read(), tools.read()])",
+    "await Promise.all([tools.pay(), tools.read(), tools.read(), tools.read(), tools.poll()])",
   ).step(worker);
   const retried = ["read", "reads", { initialInterval: 5, maximumAttempts: 5 }];
   assert.deepEqual(
     calls.map(({ tool, activity }) => [tool, activity.taskQueue, activity.retry]),
-    [["pay", undefined, { maximumAttempts: 1 }], retried, retried],
+    [["pay", undefined, { maximumAttempts: 1 }], retried, retried, ["poll", "other", { maximumAttempts: 0 }]],
   );
 });
 
@@ -243,6 +317,14 @@ test("arguments, output and a burst of calls past the payload limit each name it
     assert.match(output.result, new RegExp(`^${start}[^]*${limit}`));
     assert.ok(JSON.stringify(output).length < small.payloadBytes / 2);
   }
+});
+
+test("a result that no step has room for rejects its call", async (t) => {
+  const worker = await workerFor(t, { tools: { large: elsewhere }, temporalLimits: small });
+  const workflow = new Workflow("text(await tools.large().catch((error) => `${error.code} ${error.message}`))");
+  await workflow.step(worker);
+  workflow.answerAll(() => "x".repeat(small.payloadBytes));
+  assert.match((await workflow.step(worker)).output.result, /^limit .*limit of 65536 bytes in a payload/);
 });
 
 test("no more calls run than the history has room for the results of", async (t) => {
@@ -308,6 +390,8 @@ test("a tool's activity parses its input, and says how the call ended", async ()
     nothing() {},
     fail: () => Promise.reject(Object.assign(new Error("no such order"), { code: "not_found" })),
     large: () => "x".repeat(100),
+    busy: () => Promise.reject({ code: "limit", message: "too many requests" }),
+    odd: () => Promise.reject({ name: 7 }),
     declared: elsewhere,
   });
   const call = (name, given = {}, signal) =>
@@ -318,6 +402,8 @@ test("a tool's activity parses its input, and says how the call ended", async ()
   assert.equal(activities["tools.declared"], undefined);
   assert.deepEqual([await call("greet"), await call("nothing")], [{ value: ["you", 7] }, { value: null }]);
   await assert.rejects(call("fail"), { message: "no such order", type: "not_found", nonRetryable: false });
+  await assert.rejects(call("busy"), { type: "limit", nonRetryable: false });
+  await assert.rejects(call("odd"), { type: "Error" });
   await assert.rejects(call("greet", { name: 1 }), { type: "invalid_arguments", nonRetryable: true });
   await assert.rejects(call("large"), { type: "limit", nonRetryable: true, message: /limit on a payload/ });
   await assert.rejects(call("fail", {}, AbortSignal.abort(new Error("shutting down"))), /shutting down/);
@@ -325,10 +411,19 @@ test("a tool's activity parses its input, and says how the call ended", async ()
 
 test("options that cannot work are refused when the worker starts", async (t) => {
   const host = during(t, new Host());
+  const retrying = (retry) => ({ tools: { read: { ...elsewhere, idempotent: true, retry } } });
   for (const [options, message] of [
     [{ tools: { pay: { execute() {}, retry: { maximumAttempts: 3 } } } }, /has retry, but is not idempotent/],
     [{ tools: { pay: { description: "Pays." } } }, /has no execute/],
-    [{ tools: { pay: { ...elsewhere, timeoutMs: "1 minute" } } }, /timeoutMs of the tool pay/],
+    [{ tools: { pay: { ...elsewhere, timeoutMs: "1 minute" } } }, /pay needs a timeoutMs/],
+    [{ tools: { pay: { ...elsewhere, startToCloseTimeout: 5 } } }, /pay has startToCloseTimeout/],
+    [{ tools: { pay: { execute() {}, taskQueue: 7 } } }, /pay needs a taskQueue/],
+    [retrying({ initialInterval: "soon" }), /retry that Temporal refuses/],
+    [retrying({ maximumAttempts: -1 }), /retry that Temporal refuses/],
+    [retrying({ backoffCoefficient: 0.5 }), /backoffCoefficient of at least 1/],
+    [{ tools: new Map([["pay", elsewhere]]) }, /must be an object that names each tool/],
+    [{ keepCellMs: Infinity }, /keepCellMs/],
+    [{ builtinTools: true }, /takes no builtinTools/],
     [{ workspace: "." }, /takes no workspace/],
     [{ temporalLimits: { payload: 1 } }, /has no payload/],
     [{ temporalLimits: { historyBytes: 1 << 20 } }, /six times/],

@@ -10,9 +10,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 
 import { CancelledFailure } from "@temporalio/client";
+import { Worker } from "@temporalio/worker";
 import { approvalsQuery, approvalUpdate, programActivities, toolActivities } from "toolcell/temporal";
 
-import { during } from "../../../sdk/node/test/support.mjs";
+import { during, hanging } from "../../../sdk/node/test/support.mjs";
 import { examples } from "../../docs/examples.mjs";
 import { Server, until } from "./server.mjs";
 import { bundle, checkReplay, startWorker } from "./workers.mjs";
@@ -58,6 +59,51 @@ describe("toolcell/temporal", { concurrency: 3, timeout: 600_000 }, () => {
     assert.match((await outputOf(start, codeOf("tools.absent()"))).result, /^tool_failed: .* lacks the tool/);
     await assert.rejects((await start("text(1)")).result(), ({ cause }) => /takes \{ code \}/.test(cause.message));
   });
+
+  test("a child's approval is answered once, and cancelling the agent cancels the child's call", async (t) => {
+    const { until: hang, started, aborted } = hanging();
+    const pay = { needsApproval: true, execute: (_, { signal }) => hang(signal), heartbeatTimeoutMs: 4000 };
+    const agent = await (await queueFor(t, { tools: { pay } }))("await tools.pay()", { type: "agent" });
+    const child = server.client.workflow.getHandle(`${agent.workflowId}/script`);
+    await until(async () => (await eventsOf(agent, "childWorkflowExecutionStarted")).length > 0);
+    const { id } = await until(async () => (await child.query(approvalsQuery))[0]);
+    const approve = (id) => child.executeUpdate(approvalUpdate, { args: [{ id, approve: true }] });
+    const isBadAnswer = ({ cause }) => cause.type === "bad_answer";
+
+    await assert.rejects(approve("req_unknown_1"), isBadAnswer);
+    await approve(id);
+    await assert.rejects(approve(id), isBadAnswer);
+    await started;
+    await agent.cancel();
+    await assert.rejects(child.result(), ({ cause }) => cause instanceof CancelledFailure);
+    await aborted;
+  });
+
+  test("a worker that shuts down cuts off its calls, unless it has time to finish them", async (t) => {
+    for (const [shutdownGraceTime, result] of [
+      [0, /^outcome_unknown: /],
+      ["1 hour", /^paid$/],
+    ]) {
+      const taskQueue = randomUUID();
+      let stopped;
+      const pay = async (_, { signal }) => {
+        stopped = worker[Symbol.asyncDispose]();
+        return sleep(shutdownGraceTime ? 500 : 600_000, "paid", { signal });
+      };
+      const activities = toolActivities({ pay });
+      const worker = await startWorker(server.address, { taskQueue, activities, shutdownGraceTime });
+      const start = await queueFor(t, { tools: { pay: { taskQueue } } });
+      assert.match((await outputOf(start, codeOf("tools.pay()"))).result, result);
+      await stopped;
+    }
+  });
+
+  // It has calls that give a value, fail and time out, timers that fire and are cancelled, approvals, and lost cells.
+  test("the workflow makes the decisions that a history of release 0.2 records", () =>
+    Worker.runReplayHistory(
+      { workflowBundle },
+      JSON.parse(fs.readFileSync(`${import.meta.dirname}/history-0.2.json`, "utf8")),
+    ));
 
   test("only an idempotent tool runs again, and a call that times out has an unknown outcome", async (t) => {
     const attempts = { pay: 0, read: 0, slow: 0 };

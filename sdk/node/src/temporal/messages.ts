@@ -1,5 +1,5 @@
-// The plain data that passes between a program's workflow and its activities. Histories keep it, so a later release
-// must go on reading it.
+// The plain data that passes between a program's workflow, its activities and its clients. Histories keep it, so a
+// later release must go on reading it, and may add only optional fields. tests/frozen/0.2 has a record of it.
 
 import type { RetryPolicy } from "@temporalio/workflow";
 
@@ -31,7 +31,7 @@ export interface CallError {
   message: string;
 }
 
-export type Outcome = { value: unknown } | { error: CallError } | { approve: boolean; reason?: string };
+type Outcome = { value: unknown } | { error: CallError } | { approve: boolean; reason?: string };
 
 /** How a call or an approval ended. */
 export type Reply = { id: string } & Outcome;
@@ -42,11 +42,23 @@ export interface ToolCall {
   tool: string;
   arguments: unknown;
   maxResultBytes: number;
+  /** Temporal's options for the activity, which the workflow passes on unread. */
   activity: { taskQueue?: string; startToCloseTimeout: number; heartbeatTimeout: number; retry: RetryPolicy };
 }
 
 /** The argument of a tool's activity. */
 export type ToolInput = Pick<ToolCall, "id" | "arguments" | "maxResultBytes"> & Pick<ProgramInput, "context">;
+
+/** The result of a tool's activity. */
+export interface ToolOutput {
+  value: unknown;
+}
+
+/** The first detail of a tool's `ApplicationFailure`. After a failure without it, the call's outcome is unknown. */
+export interface ToolFailureDetail {
+  /** The `code` of the script's error. */
+  toolcellCode: string;
+}
 
 export const toolActivityName = (tool: string): string => `tools.${tool}`;
 
@@ -55,6 +67,7 @@ export interface HistorySize {
   bytes: number;
 }
 
+/** The argument of `toolcellStep`. */
 export interface Step {
   /** For the program's events. */
   workflowId: string;
@@ -75,16 +88,22 @@ export interface Pause {
   status: "paused";
   /** The new ones. */
   checkpoints: Checkpoint[];
+  /** How many of the step's replies the script has been given, from the first. The rest are to be sent again. */
   repliesTaken: number;
+  /** Those to start, and those to list. Each is given out once. */
   calls: ToolCall[];
   approvals: PendingApproval[];
+  /** The ids of listed approvals that the script no longer waits for. Absent if there are none. */
+  withdrawn?: string[];
   /** When the script's earliest timer is due. */
   timerDue?: number;
   /** Whether there was more to do than fits in one payload. */
   more: boolean;
+  /** If not, the next step needs `replay`. */
   cellKept: boolean;
 }
 
+/** `no_cell` asks for the same step again, with `replay`. */
 export type StepResult = Pause | { status: "ended"; output: ProgramResult } | { status: "no_cell" };
 
 export interface StepActivities {

@@ -10,7 +10,6 @@ export class ProgramState {
   readonly #checkpoints: Checkpoint[] = [];
   readonly #replies: Reply[] = [];
   readonly #open = new Set<string>();
-  readonly #startedCalls = new Set<string>();
   readonly #approvals = new Map<string, PendingApproval>();
   #updates = 0;
   #cellKept = false;
@@ -45,20 +44,16 @@ export class ProgramState {
     this.#cellKept = false;
   }
 
-  /** Gives the calls to start. */
-  paused(pause: Pause): ToolCall[] {
+  paused(pause: Pause): void {
     this.#cellKept = pause.cellKept;
     for (const checkpoint of pause.checkpoints) this.#checkpoints.push(checkpoint);
     for (const { id } of this.#replies.splice(0, pause.repliesTaken)) this.#open.delete(id);
     for (const { id } of [...pause.calls, ...pause.approvals]) this.#open.add(id);
     for (const approval of pause.approvals) this.#approvals.set(approval.id, approval);
-
-    // A worker with a stricter policy can ask about a call that has run, and would then give that call out again.
-    const repeated = pause.calls.filter(({ id }) => this.#startedCalls.has(id));
-    for (const call of repeated) this.callCutOff(call, "the policy changed while it ran");
-    const fresh = pause.calls.filter(({ id }) => !this.#startedCalls.has(id));
-    for (const { id } of fresh) this.#startedCalls.add(id);
-    return fresh;
+    for (const id of pause.withdrawn ?? []) {
+      this.#open.delete(id);
+      this.#approvals.delete(id);
+    }
   }
 
   callEnded(reply: Reply): void {
@@ -70,7 +65,7 @@ export class ProgramState {
     this.callEnded({ id, error: { code: "outcome_unknown", message } });
   }
 
-  /** Why `answer` must not be given this, if there is a reason. It comes from any client, in any language. */
+  /** What is wrong with an answer, if anything. It may come from any client, in any language. */
   faultOf(answer: Partial<ApprovalAnswer> | null | undefined): string | undefined {
     const { id, approve, reason } = answer ?? {};
     if (typeof id !== "string" || typeof approve !== "boolean")

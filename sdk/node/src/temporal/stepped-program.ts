@@ -1,7 +1,9 @@
 import { ToolcellError } from "../errors.js";
+import type { Host } from "../host.js";
+import type { SessionOptions } from "../options.js";
 import type { Line } from "../protocol.js";
 import type { Session } from "../session.js";
-import type { Checkpoint, ProgramResult } from "../types.js";
+import type { Checkpoint, ProgramResult, SessionEvent } from "../types.js";
 import type { Request } from "./admission.js";
 import { jsonBytes } from "./limits.js";
 import type { Reply } from "./messages.js";
@@ -18,7 +20,12 @@ export interface ProgramRequest extends Request {
 const requestFrameBytes = 512;
 
 /** The program is alone in its session, so all can have one name. It is in every checkpoint, and so it is short. */
-const callId = "p";
+const programId = "p";
+
+/** An approval's id is that of its call with another prefix. */
+export const callIdOf = (id: string): string => id.replace(/^req_/, "call_");
+export const approvalIdOf = (id: string): string => id.replace(/^call_/, "req_");
+export const isApprovalId = (id: string): boolean => id.startsWith("req_");
 
 /** A program of the mode `stepped` (docs/programs.md), in a session of its own. Take one step at a time. */
 export class SteppedProgram {
@@ -33,9 +40,20 @@ export class SteppedProgram {
   #checkpoints: Checkpoint[] = [];
   readonly #session: Session;
   readonly #frameBytes: number;
+  #cellCrashed = false;
 
   /** `context` goes with each of its calls. */
-  constructor(session: Session, context: unknown) {
+  static async open(host: Host, options: SessionOptions, context: unknown): Promise<SteppedProgram> {
+    // Only the event tells a killed cell, whose step must be taken again, from a script that has failed.
+    const onEvent = (event: SessionEvent) => {
+      if (event.type === "cell_ended" && event.cause === "crashed") program.#cellCrashed = true;
+      options.onEvent?.(event);
+    };
+    const program = new SteppedProgram(await host.session({ ...options, onEvent }), context);
+    return program;
+  }
+
+  private constructor(session: Session, context: unknown) {
     this.#session = session;
     this.#frameBytes = requestFrameBytes + jsonBytes(context ?? null);
   }
@@ -43,12 +61,28 @@ export class SteppedProgram {
   /** Runs or replays the script as far as its first pause that has no checkpoint after it. */
   start(code: string, checkpoints: Checkpoint[], callerId: string): Promise<void> {
     for (const checkpoint of checkpoints) this.#session.channel.send(checkpoint);
-    return this.#send({ type: "program", call_id: callId, code, mode: "stepped", context: { caller_id: callerId } });
+    return this.#send({ type: "program", call_id: programId, code, mode: "stepped", context: { caller_id: callerId } });
+  }
+
+  /**
+   * Has a replayed script wait for a call that was started before. Checkpoints do not record the start, so the replay
+   * has checked the call again, perhaps by another policy or schema.
+   */
+  async resumeCall(id: string, time: number): Promise<void> {
+    if (this.requests.has(approvalIdOf(id))) await this.reply({ id: approvalIdOf(id), approve: true }, time);
+    // The script has been told that the call did not run, which is untrue.
+    if (!this.requests.has(id))
+      throw new ToolcellError("changed_settings", `${id} has been started, but this worker's options refuse it`);
   }
 
   async reply({ id, ...outcome }: Reply, time: number): Promise<void> {
-    const isApproval = id.startsWith("req_");
-    const head = isApproval ? { type: "toolcell.response", id } : { type: "function_call_output", call_id: id };
+    const unasked = "approve" in outcome && !outcome.approve && this.requests.get(callIdOf(id));
+    if (unasked) {
+      // This worker would not have asked, but the person's refusal stands.
+      const message = [`${unasked.tool} was not approved`, outcome.reason].filter(Boolean).join(": ");
+      return this.reply({ id: unasked.id, error: { code: "rejected", message } }, time);
+    }
+    const head = isApprovalId(id) ? { type: "toolcell.response", id } : { type: "function_call_output", call_id: id };
     this.requests.delete(id);
     try {
       await this.#step({ time, reply: { ...head, ...outcome } });
@@ -64,7 +98,7 @@ export class SteppedProgram {
   }
 
   async terminate(): Promise<ProgramResult> {
-    await this.#send({ type: "toolcell.cancel", call_id: callId });
+    await this.#send({ type: "toolcell.cancel", call_id: programId });
     return this.output as ProgramResult;
   }
 
@@ -79,11 +113,12 @@ export class SteppedProgram {
   }
 
   #step(fields: object): Promise<void> {
-    return this.#send({ type: "toolcell.step", call_id: callId, ...fields });
+    return this.#send({ type: "toolcell.step", call_id: programId, ...fields });
   }
 
   async #send(line: object): Promise<void> {
     for (const answer of await this.#session.channel.step(line)) this.#read(answer);
+    if (this.#cellCrashed) throw new ToolcellError("crashed", this.output?.result ?? "the script's process was killed");
   }
 
   #add(id: string, kind: Request["kind"], tool: string, given: unknown, line: Line): void {

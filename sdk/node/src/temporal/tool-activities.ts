@@ -4,10 +4,11 @@ import { messageOf } from "../errors.js";
 import { parse } from "../schema.js";
 import type { Tool } from "../tool.js";
 import { recordedBytes } from "./limits.js";
-import { maxMessageLength, toolActivityName, type ToolInput } from "./messages.js";
+import { maxMessageLength, toolActivityName } from "./messages.js";
+import type { ToolFailureDetail, ToolInput, ToolOutput } from "./messages.js";
 import { activityToolsByName, runsElsewhere, type ActivityTools } from "./tools.js";
 
-export type ToolActivities = Record<string, (input: ToolInput) => Promise<{ value: unknown }>>;
+export type ToolActivities = Record<string, (input: ToolInput) => Promise<ToolOutput>>;
 
 /** The activities of the tools that have an `execute`, for a worker that serves their task queue. */
 export function toolActivities(tools: ActivityTools): ToolActivities {
@@ -18,7 +19,7 @@ export function toolActivities(tools: ActivityTools): ToolActivities {
   return activities;
 }
 
-async function runTool(name: string, tool: Tool, input: ToolInput): Promise<{ value: unknown }> {
+async function runTool(name: string, tool: Tool, input: ToolInput): Promise<ToolOutput> {
   const { info, heartbeat, cancellationSignal: signal } = Context.current();
   // They show that the worker lives, and their responses are how it learns of a cancellation.
   const heartbeats = setInterval(() => heartbeat(), (info.heartbeatTimeoutMs ?? 0) / 8);
@@ -40,19 +41,20 @@ async function runTool(name: string, tool: Tool, input: ToolInput): Promise<{ va
   const message =
     `${name} ran, but its result takes ${bytes} bytes, and the limit is ${input.maxResultBytes}: ` +
     "half of Temporal's limit on a payload (temporalLimits.payloadBytes), or the tool's maxResultBytes";
-  throw failureOf(Object.assign(new Error(message), { code: "limit" }));
+  throw ApplicationFailure.nonRetryable(message, "limit", { toolcellCode: "limit" } satisfies ToolFailureDetail);
 }
 
 /** Its `type`, which `nonRetryableErrorTypes` goes by, is the error's `code` or else its name. */
 function failureOf(error: unknown): ApplicationFailure {
   const given = error instanceof ApplicationFailure ? error : undefined;
-  const { code, name } = (error ?? {}) as { code?: unknown; name?: string };
-  const toolcellCode = (typeof code === "string" && code.slice(0, 256)) || undefined;
+  const wordOf = (field: unknown) => (typeof field === "string" && field.slice(0, 256)) || undefined;
+  const fields = (error ?? {}) as { code?: unknown; name?: unknown };
+  const code = wordOf(fields.code);
   return ApplicationFailure.create({
     message: messageOf(error).slice(0, maxMessageLength),
-    type: given?.type ?? toolcellCode ?? name ?? "Error",
-    nonRetryable: given?.nonRetryable || code === "invalid_arguments" || code === "limit",
+    type: given?.type ?? code ?? wordOf(fields.name) ?? "Error",
+    nonRetryable: given?.nonRetryable || code === "invalid_arguments",
     nextRetryDelay: given?.nextRetryDelay ?? undefined,
-    details: [{ toolcellCode: toolcellCode ?? "tool_failed" }],
+    details: [{ toolcellCode: code ?? "tool_failed" } satisfies ToolFailureDetail],
   });
 }

@@ -1,6 +1,7 @@
-import type { RetryPolicy } from "@temporalio/workflow";
+import { compileRetryPolicy, type RetryPolicy } from "@temporalio/common";
 
-import { toolsByName, type Tool, type ToolFunction } from "../tool.js";
+import { messageOf } from "../errors.js";
+import { toolsByName, type Tool, type ToolFunction, type Tools } from "../tool.js";
 import { maxValueBytes, type TemporalLimits } from "./limits.js";
 import type { ToolCall } from "./messages.js";
 
@@ -33,6 +34,7 @@ export const activityTool = <Input = any, Context = any>(definition: ActivityToo
 
 /* eslint-enable @typescript-eslint/no-explicit-any */
 
+const activityFields = ["taskQueue", "retry", "timeoutMs", "heartbeatTimeoutMs"];
 const counts = ["timeoutMs", "heartbeatTimeoutMs", "maxResultBytes", "maxRunningCalls"] as const;
 
 /** Stands in for the `execute` of a tool that runs elsewhere. A session never calls the tools of a stepped program. */
@@ -40,31 +42,55 @@ export const runsElsewhere: ToolFunction = () => Promise.reject(new Error("the t
 
 /** Throws a TypeError for a tool that cannot be used. */
 export function activityToolsByName(tools: ActivityTools): Map<string, ActivityTool & Tool> {
-  const withExecute = (given: ActivityTools[string]) =>
-    typeof given === "object" && given?.taskQueue ? { ...given, execute: given.execute ?? runsElsewhere } : given;
-  const completed = Array.isArray(tools)
-    ? tools
-    : Object.fromEntries(Object.entries(tools).map(([name, given]) => [name, withExecute(given)]));
-  const named: Map<string, ActivityTool & Tool> = toolsByName(completed as Record<string, Tool>);
+  const named: Map<string, ActivityTool & Tool> = toolsByName(tools as Tools, withExecute);
   for (const [name, tool] of named) {
-    if (tool.retry && tool.idempotent !== true)
-      throw new TypeError(`the tool ${name} has retry, but is not idempotent`);
-    if (tool.deferLoading) throw new TypeError(`the tool ${name} has deferLoading, but a program cannot search`);
-    const bad = counts.find((field) => !Number.isInteger(tool[field] ?? 1) || (tool[field] ?? 1) < 1);
-    if (bad) throw new TypeError(`the ${bad} of the tool ${name} must be a whole number, and at least 1`);
+    const fault = faultOf(tool);
+    if (fault) throw new TypeError(`the tool ${name} ${fault}`);
   }
   return named;
 }
 
+function withExecute(given: ActivityTool | undefined): Tool {
+  if (given?.taskQueue === undefined || given.execute) return given as Tool;
+  // An instance of a class has its methods, such as `needsApproval`, from its prototype.
+  return Object.assign(Object.create(given) as ActivityTool, given, { execute: runsElsewhere });
+}
+
+/** What Temporal would refuse only when a program makes the call, or what would be ignored. */
+function faultOf(tool: ActivityTool & Tool): string | undefined {
+  const { retry, idempotent, taskQueue } = tool;
+  const misspelled = Object.keys(tool).find(
+    (field) => /timeout|retry|queue/i.test(field) && !activityFields.includes(field),
+  );
+  if (misspelled) return `has ${misspelled}, which is none of ${activityFields.join(", ")}`;
+  if (tool.deferLoading) return "has deferLoading, but a program cannot search";
+  if (taskQueue !== undefined && (typeof taskQueue !== "string" || taskQueue === ""))
+    return "needs a taskQueue that is a string, and not empty";
+  const bad = counts.find((field) => !Number.isSafeInteger(tool[field] ?? 1) || (tool[field] ?? 1) < 1);
+  if (bad) return `needs a ${bad} that is a whole number, and at least 1`;
+  if (retry && idempotent !== true) return "has retry, but is not idempotent";
+  return retry && faultOfRetry(retry);
+}
+
+function faultOfRetry(retry: RetryPolicy): string | undefined {
+  // The SDK lets this pass, and the server then fails the workflow's task again and again.
+  if ((retry.backoffCoefficient ?? 1) < 1) return "needs a retry.backoffCoefficient of at least 1";
+  try {
+    compileRetryPolicy(retry);
+    return undefined;
+  } catch (error) {
+    return `has a retry that Temporal refuses: ${messageOf(error)}`;
+  }
+}
+
 export function activityOptionsOf(tool: ActivityTool): ToolCall["activity"] {
+  const attempts = tool.idempotent === true ? (tool.retry?.maximumAttempts ?? 5) : 1;
   return {
     taskQueue: tool.taskQueue,
     startToCloseTimeout: tool.timeoutMs ?? 3_600_000,
     heartbeatTimeout: tool.heartbeatTimeoutMs ?? 20_000,
-    retry:
-      tool.idempotent === true
-        ? { ...tool.retry, maximumAttempts: tool.retry?.maximumAttempts ?? 5 }
-        : { maximumAttempts: 1 },
+    // JSON has no Infinity, and Temporal takes 0 for it.
+    retry: { ...tool.retry, maximumAttempts: attempts === Infinity ? 0 : attempts },
   };
 }
 

@@ -19,7 +19,7 @@ import {
 import type { ProgramResult } from "../types.js";
 import { toolActivityName } from "./messages.js";
 import type { ApprovalAnswer, CallError, Pause, PendingApproval, ProgramInput } from "./messages.js";
-import type { StepActivities, ToolCall, ToolInput } from "./messages.js";
+import type { StepActivities, ToolCall, ToolFailureDetail, ToolInput, ToolOutput } from "./messages.js";
 import { ProgramState } from "./state.js";
 
 export type { ApprovalAnswer, PendingApproval, ProgramInput, ProgramResult };
@@ -53,7 +53,8 @@ export async function toolcellProgram(input: ProgramInput): Promise<ProgramResul
       if (result.status === "no_cell") {
         state.cellLost();
       } else {
-        for (const call of state.paused(result)) void calls.run(() => runCall(state, call, input.context));
+        state.paused(result);
+        for (const call of result.calls) void calls.run(() => runCall(state, call, input.context));
         time = await nextStepTime(state, result);
       }
     }
@@ -87,7 +88,7 @@ async function runCall(state: ProgramState, call: ToolCall, context: unknown): P
   const { id, tool, activity, maxResultBytes } = call;
   const input: ToolInput = { id, arguments: call.arguments, maxResultBytes, context };
   try {
-    const { value } = await scheduleActivity<{ value: unknown }>(toolActivityName(tool), [input], {
+    const { value } = await scheduleActivity<ToolOutput>(toolActivityName(tool), [input], {
       ...activity,
       activityId: id,
     });
@@ -102,7 +103,7 @@ async function runCall(state: ProgramState, call: ToolCall, context: unknown): P
 
 /** The error for the script, if the failure says how the call ended. */
 function errorIn({ type, message, details }: ApplicationFailure): CallError | undefined {
-  const code = (details?.[0] as { toolcellCode?: string } | undefined)?.toolcellCode;
+  const code = (details?.[0] as Partial<ToolFailureDetail> | undefined)?.toolcellCode;
   if (code !== undefined) return { code, message };
   // The SDK's own failure, whose message lists all of the worker's activities.
   if (type === "NotFoundError") return { code: "tool_failed", message: "the worker that took the call lacks the tool" };
