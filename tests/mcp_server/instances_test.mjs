@@ -91,7 +91,8 @@ for (const version of [LEGACY, MODERN]) {
       const refusal = new RegExp(`^${version === MODERN ? 503 : 404} the server is shutting down`);
       assert.match(reasonOf(await post(client, 'exec', { code: 'text(1)' })), refusal);
       const hello = { jsonrpc: '2.0', id: 1, method: 'initialize', params: { protocolVersion: LEGACY } };
-      assert.match(reasonOf(await exchange(server.url, { body: hello })), /^503 /);
+      const { status, headers } = await exchange(server.url, { body: hello });
+      assert.deepEqual([status, headers['toolcell-draining']], [503, 'true']);
       server.openGate();
       assert.deepEqual(printed(await open), ['done']);
       assert.equal(await server.exited, 143);

@@ -29,9 +29,11 @@ HttpResponse http_refusal(unsigned status, std::string_view reason, http::Header
   return json_response(status, mcp::error_message(nullptr, code::invalid_request, reason, {}), std::move(headers));
 }
 
-/// Nothing has been run, so a load balancer may send the request to another instance.
+/// Nothing has been run, so a load balancer may send the request to another instance. The second header tells this
+/// from the 503 of a server that is only busy, and whose sessions live on.
 HttpResponse draining_refusal() {
-  return http_refusal(503, "the server is shutting down, and its sessions end with it", {{"Retry-After", "1"}});
+  return http_refusal(503, "the server is shutting down, and its sessions end with it",
+                      {{"Retry-After", "1"}, {"Toolcell-Draining", "true"}});
 }
 
 bool is_listed(std::string_view name, const std::vector<std::string>& list) {

@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import net from 'node:net';
 import os from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -12,6 +13,7 @@ import { launch } from './launch.mjs';
 import { clients, connect } from './official.mjs';
 
 const CLIENTS = 50;
+const CONNECTIONS = 256;
 const fromRoot = (path) => fileURLToPath(new URL(`../../../${path}`, import.meta.url));
 const headers = { Authorization: 'Bearer sesame' };
 
@@ -23,7 +25,7 @@ async function until(condition) {
 }
 
 async function startInstance(name) {
-  const args = ['mcp', '--http', '0', '--instance', name, '--drain-seconds', '60', '--policy', fromRoot('tests/interop/mcp-server/ask-policy.json')];
+  const args = ['mcp', '--http', '0', '--instance', name, '--drain-seconds', '60', '--connections', CONNECTIONS, '--policy', fromRoot('tests/interop/mcp-server/ask-policy.json')];
   const env = { ...process.env, TOOLCELL_MCP_TOKEN: 'sesame' };
   return cleanup.adopt(await launch(`${process.env.TOOLCELL_BIN}/toolcell`, args, { env }), (instance) => instance.stop());
 }
@@ -90,8 +92,32 @@ class User {
   }
 }
 
+/** A request for a session of an instance that has no connection to spare must not be told that the session is lost. */
+async function checkBusyInstance(instance, url) {
+  const post = (to, message, more) =>
+    fetch(to, { method: 'POST', headers: { ...headers, 'Content-Type': 'application/json', ...more }, body: JSON.stringify({ jsonrpc: '2.0', id: 1, ...message }) });
+  const opened = await post(instance.url, { method: 'initialize', params: { protocolVersion: '2025-11-25' } });
+  const ping = async () => (await post(url, { method: 'ping' }, { 'Mcp-Session-Id': opened.headers.get('Mcp-Session-Id') })).status;
+  assert.equal(await ping(), 200);
+
+  const sockets = [];
+  let status = 200;
+  // A connection that was still closing leaves room for one more.
+  for (let count = CONNECTIONS; status === 200; count = 1) {
+    for (let n = 0; n < count; ++n) {
+      sockets.push(net.connect(new URL(instance.url).port, '127.0.0.1'));
+      await once(sockets.at(-1), 'connect');
+    }
+    status = await ping();
+  }
+  assert.equal(status, 503);
+  for (const socket of sockets) socket.destroy();
+  await until(async () => (await ping()) === 200);
+}
+
 const [a, b] = [await startInstance('a'), await startInstance('b')];
 const url = await startBalancer(a, b);
+await checkBusyInstance(a, url);
 const users = Array.from({ length: CLIENTS }, (_, n) => new User(clients[n % clients.length], url));
 let stopped = false;
 const working = Promise.all(users.map((user) => user.work(() => stopped)));
