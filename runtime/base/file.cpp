@@ -1,9 +1,12 @@
 #include "base/file.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/concat.hpp"
 #include "base/descriptor.hpp"
@@ -11,14 +14,19 @@
 namespace toolcell {
 
 std::string read_all(int fd, const std::string& name, std::size_t max_bytes) {
+  const auto refuse_if_over = [&](auto size) {
+    if (std::cmp_less_equal(size, max_bytes)) return;
+    throw std::system_error(make_error_code(std::errc::file_too_large),
+                            concat(name, " is over the limit of ", max_bytes, " bytes"));
+  };
+  if (struct stat status{}; ::fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+    refuse_if_over(status.st_size - std::max<off_t>(::lseek(fd, 0, SEEK_CUR), 0));
+
   std::string bytes;
   std::array<char, 1 << 16> chunk;
   while (const auto count = check(TEMP_FAILURE_RETRY(::read(fd, chunk.data(), chunk.size())), name.c_str())) {
     bytes.append(chunk.data(), static_cast<std::size_t>(count));
-    if (bytes.size() > max_bytes) {
-      throw std::system_error(make_error_code(std::errc::file_too_large),
-                              concat(name, " is over the limit of ", max_bytes, " bytes"));
-    }
+    refuse_if_over(bytes.size());
   }
   return bytes;
 }

@@ -1,1 +1,1 @@
-toolcell_test(base SOURCES json_test.cpp text_test.cpp USES toolcell_base)
+toolcell_test(base SOURCES file_test.cpp json_test.cpp text_test.cpp USES toolcell_base)
