@@ -13,15 +13,27 @@ bool is_digit_at(std::string_view text, std::size_t at) {
   return at < text.size() && text[at] >= '0' && text[at] <= '9';
 }
 
+bool is_one_of_at(std::string_view text, std::size_t at, std::string_view letters) {
+  return at < text.size() && letters.find(text[at]) != std::string_view::npos;
+}
+
+/// If a number goes on at `at` with a point or an exponent, the position of the digits that follow.
+std::optional<std::size_t> continuation_at(std::string_view text, std::size_t at) {
+  const bool has_sign = is_one_of_at(text, at, "eE") && is_one_of_at(text, at + 1, "+-");
+  const std::size_t digits = at + (has_sign ? 2 : 1);
+  if (at == 0 || !is_digit_at(text, at - 1) || !is_one_of_at(text, at, ".eE") || !is_digit_at(text, digits))
+    return std::nullopt;
+  return digits;
+}
+
 bool is_long_integer(std::string_view text, const LongInteger& run) {
   const std::string_view digits = run.digits;
   if (digits.size() < least_long_integer.size() || digits.size() > most_digits || digits.starts_with('0')) return false;
   if (digits.size() == least_long_integer.size() && digits < least_long_integer) return false;
-  const bool is_fraction = run.offset >= 2 && text[run.offset - 1] == '.' && is_digit_at(text, run.offset - 2);
-  const std::string_view after = text.substr(run.end());
-  const bool goes_on = after.starts_with("e+") || after.starts_with("e-") ||
-                       (is_digit_at(after, 1) && (after[0] == '.' || after[0] == 'e' || after[0] == 'E'));
-  return !is_fraction && !goes_on;
+  const auto follows = [&](std::size_t gap) {
+    return run.offset > gap && continuation_at(text, run.offset - gap) == run.offset;
+  };
+  return !follows(1) && !follows(2) && !continuation_at(text, run.end());
 }
 
 }  // namespace

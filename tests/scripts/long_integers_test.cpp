@@ -83,6 +83,13 @@ TEST(LongIntegers, ThatLostNothingAreLeftAlone) {
   EXPECT_THAT(run("text(await tools.get())", receiving(ids)).notes, IsEmpty());
 }
 
+TEST(QuotingLongIntegers, LeavesThePartsOfOtherNumbersAlone) {
+  const std::string others =
+      "[9007199254740993E+1,9007199254740993.5,0.9007199254740993,0e9007199254740993,"
+      "1e-9007199254740993,1E+9007199254740993,";
+  EXPECT_EQ(protocol::with_long_integers_quoted(others + "-9007199254740993]"), others + R"("-9007199254740993"])");
+}
+
 /// A result with 20,000 long integers, which start at `first`. It takes about 0.4 MiB to remember.
 std::string many_ids(std::uint64_t first, std::string_view quote = "") {
   std::string ids = "[";
