@@ -42,11 +42,12 @@ Login parse_login(const std::string& text, const fs::path& path) {
   if (version.is_number_integer() && version > format_version)
     throw Error(concat(path.native(), " was written by a later release of toolcell"));
   Login login;
-  try {
-    for_each_member(login, [&](const char* name, auto& member) { fields.at(name).get_to(member); });
-  } catch (const Json::exception&) {
-    throw Error(concat(path.native(), " is damaged; log in again"));
-  }
+  for_each_member(login, [&]<class Member>(const char* name, Member& member) {
+    const Json& value = field(fields, name);
+    if (std::is_integral_v<Member> ? !value.is_number_integer() : !value.is_string())
+      throw Error(concat(path.native(), " is damaged; log in again"));
+    value.get_to(member);
+  });
   return login;
 }
 
