@@ -11,6 +11,10 @@ foreach(topic IN ITEMS 0.1/flags 0.1/items 0.2/flags 0.2/lines 0.2/stored)
   set_tests_properties(frozen/${topic} PROPERTIES TIMEOUT 300 ENVIRONMENT "TOOLCELL_BIN=${TOOLCELL_HELPER_DIR}")
 endforeach()
 
+add_test(NAME frozen/0.2/temporal COMMAND "${NODE_PROGRAM}" "${CMAKE_CURRENT_SOURCE_DIR}/0.2/temporal_test.mjs")
+set_tests_properties(frozen/0.2/temporal PROPERTIES
+  TIMEOUT 300 FIXTURES_REQUIRED node_package ENVIRONMENT "TOOLCELL_BIN=${TOOLCELL_HELPER_DIR}")
+
 cmake_path(GET NODE_PROGRAM PARENT_PATH node_dir)
 add_test(NAME frozen/0.2/node COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run-typescript"
                                       "${CMAKE_CURRENT_SOURCE_DIR}/0.2/node_test.ts")

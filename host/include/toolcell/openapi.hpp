@@ -18,7 +18,7 @@ namespace toolcell {
 /// The codes with which an operation's call fails, beside those of call_error.
 namespace openapi_error {
 /// The status is not 2xx. It is the ToolError::number, and a script's error has `status`, `headers` and `data`.
-inline constexpr const char* http_status = "http_error";
+inline constexpr const char* http_error = "http_error";
 /// No whole response came. The request may or may not have had its effect.
 inline constexpr const char* unavailable = "http_unavailable";
 inline constexpr const char* timeout = "http_timeout";

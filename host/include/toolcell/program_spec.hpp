@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 namespace toolcell {
 
@@ -47,12 +48,12 @@ inline constexpr const char* limit = "limit";
 /// Why a program cannot go on, or does not take a reply. What goes wrong in its script is in its output instead.
 class ProgramError : public std::runtime_error {
  public:
-  ProgramError(const char* code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  ProgramError(std::string code, const std::string& message) : std::runtime_error(message), code_(std::move(code)) {}
 
-  const char* code() const { return code_; }
+  const std::string& code() const { return code_; }
 
  private:
-  const char* code_;
+  std::string code_;
 };
 
 }  // namespace toolcell

@@ -77,11 +77,10 @@ class ApiClient {
     if (succeeded) return value;
 
     const Json& data = value["data"];
-    const std::string said =
-        secrets.redact_error(data.is_string() ? data.get<std::string>() : JsonText(data).release());
+    const std::string said = secrets.redact_error(plain_text(data));
     throw ToolError(concat(operation.method, ' ', operation.path, " failed with status ", status,
                            data.is_null() ? "" : ": " + abridged(said, max_quoted_response_bytes)),
-                    openapi_error::http_status, status)
+                    openapi_error::http_error, status)
         .with_details(value);
   }
 

@@ -218,7 +218,7 @@ TEST_F(Release02, ThePartsOfPrograms) {
   EXPECT_EQ(ToolOutput{"7"}.to_result({.name = "a", .output_schema = {{"type", "number"}}}).value.parse(), 7);
   EXPECT_TRUE(ProgramToolAccess().allows({.name = "a", .callers = {.program = true}}));
   EXPECT_FALSE(ProgramToolAccess().allows({.name = "a"}));
-  EXPECT_STREQ(ProgramError(program_error::diverged, "why").code(), "diverged");
+  EXPECT_EQ(ProgramError(program_error::diverged, "why").code(), "diverged");
   EXPECT_THROW(Checkpoint(Json::object()).release(), ProgramError);
   std::optional<std::string> heard;
   const CheckpointStored stored([&](std::optional<std::string> failure) { heard = std::move(failure); });

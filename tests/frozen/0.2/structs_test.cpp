@@ -317,7 +317,7 @@ TEST(Release02Constants, KeepTheirMeaning) {
   EXPECT_EQ(joined({mcp_error::unavailable, mcp_error::timeout, mcp_error::bad_response, mcp_error::protocol_error,
                     mcp_error::http_error}),
             "mcp_unavailable mcp_timeout mcp_bad_response mcp_protocol_error mcp_http_error");
-  EXPECT_EQ(joined({openapi_error::http_status, openapi_error::unavailable, openapi_error::timeout}),
+  EXPECT_EQ(joined({openapi_error::http_error, openapi_error::unavailable, openapi_error::timeout}),
             "http_error http_unavailable http_timeout");
   static_assert(max_openapi_bytes >= 64 * mebibyte && max_patch_total_bytes >= 128 * mebibyte);
 }
