@@ -139,7 +139,10 @@ const catalog::SearchIndex& ToolSet::index() const {
 }
 
 ToolSet& ToolRegistry::writable() {
-  if (tools_.use_count() > 1) tools_ = std::make_shared<ToolSet>(*tools_);
+  // Taking and dropping a copy orders our writes after the reads of whoever has just let go. use_count() alone does
+  // not.
+  const bool is_shared = std::shared_ptr(tools_).use_count() > 2;
+  if (is_shared) tools_ = std::make_shared<ToolSet>(*tools_);
   return *tools_;
 }
 

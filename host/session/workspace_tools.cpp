@@ -5,6 +5,7 @@
 #include <boost/asio/co_spawn.hpp>
 
 #include "base/concat.hpp"
+#include "base/json_fields.hpp"
 #include "patch/tool.hpp"
 #include "shell/shell.hpp"
 
@@ -27,11 +28,6 @@ PatchAccess patch_access(SandboxMode mode) {
   return mode == SandboxMode::workspace_write ? PatchAccess::workspace : PatchAccess::unconfined;
 }
 
-std::string string_field(const Json& arguments, const char* name) {
-  const auto field = arguments.find(name);
-  return field != arguments.end() && field->is_string() ? field->get<std::string>() : "";
-}
-
 ToolPointer as_patch_tool(Tool tool) {
   auto registered = std::make_shared<RegisteredTool>(std::move(tool), Checks::none);
   registered->intent_blocks = true;
@@ -43,15 +39,15 @@ ToolPointer as_patch_tool(Tool tool) {
 }
 
 Exemption exempt_polls(const Json& arguments, const Intent&) {
-  return string_field(arguments, "chars").empty() ? Exemption::from_default : Exemption::none;
+  return text_field(arguments, "chars").empty() ? Exemption::from_default : Exemption::none;
 }
 
 /// Models also send patches to `exec_command`, as a heredoc. Such a call goes to the patch tool and to its policy.
 ToolPointer heredoc_tool(const PatchWorkspace& workspace, const Json& arguments) {
-  std::optional<patch::ShellPatch> heredoc = patch::recognise_shell_patch(string_field(arguments, "cmd"));
+  std::optional<patch::ShellPatch> heredoc = patch::recognise_shell_patch(text_field(arguments, "cmd"));
   if (!heredoc) return nullptr;
   const auto patch = std::make_shared<patch::ShellPatch>(std::move(*heredoc));
-  const fs::path workdir = string_field(arguments, "workdir");
+  const fs::path workdir = text_field(arguments, "workdir");
 
   Tool tool = function_tool({.name = "apply_patch"}, [=](const Json&, const CallContext& context) {
     const std::string output = patch::apply_shell_patch(workspace, *patch, workdir, context.stop);

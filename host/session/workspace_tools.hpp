@@ -18,8 +18,7 @@ namespace toolcell::dispatch {
 /// The tools that a workspace brings, and the commands that they have started.
 class WorkspaceTools {
  public:
-  /// Throws std::invalid_argument if the workspace is not a folder. `warn` gets the sandbox's warnings, on the strand,
-  /// unless the options have a handler for its status.
+  /// Throws std::invalid_argument if the workspace is not a folder. `warn` gets the sandbox's warnings, on the strand.
   WorkspaceTools(boost::asio::any_io_executor strand, const SessionOptions& options,
                  const std::filesystem::path& helper_dir, std::function<void(const std::string&)> warn);
 

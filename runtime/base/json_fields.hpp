@@ -25,6 +25,11 @@ inline std::string_view text_of(const Json& value) {
 
 inline std::string_view text_field(const Json& value, std::string_view name) { return text_of(field(value, name)); }
 
+/// The text of a string, and the JSON of any other value.
+inline std::string plain_text(const Json& value) {
+  return value.is_string() ? value.get<std::string>() : JsonText(value).release();
+}
+
 inline const Json::array_t& elements_of(const Json& value) {
   static const Json::array_t none;
   return value.is_array() ? value.get_ref<const Json::array_t&>() : none;

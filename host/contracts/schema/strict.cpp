@@ -243,9 +243,7 @@ class Exporter {
   }
 
   void count_values(const Json& strict, const std::string& path) {
-    const auto size_of = [](const Json& value) {
-      return count_characters(value.is_string() ? value.get<std::string>() : JsonText(value).release());
-    };
+    const auto size_of = [](const Json& value) { return count_characters(plain_text(value)); };
     if (strict.contains("const")) characters_.use(size_of(strict["const"]), "const", path);
     if (!strict.contains("enum")) return;
     const Json& values = strict["enum"];

@@ -159,7 +159,7 @@ void ProgramItems::take_stored(const Json& item) {
   if (error.is_null() || error == false) {
     stored();
   } else {
-    stored(error.is_string() ? error.get<std::string>() : JsonText(error).release());
+    stored(plain_text(error));
   }
 }
 

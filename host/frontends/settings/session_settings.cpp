@@ -51,11 +51,11 @@ OptionValue policy_value(Policy& target) {
   return {.set = [&target](const Json& value) { join_policy(target, read_policy(value)); }};
 }
 
-void make_absolute(std::vector<Path>& roots, std::string_view flag) {
+void make_absolute(std::vector<Path>& roots, std::string_view kind) {
   for (Path& root : roots) {
     std::error_code error;
     Path real = std::filesystem::canonical(root, error);
-    if (error) throw std::invalid_argument(concat(flag, ' ', root.native(), ": ", error.message()));
+    if (error) throw std::invalid_argument(concat("the ", kind, " root ", root.native(), ": ", error.message()));
     root = std::move(real);
   }
 }
@@ -158,8 +158,8 @@ std::vector<std::string> unmatched_rules(const Policy& policy, const std::vector
 
 SandboxOptions sandbox_options(const SessionSettings& settings) {
   SandboxOptions sandbox = settings.options.sandbox;
-  make_absolute(sandbox.writable_roots, "--writable-root");
-  if (sandbox.readable_roots) make_absolute(*sandbox.readable_roots, "--readable-root");
+  make_absolute(sandbox.writable_roots, "writable");
+  if (sandbox.readable_roots) make_absolute(*sandbox.readable_roots, "readable");
   return sandbox;
 }
 

@@ -27,7 +27,7 @@ std::optional<RequestId> leading_id(std::string_view text) {
 /// Like the official client, we know our id 7 again as 7.0 or "7".
 std::optional<RequestId> read_id(const Json& id) {
   if (id.is_number_integer()) return id.get<RequestId>();
-  const std::string text = id.is_string() ? id.get<std::string>() : JsonText(id).release();
+  const std::string text = plain_text(id);
   const std::optional<RequestId> number = leading_id(text);
   return number && (text == concat(*number) || text == concat(*number, ".0")) ? number : std::nullopt;
 }
@@ -49,14 +49,14 @@ std::optional<RequestId> id_in_damaged(std::string_view text) {
 }
 
 std::string text_of_error(const Json& error) {
-  if (!error.is_object()) return error.is_string() ? error.get<std::string>() : JsonText(error).release();
+  if (!error.is_object()) return plain_text(error);
   std::string text(text_field(error, "message"));
   const Json& data = field(error, "data");
   if (field(error, "code") == error_code::url_elicitation_required) {
     for (const Json& page : elements_of(field(data, "elicitations")))
       text += concat('\n', text_field(page, "message"), ' ', text_field(page, "url"));
   } else if (data.is_string() ? !text_of(data).empty() : !data.empty()) {
-    text += concat(text.empty() ? "" : ": ", data.is_string() ? data.get<std::string>() : JsonText(data).release());
+    text += concat(text.empty() ? "" : ": ", plain_text(data));
   }
   return text;
 }

@@ -23,10 +23,6 @@ using EncodedFields = std::vector<std::pair<std::string, std::string>>;
   throw ToolError(concat("invalid arguments: `", argument, "` ", problem), call_error::invalid_arguments);
 }
 
-/// A string is itself, and anything else its JSON.
-std::string plain_text(const Json& value) {
-  return value.is_string() ? value.get<std::string>() : JsonText(value).release();
-}
 std::string encoded_text(const Json& value) { return http::percent_encoded(plain_text(value)); }
 
 /// Encodes a scalar, each element of an array, or each member of an object with `between` after its key.

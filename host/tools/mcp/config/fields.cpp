@@ -26,7 +26,7 @@ std::string spelling_in(const Entry& entry, std::string_view spellings) {
 
 std::string as_text(const Json& value, const Entry& entry, std::string_view name) {
   if (value.is_structured() || value.is_null()) entry.fail(name, "must hold only strings");
-  return value.is_string() ? value.get<std::string>() : JsonText(value).release();
+  return plain_text(value);
 }
 
 std::string take_any_text(Entry& entry, std::string_view spellings) {

@@ -73,7 +73,7 @@ Json body_of(const http::Response& response, std::string_view what) {
 /// Some servers write the number as a string.
 std::int64_t lifetime_in(const Json& tokens) {
   const Json& given = field(tokens, "expires_in");
-  const std::string digits = given.is_string() ? given.get<std::string>() : JsonText(given).release();
+  const std::string digits = plain_text(given);
   std::int32_t seconds = 0;
   std::from_chars(digits.data(), digits.data() + digits.size(), seconds);
   return seconds;
