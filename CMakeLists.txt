@@ -14,6 +14,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(TOOLCELL_CHOOSES_OPTIMISATION ON)
   # Optimised, with assertions left in.
   add_compile_options(-O2 -fno-semantic-interposition)
 endif()

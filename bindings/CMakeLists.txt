@@ -15,7 +15,7 @@ bundle(lenient lenient/inspect.js lenient/console.js lenient/encoding.js lenient
 
 find_package(Boost REQUIRED CONFIG COMPONENTS url)
 
-toolcell_layer(bindings
+toolcell_layer(bindings HOT
   SOURCES exact_integers.cpp js.cpp lenient_natives.cpp natives.cpp prelude.cpp script_state.cpp symptoms.cpp
   USES toolcell_protocol V8::V8
   PRIVATELY_USES Boost::url)

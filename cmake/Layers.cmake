@@ -15,14 +15,17 @@ add_custom_target(generated_sources)
 
 include(LayerOrder)
 
-# toolcell_layer(NAME [INTERNAL] SOURCES file... [USES target...] [PRIVATELY_USES target...])
+# toolcell_layer(NAME [INTERNAL] [HOT] SOURCES file... [USES target...] [PRIVATELY_USES target...])
 #
 # Makes the current folder the static library toolcell_NAME, whose headers are included as "NAME/file.hpp". The
 # folder is reached through a link of its own, so only targets that use the layer can include it.
 #
 # An INTERNAL layer is used through the public headers alone. Its own are reached by using toolcell_NAME_internals.
+#
+# A HOT layer is fully optimised. The others spend their time in those, or in the kernel, and compile a quarter sooner
+# for being optimised less.
 function(toolcell_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer INTERNAL "" "SOURCES;USES;PRIVATELY_USES")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "INTERNAL;HOT" "" "SOURCES;USES;PRIVATELY_USES")
   set(include_root "${PROJECT_BINARY_DIR}/layers/${name}")
   file(MAKE_DIRECTORY "${include_root}")
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${include_root}/${name}" SYMBOLIC)
@@ -35,6 +38,9 @@ function(toolcell_layer name)
     target_link_libraries(toolcell_${name}_internals INTERFACE toolcell_${name})
   else()
     target_include_directories(toolcell_${name} PUBLIC "$<BUILD_INTERFACE:${include_root}>")
+  endif()
+  if(TOOLCELL_CHOOSES_OPTIMISATION AND NOT layer_HOT)
+    target_compile_options(toolcell_${name} PRIVATE -O1)
   endif()
   target_link_libraries(toolcell_${name}
     PUBLIC ${layer_USES}

@@ -1,2 +1,1 @@
 toolcell_layer(programs SOURCES checkpoint.cpp machine.cpp replay.cpp USES toolcell_host_headers)
-target_compile_options(toolcell_programs PRIVATE -O1)

@@ -1,4 +1,4 @@
-toolcell_layer(session INTERNAL
+toolcell_layer(session INTERNAL HOT
   SOURCES answer.cpp call_results.cpp check_runner.cpp contract.cpp discovery.cpp dispatcher.cpp event_publisher.cpp
           events.cpp handler_runner.cpp host.cpp large_images.cpp model_call.cpp model_output.cpp model_request.cpp
           permissions.cpp person_tools.cpp pool_work.cpp pragma.cpp program.cpp program_driver.cpp provider_items.cpp

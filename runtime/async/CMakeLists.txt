@@ -1,1 +1,1 @@
-toolcell_layer(async SOURCES condition.cpp diagnostics.cpp event_thread.cpp tasks.cpp USES toolcell_base)
+toolcell_layer(async HOT SOURCES condition.cpp diagnostics.cpp event_thread.cpp tasks.cpp USES toolcell_base)

@@ -1,4 +1,4 @@
-toolcell_layer(base
+toolcell_layer(base HOT
   SOURCES base64.cpp boost_json.cpp call_id_error.cpp file.cpp helper_program.cpp json_check.cpp json_parse.cpp
           json_print.cpp json_text_scan.cpp nearest_names.cpp random.cpp script_name.cpp spawn.cpp text.cpp tokens.cpp
           utf8.cpp

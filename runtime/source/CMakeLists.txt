@@ -1,1 +1,1 @@
-toolcell_layer(source SOURCES last_expression.cpp position.cpp tokens.cpp USES toolcell_base)
+toolcell_layer(source HOT SOURCES last_expression.cpp position.cpp tokens.cpp USES toolcell_base)

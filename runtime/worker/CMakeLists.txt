@@ -1,7 +1,7 @@
 find_library(SECCOMP_LIBRARY seccomp REQUIRED)
 find_path(SECCOMP_INCLUDE_DIR seccomp.h REQUIRED)
 
-toolcell_layer(worker
+toolcell_layer(worker HOT
   SOURCES cell.cpp confinement.cpp fatal_errors.cpp memory_map.cpp memory_watch.cpp template.cpp
   USES toolcell_engine
   PRIVATELY_USES "${SECCOMP_LIBRARY}" rt)

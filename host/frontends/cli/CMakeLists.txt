@@ -4,8 +4,6 @@ toolcell_layer(cli
   USES toolcell_lines toolcell_settings
   PRIVATELY_USES toolcell_catalog toolcell_http_client toolcell_http_server toolcell_mcp_server toolcell_net
                  toolcell::openapi toolcell_schema toolcell_shell)
-# The time goes to the layers below, so more would only lengthen the build.
-target_compile_options(toolcell_cli PRIVATE -O1)
 
 toolcell_program(toolcell SOURCES main.cpp USES toolcell_cli toolcell_flags)
 add_dependencies(toolcell toolcell-worker toolcell-spawn)

@@ -15,7 +15,7 @@ add_dependencies(toolcell_codex_messages codex_generated)
 target_include_directories(toolcell_codex_messages SYSTEM PUBLIC "${generated}")
 target_link_libraries(toolcell_codex_messages PUBLIC protobuf::libprotobuf-lite)
 
-toolcell_layer(codex
+toolcell_layer(codex HOT
   SOURCES catalog.cpp event_stream.cpp grpc_connection.cpp ids.cpp json_check.cpp metrics.cpp outcome.cpp rpc.cpp
           service.cpp session.cpp tool_calls.cpp transport.cpp
   USES toolcell::runtime toolcell_async toolcell_net toolcell_codex_messages

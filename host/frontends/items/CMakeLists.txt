@@ -3,5 +3,4 @@ toolcell_layer(items
           replies.cpp script_requests.cpp shapes.cpp
   USES toolcell::host
   PRIVATELY_USES toolcell_catalog)
-target_compile_options(toolcell_items PRIVATE -O1)
 add_library(toolcell::items ALIAS toolcell_items)

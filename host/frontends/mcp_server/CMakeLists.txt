@@ -3,5 +3,3 @@ toolcell_layer(mcp_server
           script_session.cpp script_tools.cpp stdio.cpp
   USES toolcell::host toolcell_http_server toolcell_schema
   PRIVATELY_USES toolcell_catalog toolcell_mcp_wire)
-# The time goes to the cells and the kernel, so more would only lengthen the build.
-target_compile_options(toolcell_mcp_server PRIVATE -O1)

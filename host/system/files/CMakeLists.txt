@@ -1,5 +1,3 @@
 toolcell_layer(files
   SOURCES git_layout.cpp letter_case.cpp paths.cpp program_files.cpp protection.cpp state_folder.cpp trusted.cpp
   USES toolcell_host_headers)
-# Its time goes into system calls.
-target_compile_options(toolcell_files PRIVATE -O1)

@@ -8,6 +8,4 @@ toolcell_layer(containers
   PRIVATELY_USES toolcell_catalog toolcell_process toolcell_shell Threads::Threads
                  "$<BUILD_INTERFACE:${YAML_CPP_STATIC_LIBRARY}>")
 target_include_directories(toolcell_containers SYSTEM PRIVATE "${YAML_CPP_INCLUDE_DIR}")
-# Starting a process takes far longer than anything here.
-target_compile_options(toolcell_containers PRIVATE -O1)
 add_library(toolcell::containers ALIAS toolcell_containers)

@@ -8,6 +8,4 @@ toolcell_layer(openapi
   PRIVATELY_USES toolcell_catalog toolcell_files toolcell_http_client toolcell_mcp toolcell_schema
                  "$<BUILD_INTERFACE:${YAML_CPP_STATIC_LIBRARY}>")
 target_include_directories(toolcell_openapi SYSTEM PRIVATE "${YAML_CPP_INCLUDE_DIR}")
-# Parsing the document and waiting for the API take far longer than anything here.
-target_compile_options(toolcell_openapi PRIVATE -O1)
 add_library(toolcell::openapi ALIAS toolcell_openapi)

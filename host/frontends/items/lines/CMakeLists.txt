@@ -4,4 +4,3 @@ toolcell_layer(lines
           shared_apis.cpp
   USES toolcell::containers toolcell::items toolcell_settings
   PRIVATELY_USES toolcell_catalog toolcell::openapi toolcell_policy)
-target_compile_options(toolcell_lines PRIVATE -O1)
