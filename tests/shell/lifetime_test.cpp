@@ -3,7 +3,12 @@
 #include <csignal>
 #include <thread>
 
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+
 #include "fixture.hpp"
+#include "process/turns.hpp"
+#include "shell/command_tool.hpp"
 
 namespace toolcell::shell {
 namespace {
@@ -24,6 +29,26 @@ class Lifetime : public ShellTest {
 
   Lifeline lifeline{workspace.path() / "lifeline"};
 };
+
+TEST_F(Lifetime, ACommandWaitsForItsTurnAndNeverBeginsIfItIsCancelledMeanwhile) {
+  const std::vector<std::pair<Tool, Json>> calls = {{tool("exec_command"), {{"cmd", "true"}}},
+                                                    {tool("shell"), {{"commands", {"true"}}}},
+                                                    {command_tool({.name = "mine"}, {{"true"}}), Json::object()}};
+  for (const auto& [tool, arguments] : calls) {
+    std::shared_ptr<Call> call;
+    const auto cancel_in_an_earlier_turn = [&]() -> Awaitable<> {
+      co_await process::wait_for_turn_to_start("other", call->stop.get_token());
+      call->stop.request_stop();
+    };
+    boost::asio::co_spawn(io, cancel_in_an_earlier_turn, boost::asio::detached);
+    call = begin(tool, arguments);
+    run_until([&] {
+      EXPECT_EQ(::waitpid(-1, nullptr, WNOHANG), -1) << tool.spec.name << " has started a process";
+      return call->done;
+    });
+    EXPECT_TRUE(call->error) << tool.spec.name;
+  }
+}
 
 TEST_F(Lifetime, JobsEndWithTheirCommand) {
   EXPECT_EQ(output_of("exec 9>lifeline; nohup sleep 1000 >/dev/null 2>&1 & echo done"), "done\n");

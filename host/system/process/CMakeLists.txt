@@ -1,6 +1,6 @@
 toolcell_layer(process
   SOURCES access.cpp backend.cpp bubblewrap.cpp container_sandbox.cpp launch.cpp own_programs.cpp plan.cpp process.cpp
-          sandbox.cpp variables.cpp
+          sandbox.cpp turns.cpp variables.cpp
   USES toolcell_async toolcell_files toolcell_host_headers)
 
 find_program(TOOLCELL_BUBBLEWRAP bwrap DOC "The bubblewrap that is tried before those on PATH")

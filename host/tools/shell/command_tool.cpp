@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "files/program_files.hpp"
 #include "process/process.hpp"
+#include "process/turns.hpp"
 #include "process/variables.hpp"
 #include "shell/output.hpp"
 
@@ -33,6 +34,13 @@ process::Launch launch_of(const Definition& tool) {
                    .directory = tool.program.folder,
                    .switches = {.kill_daemons = true}},
           .streams = process::Streams::piped};
+}
+
+Awaitable<process::Process> start_in_turn(const Definition& tool, process::ProcessScope& scope,
+                                          const process::OutputHandler& on_output, const CallContext& context) {
+  const process::Turn turn = co_await process::wait_for_turn_to_start(context.session_id, context.stop);
+  process::Launch launch = launch_of(tool);
+  co_return co_await scope.start(std::move(launch), on_output, context.stop);
 }
 
 Json result_of(const Definition& tool, int exit_code, std::string output, std::string errors) {
@@ -70,8 +78,7 @@ Awaitable<Json> call(std::shared_ptr<const Definition> tool, Json arguments, Cal
 
   std::optional<int> exit_code;
   try {
-    process::Launch launch = launch_of(*tool);
-    process::Process process = co_await scope.start(std::move(launch), collect, context.stop);
+    process::Process process = co_await start_in_turn(*tool, scope, collect, context);
     process.write(arguments.get_ref<std::string&>() += '\n');
     arguments = nullptr;
     process.close_input();

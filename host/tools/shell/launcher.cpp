@@ -10,6 +10,7 @@
 #include "base/concat.hpp"
 #include "process/backend.hpp"
 #include "process/own_programs.hpp"
+#include "process/turns.hpp"
 #include "shell/outside_sandbox.hpp"
 
 namespace toolcell::shell {
@@ -56,7 +57,8 @@ Awaitable<process::Process> Launcher::start(const Command& command, process::Out
                     call_error::invalid_arguments);
   }
   try {
-    co_await prepare(has_sandbox() && !command.escalated, login, caller.stop);
+    co_await prepare(has_sandbox() && !command.escalated, login, caller);
+    const process::Turn turn = co_await process::wait_for_turn_to_start(caller.session_id, caller.stop);
     process::Launch launch = plan_launch(command, login, caller);
     co_return co_await processes_.start(std::move(launch), std::move(on_output), caller.stop);
   } catch (const boost::system::system_error&) {
@@ -86,26 +88,28 @@ const fs::path& Launcher::shell_program() {
   return shell_program_;
 }
 
-Awaitable<> Launcher::prepare(bool confined, bool login, std::stop_token stop) {
+Awaitable<> Launcher::prepare(bool confined, bool login, const Caller& caller) {
   if (!plain_variables_) plain_variables_ = command_variables(process::harness_variables(), options_.environment);
   if ((sandbox_ || !confined) && (login_variables_ || !login)) co_return;
 
   FifoLock::Ticket ticket(preparing_);
-  co_await ticket.wait(stop);
+  co_await ticket.wait(caller.stop);
   if (has_sandbox() && !sandbox_) {
+    co_await process::wait_for_turn_to_start(caller.session_id, caller.stop);
     try {
-      sandbox_ = co_await process::open_sandbox(processes_, options_.workspace, options_.sandbox, stop);
+      sandbox_ = co_await process::open_sandbox(processes_, options_.workspace, options_.sandbox, caller.stop);
     } catch (const std::runtime_error&) {
       // An escalated command needs the sandbox only to run the profile in, and can do without that.
       if (confined) throw;
       co_return;
     }
   }
-  if (login && !login_variables_) login_variables_ = co_await capture_login(stop);
+  if (login && !login_variables_) login_variables_ = co_await capture_login(caller);
 }
 
 /// The profile runs inside the sandbox, since an earlier command may have written it or something that it reads.
-Awaitable<Variables> Launcher::capture_login(std::stop_token stop) {
+Awaitable<Variables> Launcher::capture_login(const Caller& caller) {
+  co_await process::wait_for_turn_to_start(caller.session_id, caller.stop);
   const Variables plain = plain_variables_.value_or(Variables());
   process::Launch launch;
   launch.streams = process::Streams::separate;
@@ -120,8 +124,8 @@ Awaitable<Variables> Launcher::capture_login(std::stop_token stop) {
   const process::OutputHandler collect = [&](process::Stream stream, std::string_view bytes) {
     if (stream == process::Stream::output && printed.size() < max_login_bytes) printed += bytes;
   };
-  process::Process process = co_await processes_.start(std::move(launch), collect, stop);
-  const auto exit_code = co_await process.wait(Clock::now() + login_timeout, stop);
+  process::Process process = co_await processes_.start(std::move(launch), collect, caller.stop);
+  const auto exit_code = co_await process.wait(Clock::now() + login_timeout, caller.stop);
   auto captured = parse_printed_variables(printed);
   if (exit_code != 0 || !captured || printed.size() >= max_login_bytes) co_return plain;
 

@@ -39,8 +39,8 @@ class Launcher {
  private:
   bool has_sandbox() const { return options_.sandbox.mode != SandboxMode::danger_full_access; }
   const std::filesystem::path& shell_program();
-  Awaitable<> prepare(bool confined, bool login, std::stop_token stop);
-  Awaitable<Variables> capture_login(std::stop_token stop);
+  Awaitable<> prepare(bool confined, bool login, const Caller& caller);
+  Awaitable<Variables> capture_login(const Caller& caller);
   void confine(const process::Sandbox& sandbox, Variables variables, process::Launch& launch);
   process::Launch plan_launch(const Command& command, bool login, const Caller& caller);
 
