@@ -3,7 +3,9 @@
 #include <stdexcept>
 
 #include "base/concat.hpp"
+#include "base/json_check.hpp"
 #include "base/json_fields.hpp"
+#include "base/json_text_scan.hpp"
 #include "base/script_name.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
@@ -14,6 +16,9 @@ namespace {
 
 /// Of a name that no tool has. It is repeated in the error.
 constexpr std::size_t most_unknown_name_bytes = 256;
+// A call may be routed on the host's strand, where no large tree is built or freed.
+constexpr std::size_t most_parsed_bytes = std::size_t{256} << 10U;
+constexpr std::size_t most_parsed_values = 50'000;
 
 /// No script starts with `{"`, since a string cannot be a label.
 bool starts_like_an_object(std::string_view text) {
@@ -33,6 +38,22 @@ Json parsed(Json arguments) {
   return trimmed(text_of(arguments)).empty() ? Json() : parse_json(text_of(arguments));
 }
 
+/// For `exec`, `wait` and freeform tools, whose arguments are few, though one may be long.
+Json few_parsed(Json arguments) {
+  if (count_values(text_of(arguments)) > most_parsed_values)
+    throw std::invalid_argument(concat("over ", most_parsed_values, " values"));
+  return parsed(std::move(arguments));
+}
+
+/// Leaves parsing to the dispatcher, which does it on another thread. Until then, events quote the text in one line.
+JsonText unparsed(std::string text) {
+  if (const auto fault = json_fault(text, JsonSyntax().max_depth)) throw std::invalid_argument(*fault);
+  for (const char line_break : {'\n', '\r'}) {
+    for (std::size_t at = 0; (at = text.find(line_break, at)) != std::string::npos;) text[at] = ' ';
+  }
+  return JsonText::adopt(std::move(text));
+}
+
 std::string string_member(Json arguments, const char* name) {
   if (!field(arguments, name).is_string()) throw std::invalid_argument(concat('`', name, "` must be a string"));
   return std::move(arguments[name].get_ref<std::string&>());
@@ -46,12 +67,16 @@ std::string freeform_input(Json input) {
 /// A provider that has no freeform tools sends the script as a function's argument.
 std::string script_of(Json arguments, ToolKind kind) {
   if (kind == ToolKind::freeform) return freeform_input(std::move(arguments));
-  return string_member(parsed(std::move(arguments)), "code");
+  return string_member(few_parsed(std::move(arguments)), "code");
 }
 
-JsonText direct_arguments(Json arguments, ToolKind kind, bool tool_is_freeform) {
+JsonText direct_arguments(ModelCall& call, ToolKind kind, bool tool_is_freeform) {
+  Json arguments = std::move(call.arguments);
   if (kind == ToolKind::freeform) return Json(freeform_input(std::move(arguments)));
-  const Json value = parsed(std::move(arguments));
+  // The dispatcher passes a program's text on as it is, so that must be exactly what was checked: no key twice.
+  if (call.program_id.empty() && !tool_is_freeform && text_of(arguments).size() > most_parsed_bytes)
+    return unparsed(std::move(arguments.get_ref<std::string&>()));
+  const Json value = tool_is_freeform ? few_parsed(std::move(arguments)) : parsed(std::move(arguments));
   if (const Json& input = field(value, "input"); tool_is_freeform && input.is_string()) return input;
   return value.is_null() ? JsonText() : JsonText(value);
 }
@@ -98,9 +123,9 @@ RoutedCall route(ModelCall& call, const ToolView& tools) {
             answer};
   try {
     if (!tool && key == "exec") return {ScriptRequest{script_of(std::move(call.arguments), kind)}, answer};
-    if (!tool && key == "wait") return {read_wait_input(parsed(std::move(call.arguments))), answer};
+    if (!tool && key == "wait") return {read_wait_input(few_parsed(std::move(call.arguments))), answer};
     std::string name = tool ? key : repair_utf8(std::string(utf8_head(declared, most_unknown_name_bytes)));
-    JsonText arguments = direct_arguments(std::move(call.arguments), kind, is_freeform);
+    JsonText arguments = direct_arguments(call, kind, is_freeform);
     return {DirectRequest{std::move(name), std::move(tool), std::move(arguments)}, answer};
   } catch (const std::invalid_argument& error) {
     return {ToolError(concat("failed to parse function arguments: ", error.what()), call_error::invalid_arguments),
