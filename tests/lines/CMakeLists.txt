@@ -1,5 +1,5 @@
 find_program(NODE_PROGRAM node REQUIRED)
-foreach(topic IN ITEMS answer open load sandbox tokens)
+foreach(topic IN ITEMS answer containers open load sandbox tokens)
   add_test(NAME lines/${topic} COMMAND "${NODE_PROGRAM}" "${CMAKE_CURRENT_SOURCE_DIR}/${topic}_test.mjs")
   set_tests_properties(lines/${topic} PROPERTIES TIMEOUT 300 ENVIRONMENT "TOOLCELL_BIN=${TOOLCELL_HELPER_DIR}")
 endforeach()

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, constants, existsSync, openSync, readFileSync } from "node:fs";
+import { open as openFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
@@ -61,6 +62,14 @@ test("scripts go on while the client does not read, and a signal is still taken"
   client.send(answer(1, script("await tools.mark()")));
   await until(() => marked(client));
   assert.equal(await client.kill("SIGTERM"), 143);
+});
+
+test("a command's timeout fires while the client does not read", async (t) => {
+  const client = await open(t, unbudgeted);
+  await stopReading(client);
+  const command = "tools.shell({ commands: ['sleep 1000'], timeout_ms: 1 })";
+  client.send(answer(1, script(`if ((await ${command}).output[0].outcome.type === "timeout") await tools.mark()`)));
+  await until(() => marked(client));
 });
 
 test("a program's tool does not start while its checkpoint is unread", async (t) => {
@@ -158,6 +167,50 @@ test("no session waits for another's server to stop", async (t) => {
   const farewell = await reached;
   assert.equal((await client.ask({ type: "toolcell.hello" })).type, "toolcell.hello");
   assert.equal(farewell.socket.readableEnded, false);
+});
+
+test("only its own lines wait for a session's API document", async (t) => {
+  const spec = join(scratchFolder(), "api.json");
+  execFileSync("mkfifo", [spec]);
+  const client = await open(t);
+  client.send({ type: "toolcell.open", session: "s", tools: [{ type: "openapi", name: "api", spec }] });
+  client.send(answer(1, script("text('api__ping' in tools)"), { session: "s" }));
+  const pipe = await openFile(spec, "w");
+  assert.equal(printed(await client.run("text(1)")), "1");
+  const paths = { "/ping": { get: { operationId: "ping" } } };
+  await pipe.writeFile(JSON.stringify({ openapi: "3.1.0", servers: [{ url: "http://127.0.0.1:1" }], paths }));
+  await pipe.close();
+  assert.equal(printed(await client.replyTo(1)), "true");
+});
+
+test("a session that is being opened counts against the cap, until it is refused", async (t) => {
+  const spec = join(scratchFolder(), "api.json");
+  execFileSync("mkfifo", [spec]);
+  const client = await open(t, {}, ["--sessions", "2"]);
+  client.send({ type: "toolcell.open", session: "a", request: 1, tools: [{ type: "openapi", name: "api", spec }] });
+  assert.equal((await client.ask({ type: "toolcell.open", session: "b" })).code, "limit");
+  await (await openFile(spec, "w")).close();
+  assert.equal((await client.replyTo(1)).code, "bad_line");
+  assert.equal((await client.ask({ type: "toolcell.open", session: "b" })).type, "toolcell.opened");
+});
+
+test("large arguments are checked without a tree until the call has its own thread", async (t) => {
+  const parameters = { type: "object", properties: { rows: { type: "array", items: { type: "integer" } } } };
+  const client = await open(t, { tools: [tool("count", { parameters, command: ["wc", "-lc"] })], events: true });
+  const rows = Array(200_000).fill(0);
+  const call = (name, text) => answer(1, { type: "function_call", name, arguments: text });
+  const outcome = async (name, text) => (await client.ask(call(name, text))).result;
+
+  const { event } = await client.send(call("count", JSON.stringify({ rows }, null, 1))).next("toolcell.event");
+  assert.deepEqual(event.arguments, { rows });
+  const printedByWc = new RegExp(`^ *1 +${JSON.stringify({ rows }).length + 1}$`, "m");
+  assert.match((await client.replyTo(1)).result.value, printedByWc);
+  assert.match((await outcome("count", { rows })).value, printedByWc);
+
+  assert.match((await outcome("count", { rows: [...rows, "x"] })).error.message, /invalid arguments.*200000/);
+  // Only the check without a tree counts in bytes.
+  assert.match((await outcome("count", `{"rows":[${rows},]}`)).error.message, /failed to parse.* at byte \d+$/);
+  assert.match((await outcome("exec", { code: "", rows })).error.message, /over 50000 values/);
 });
 
 test("a client that has gone leaves no script running", async (t) => {

@@ -131,3 +131,17 @@ test("a large store is imported and exported while other sessions go on, and its
   await Promise.all([ask("export", { type: "toolcell.store.export", session: "a" }), ask("other", { type: "toolcell.hello" })]);
   assert.deepEqual(order, ["other", "import", "own", "other", "export"]);
 });
+
+test("a call with large arguments is read while other sessions go on, and keeps its place in its own", async (t) => {
+  const items = await start(t, { tools: [{ name: "f" }] }, "a");
+  const call = { name: "f", arguments: { rows: range(500_000).map((id) => ({ id })) } };
+  const order = [];
+  const ask = (name, line) => items.ask(line).then((reply) => order.push(name) && reply);
+  const [cancelled] = await Promise.all([
+    items.ask({ type: "toolcell.answer", session: "a", call }),
+    ask("own", { type: "toolcell.interrupt", session: "a" }),
+    ask("other", { type: "toolcell.hello" }),
+  ]);
+  assert.deepEqual(order, ["other", "own"]);
+  assert.equal(cancelled.result.error.code, "cancelled");
+});

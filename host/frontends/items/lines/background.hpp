@@ -14,13 +14,25 @@
 
 namespace toolcell::lines {
 
-/// Runs `work` on a thread of its own, and destroys it there. Then calls `then` on `strand`, with whatever was thrown.
-/// Call it on `strand`, and keep that running until then.
-inline void run_in_background(const boost::asio::any_io_executor& strand, std::function<void()> work,
-                              std::function<void(std::exception_ptr)> then) {
+/// Is given what some work has thrown, or null.
+using Done = std::function<void(const std::exception* error)>;
+
+inline void run_here(const std::function<void()>& work, const Done& then) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    then(&error);
+    return;
+  }
+  then(nullptr);
+}
+
+/// Runs `work` on a thread of its own, and destroys it there. Then calls `then` on `strand`. Call it on `strand`, and
+/// keep that running until then.
+inline void run_in_background(const boost::asio::any_io_executor& strand, std::function<void()> work, Done then) {
   struct Job {
     std::function<void()> work;
-    std::function<void(std::exception_ptr)> then;
+    Done then;
     std::exception_ptr thrown{};
     std::thread thread{};
   };
@@ -33,7 +45,10 @@ inline void run_in_background(const boost::asio::any_io_executor& strand, std::f
     }
     boost::asio::post(strand, [done = std::move(running)] {
       if (done->thread.joinable()) done->thread.join();
-      done->then(done->thrown);
+      const auto outcome = [&] {
+        if (done->thrown) std::rethrow_exception(done->thrown);
+      };
+      run_here(outcome, done->then);
     });
   };
   try {

@@ -96,22 +96,33 @@ ShellEnvironment ContainerLines::open(const Json& environment, SessionOptions& s
   return opened;
 }
 
-void ContainerLines::close(const ShellEnvironment& session) {
+void ContainerLines::remove(const std::string& id) {
   try {
-    if (session.created) containers_.remove(session.container_id);
+    if (!id.empty()) containers_.remove(id);
   } catch (const ToolError&) {  // NOLINT(bugprone-empty-catch): it has expired or been deleted, which is as good.
   }
 }
 
-std::optional<Tool> ContainerLines::shell_for(const Json& environment, ShellEnvironment& session, bool run_hosted) {
+std::optional<Tool> ContainerLines::shell_for(const Json& environment, const std::shared_ptr<SessionShell>& session,
+                                              bool run_hosted) {
   const std::string id(text_field(environment, "container_id"));
   if (was_made_here(id)) return containers_.shell_tool(id);
   if (text_field(environment, "type") != "container_auto" && !run_hosted) return std::nullopt;
-  if (!session.tool) {
-    const ContainerInfo made = create(id.empty() ? environment : Json::object());
-    session = {containers_.shell_tool(made.id), made.id, true};
-  }
-  return session.tool;
+  if (session->declared.tool) return session->declared.tool;
+  session->is_wanted = true;
+  Tool tool = containers_.shell_tool({});
+  tool.handler = FunctionHandler([this, session, request = id.empty() ? environment : Json::object()](
+                                     const Json& arguments, const CallContext& context) {
+    const Tool in_container = containers_.shell_tool(make_once(*session, request));
+    return std::get<FunctionHandler>(in_container.handler)(arguments, context);
+  });
+  return tool;
+}
+
+std::string ContainerLines::make_once(SessionShell& session, const Json& request) {
+  const std::scoped_lock lock(session.making);
+  if (session.made_id.empty()) session.made_id = create(request).id;
+  return session.made_id;
 }
 
 }  // namespace toolcell::lines

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <filesystem>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -11,6 +12,21 @@
 #include <toolcell/session.hpp>
 
 namespace toolcell::lines {
+
+/// Where one session's `shell` runs.
+struct SessionShell {
+  /// What the session was opened with.
+  ShellEnvironment declared{};
+  /// Whether a call has asked for the session's container though none was declared.
+  bool is_wanted = false;
+  /// The first such call to run makes it, on its own thread and with `making` locked.
+  std::string made_id{};
+  std::mutex making{};
+
+  bool uses_container() const { return declared.tool || is_wanted; }
+  /// The container that goes with the session, or an empty id. No call of the session's may be running.
+  std::string own_container() const { return declared.created ? declared.container_id : made_id; }
+};
 
 /// The containers of one client, and the lines that concern them. May be used from any thread.
 class ContainerLines {
@@ -22,15 +38,16 @@ class ContainerLines {
 
   /// As open_shell_environment.
   ShellEnvironment open(const Json& environment, SessionOptions& session);
-  /// Removes the container that was made for a session, if there is one.
-  void close(const ShellEnvironment& session);
+  /// Does nothing if the container has gone, or the id is empty.
+  void remove(const std::string& id);
 
   /// The tool for a `shell_call` with this environment, or none if that is the provider's to run. The session's own
-  /// container, made now if need be, serves for `container_auto`, and with `run_hosted` for a provider's container.
-  std::optional<Tool> shell_for(const Json& environment, ShellEnvironment& session, bool run_hosted);
+  /// container serves for `container_auto`, and with `run_hosted` for a provider's container. Never waits for one.
+  std::optional<Tool> shell_for(const Json& environment, const std::shared_ptr<SessionShell>& session, bool run_hosted);
 
  private:
   ContainerInfo create(const Json& request);
+  std::string make_once(SessionShell& session, const Json& request);
   void remember(const std::string& id);
   bool was_made_here(const std::string& id);
 

@@ -52,7 +52,7 @@ LineSession::LineSession(Host host, ContainerLines& containers, LineOutput& outp
   try {
     open(std::move(request));
   } catch (...) {
-    containers_->close(*shell_);
+    containers_->remove(shell_->own_container());
     throw;
   }
 }
@@ -67,7 +67,7 @@ void LineSession::open(OpenRequest request) {
   options.on_event = event_handler(request.events);
   options.on_client_call = [answers = answers_](const ToolCall& call) { answers->send_call(call); };
   options.sandbox.on_status = [latest = sandbox_status_](const SandboxStatus& now) { *latest = sandbox_json(now); };
-  *shell_ = containers_->open(field(settings::find_entry(entries, "shell"), "environment"), options);
+  shell_->declared = containers_->open(field(settings::find_entry(entries, "shell"), "environment"), options);
 
   const std::vector<std::string> unwanted = unwanted_builtins(request.session, options);
   std::vector<Tool> replacements;
@@ -82,10 +82,11 @@ void LineSession::open(OpenRequest request) {
   answers_->attach(session());
   for (const std::string& name : unwanted) session().remove(name);
   for (Tool& tool : replacements) session().add(std::move(tool));
-  if (const std::optional<Tool>& tool = shell_->tool) {
+  if (const std::optional<Tool>& tool = shell_->declared.tool) {
     session().remove("shell");
     session().add(*tool);
   }
+  if (!request.store.empty()) session().import_store(request.store);
 }
 
 EventHandler LineSession::event_handler(EventChoice events) const {
@@ -105,7 +106,7 @@ ItemOptions LineSession::item_options(const OpenRequest& request) const {
                       .programmatic = programmatic_builtins(request.declared.other_entries)};
   options.container_shell = [containers = containers_, shell = shell_,
                              run_hosted = request.run_programs](const Json& environment) {
-    return containers->shell_for(environment, *shell, run_hosted);
+    return containers->shell_for(environment, shell, run_hosted);
   };
   options.on_item = [output = output_, answers = answers_](const Json& item) {
     LineText line(item);
@@ -124,15 +125,14 @@ ItemOptions LineSession::item_options(const OpenRequest& request) const {
   return options;
 }
 
-void LineSession::start_servers(std::vector<McpServer> servers, McpOptions options,
-                                std::function<void(LineSession&)> on_started) {
+void LineSession::start_servers(std::vector<McpServer> servers, McpOptions options, std::function<void()> on_started) {
   mcp_ = std::make_unique<McpClient>(host_, session(), std::move(options));
   mcp_->async_connect(std::move(servers),
                       [weak = weak_from_this(), on_started = std::move(on_started)](std::vector<McpListing> listings) {
                         const auto self = weak.lock();
                         if (!self || self->closed_) return;
                         self->listings_ = std::move(listings);
-                        on_started(*self);
+                        on_started();
                       });
 }
 
@@ -143,7 +143,7 @@ void LineSession::list_servers(std::span<const McpListing> shared) const {
 }
 
 std::vector<std::string> LineSession::warnings(const Policy& policy) const {
-  std::vector<std::string> all = shell_->warnings;
+  std::vector<std::string> all = shell_->declared.warnings;
   for (const McpListing& listing : listings_) {
     if (!listing.error.empty()) all.push_back(listing.error);
     std::ranges::copy(listing.warnings, std::back_inserter(all));
@@ -157,8 +157,9 @@ std::vector<std::string> LineSession::warnings(const Policy& policy) const {
 
 Json LineSession::greeting() const {
   Json line = {{"type", "toolcell.opened"}, {"session_id", id()}};
-  if (shell_->tool) line["container_id"] = shell_->container_id;
-  if (!shell_->skills.empty()) line["skills"] = describe_skills(shell_->skills);
+  const ShellEnvironment& shell = shell_->declared;
+  if (shell.tool) line["container_id"] = shell.container_id;
+  if (!shell.skills.empty()) line["skills"] = describe_skills(shell.skills);
   if (lists_model_tools_) line["tools"] = session().model_tools(model_tools_);
   return line;
 }
@@ -174,13 +175,13 @@ void LineSession::end_input(std::function<void()> on_idle) {
 void LineSession::close(std::function<void()> on_closed, std::function<void()> on_gone) {
   closed_ = true;
   const auto finish = [self = shared_from_this(), on_closed = std::move(on_closed),
-                       on_gone = std::move(on_gone)](const std::exception_ptr&) {
+                       on_gone = std::move(on_gone)](const std::exception*) {
     on_closed();
     self->stop_servers(on_gone);
   };
   const auto remove_container = [this, finish] {
-    if (shell_->created) {
-      run_in_background(host_.get_executor(), [this] { containers_->close(*shell_); }, finish);
+    if (const std::string container = shell_->own_container(); !container.empty()) {
+      run_in_background(host_.get_executor(), [this, container] { containers_->remove(container); }, finish);
     } else {
       finish(nullptr);
     }

@@ -22,8 +22,8 @@ namespace toolcell::lines {
 /// OpenAnswers, and items to its ItemSession. Used on the host's executor.
 class LineSession : public std::enable_shared_from_this<LineSession> {
  public:
-  /// Throws as Host::open_session does. The servers and store of `request` are left to start_servers() and
-  /// import_store().
+  /// May be called from any thread, and takes as long as the request's container and store do. Throws as
+  /// Host::open_session and Session::import_store do. The servers of `request` are left to start_servers().
   LineSession(Host host, ContainerLines& containers, LineOutput& output, Json name, OpenRequest request);
 
   const Json& name() const { return name_; }
@@ -31,23 +31,26 @@ class LineSession : public std::enable_shared_from_this<LineSession> {
   const SessionOutput& output() const { return output_; }
 
   /// Starts the session's own MCP servers. `on_started` is not called if the session is closed first.
-  void start_servers(std::vector<McpServer> servers, McpOptions options, std::function<void(LineSession&)> on_started);
+  void start_servers(std::vector<McpServer> servers, McpOptions options, std::function<void()> on_started);
   /// Writes an `mcp_list_tools` item for each of the host's servers, and then for each of the session's.
   void list_servers(std::span<const McpListing> shared) const;
+
+  // These two may be called from any thread, once the servers have started.
+
   /// About the session's own servers, and about the rules of `policy` that match no tool.
   std::vector<std::string> warnings(const Policy& policy) const;
   /// The `toolcell.opened` line.
   Json greeting() const;
 
-  bool has_container() const { return shell_->tool.has_value(); }
-
-  // These two take time in proportion to the store, and may be called from any thread.
-  JsonText export_store() const { return session().export_store(); }
-  void import_store(const JsonText& store) const { session().import_store(store); }
+  bool uses_container() const { return shell_->uses_container(); }
 
   static bool takes_request(std::string_view type);
+  /// Whether a request takes long enough to hold up other sessions, and so is for prepare_slow_request().
+  static bool is_slow_request(const InputLine& line);
   /// `request` is the id, or null. Throws if the request cannot be carried out, and then writes no reply.
   void take_request(const Json& request, const Json& fields);
+  /// Does the slow part, on any thread, and returns the rest. Either may throw as take_request() does.
+  std::function<void()> prepare_slow_request(const Json& request, const InputLine& line) const;
   /// Takes an item, or the client's answer to something that it was asked.
   void take_item(InputLine& line);
   void send_item(Json item);
@@ -70,6 +73,8 @@ class LineSession : public std::enable_shared_from_this<LineSession> {
   ItemOptions item_options(const OpenRequest& request) const;
   void stop_servers(std::function<void()> on_gone);
 
+  LineText export_store() const;
+  LineText import_store(const InputLine& line) const;
   void answer(const Json& request, const Json& fields);
   void list_model_tools(const Json& request, const Json& fields);
   void add_tools(const Json& request, const Json& fields);
@@ -90,7 +95,7 @@ class LineSession : public std::enable_shared_from_this<LineSession> {
   bool lists_model_tools_;
   Limits limits_;
   std::shared_ptr<OpenAnswers> answers_;
-  std::shared_ptr<ShellEnvironment> shell_ = std::make_shared<ShellEnvironment>();
+  std::shared_ptr<SessionShell> shell_ = std::make_shared<SessionShell>();
   /// Null until the first sandboxed command.
   std::shared_ptr<Json> sandbox_status_ = std::make_shared<Json>();
   std::vector<std::shared_ptr<SessionApi>> apis_;

@@ -42,6 +42,17 @@ void ServerRequests::ask(const SessionOutput& output, Json line, const McpElicit
        [reply = std::move(reply)](const Json& response) { reply(read_elicitation_answer(response)); });
 }
 
+void ServerRequests::supply_tokens(std::vector<McpServer>& servers, const SessionOutput& output) {
+  for (McpServer& server : servers) {
+    auto* const endpoint = std::get_if<McpEndpoint>(&server.transport);
+    if (endpoint == nullptr || endpoint->oauth) continue;
+    endpoint->get_token = [this, output](const McpTokenRequest& request,
+                                         const std::function<void(std::string)>& reply) {
+      boost::asio::post(executor_, [this, output, request, reply] { ask_for_token(output, request, reply); });
+    };
+  }
+}
+
 void ServerRequests::ask_for_token(const SessionOutput& output, const McpTokenRequest& request,
                                    std::function<void(std::string)> reply) {
   Json details = {{"kind", "token"}, {"server_label", request.server}};

@@ -5,6 +5,7 @@
 #include <memory>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include <toolcell/mcp.hpp>
 
@@ -17,13 +18,14 @@ class ServerRequests {
  public:
   explicit ServerRequests(boost::asio::any_io_executor executor) : executor_(std::move(executor)) {}
 
-  // These two write the `toolcell.request` line, and `toolcell.cancelled` if nobody waits for the answer any more.
+  // Each request is a `toolcell.request` line, followed by `toolcell.cancelled` if nobody waits for the answer any
+  // more.
 
   /// `line` has the line's type, and the request and cell that the question belongs to.
   void ask(const SessionOutput& output, Json line, const McpElicitation& question,
            std::function<void(McpAnswer)> reply);
-  void ask_for_token(const SessionOutput& output, const McpTokenRequest& request,
-                     std::function<void(std::string)> reply);
+  /// Has the client asked for the tokens of the endpoints that have no other way to get them.
+  void supply_tokens(std::vector<McpServer>& servers, const SessionOutput& output);
 
   /// Whether a line is the client's answer to one of these. It may have crossed with the request's withdrawal.
   static bool is_response(const Json& line);
@@ -42,6 +44,8 @@ class ServerRequests {
   };
   using Table = std::map<std::string, Waiting>;
 
+  void ask_for_token(const SessionOutput& output, const McpTokenRequest& request,
+                     std::function<void(std::string)> reply);
   void send(const SessionOutput& output, Json line, const Json& details, const std::stop_token& stop,
             Handler on_response);
 

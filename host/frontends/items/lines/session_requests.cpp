@@ -5,6 +5,7 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
+#include "base/json_size.hpp"
 #include "catalog/names.hpp"
 #include "lines/line_session.hpp"
 #include "lines/observation_json.hpp"
@@ -12,6 +13,17 @@
 
 namespace toolcell::lines {
 namespace {
+
+/// Copying, printing and freeing this much of a tree takes a few milliseconds.
+constexpr std::size_t quick_answer_bytes = 2 * mebibyte;
+
+bool is_about_store(std::string_view type) {
+  return type == "toolcell.store.export" || type == "toolcell.store.import";
+}
+
+void require_id(const Json& request) {
+  if (request.is_null()) throw std::invalid_argument("toolcell.answer needs `request`, a string or an integer");
+}
 
 const Json& required(const Json& fields, std::string_view name, Json::value_t kind, std::string_view in_words) {
   const Json& value = field(fields, name);
@@ -37,10 +49,45 @@ LineSession::RequestHandler LineSession::handler_of(std::string_view type) {
   return found == handlers.end() ? nullptr : found->second;
 }
 
-bool LineSession::takes_request(std::string_view type) { return handler_of(type) != nullptr; }
+bool LineSession::takes_request(std::string_view type) { return is_about_store(type) || handler_of(type) != nullptr; }
+
+bool LineSession::is_slow_request(const InputLine& line) {
+  const std::string_view type = text_field(line.fields, "type");
+  return is_about_store(type) ||
+         (type == "toolcell.answer" && tree_bytes(line.fields, quick_answer_bytes) > quick_answer_bytes);
+}
 
 void LineSession::take_request(const Json& request, const Json& fields) {
   (this->*handler_of(text_field(fields, "type")))(request, fields);
+}
+
+std::function<void()> LineSession::prepare_slow_request(const Json& request, const InputLine& line) const {
+  const std::string_view type = text_field(line.fields, "type");
+  if (is_about_store(type)) {
+    return [output = output_, request,
+            reply = type == "toolcell.store.export" ? export_store() : import_store(line)]() mutable {
+      output.reply(request, std::move(reply));
+    };
+  }
+  require_id(request);
+  AnswerRequest asked = read_answer_request(line.fields, model_tools_.format);
+  // A function's arguments may as well be JSON text, which the session checks without building a tree.
+  if (ModelCall& call = asked.call; call.kind == ToolKind::function && call.arguments.is_structured())
+    call.arguments = JsonText(call.arguments).release();
+  return
+      [answers = answers_, request, asked = std::move(asked)]() mutable { answers->start(request, std::move(asked)); };
+}
+
+LineText LineSession::export_store() const {
+  LineText reply = Json{{"type", "toolcell.store.exported"}};
+  reply.add("store", session().export_store());
+  return reply;
+}
+
+LineText LineSession::import_store(const InputLine& line) const {
+  const JsonText inline_store = required(line.fields, "store", Json::value_t::object, "an object");
+  session().import_store(line.value.empty() ? inline_store : line.value);
+  return Json{{"type", "toolcell.store.imported"}};
 }
 
 void LineSession::take_item(InputLine& line) {
@@ -64,7 +111,7 @@ Json LineSession::line_about(std::string_view type, const CallContext& call) con
 }
 
 void LineSession::answer(const Json& request, const Json& fields) {
-  if (request.is_null()) throw std::invalid_argument("toolcell.answer needs `request`, a string or an integer");
+  require_id(request);
   answers_->start(request, read_answer_request(fields, model_tools_.format));
 }
 

@@ -63,23 +63,29 @@ std::string identity_of(Json entry, const std::filesystem::path& spec) {
 }  // namespace
 
 struct SharedApi {
-  std::string identity;
-  SharedTools tools;
-  std::vector<std::string> warnings;
-  std::shared_ptr<HeadersBySession> headers;
+  explicit SharedApi(std::string of_entry) : identity(std::move(of_entry)) {}
 
-  static std::shared_ptr<SharedApi> read(std::string identity, OpenApi api) {
-    const auto headers = std::make_shared<HeadersBySession>();
+  /// Whoever comes meanwhile waits, and tries for itself if this fails.
+  void read_once(OpenApi api) {
+    const std::scoped_lock lock(reading);
+    if (tools) return;
     for (auto& [name, value] : api.headers) value.clear();
-    if (!api.headers.empty()) api.get_headers = [headers](const CallContext& call) { return headers->of(call); };
+    if (!api.headers.empty()) api.get_headers = [known = headers](const CallContext& call) { return known->of(call); };
     try {
       OpenApiTools offered = openapi_tools(api);
-      return std::make_shared<SharedApi>(
-          SharedApi{std::move(identity), SharedTools(std::move(offered.tools)), std::move(offered.warnings), headers});
+      warnings = std::move(offered.warnings);
+      tools = std::make_unique<SharedTools>(std::move(offered.tools));
     } catch (const std::system_error& error) {
       throw std::invalid_argument(error.what());
     }
   }
+
+  std::string identity;
+  std::shared_ptr<HeadersBySession> headers = std::make_shared<HeadersBySession>();
+  std::mutex reading;
+  // These two never change once there are tools.
+  std::unique_ptr<SharedTools> tools;
+  std::vector<std::string> warnings;
 };
 
 SessionApi::SessionApi(std::shared_ptr<SharedApi> api, ApiHeaders headers)
@@ -87,7 +93,7 @@ SessionApi::SessionApi(std::shared_ptr<SharedApi> api, ApiHeaders headers)
 
 SessionApi::~SessionApi() { api_->headers->erase(session_id_); }
 
-const SharedTools& SessionApi::tools() const { return api_->tools; }
+const SharedTools& SessionApi::tools() const { return *api_->tools; }
 
 void SessionApi::attach(const std::string& session_id) {
   session_id_ = session_id;
@@ -99,21 +105,31 @@ std::shared_ptr<SessionApi> SharedApis::use(const Json& entry, std::vector<std::
   std::ranges::move(read.warnings, std::back_inserter(warnings));
   if (!read.api) return nullptr;
 
-  std::string identity = identity_of(entry, read.api->spec);
+  std::shared_ptr<SharedApi> api = find_or_add(identity_of(entry, read.api->spec));
+  take_idle().clear();
+  api->read_once(*read.api);
+  std::ranges::copy(api->warnings, std::back_inserter(warnings));
+  return std::make_shared<SessionApi>(std::move(api), std::move(read.api->headers));
+}
+
+std::shared_ptr<SharedApi> SharedApis::find_or_add(std::string identity) {
+  const std::scoped_lock lock(mutex_);
   if (const auto known = std::ranges::find(apis_, identity, &SharedApi::identity); known != apis_.end()) {
     std::rotate(apis_.begin(), known, known + 1);
   } else {
-    apis_.insert(apis_.begin(), SharedApi::read(std::move(identity), *read.api));
+    apis_.insert(apis_.begin(), std::make_shared<SharedApi>(std::move(identity)));
   }
-  std::ranges::copy(apis_.front()->warnings, std::back_inserter(warnings));
-  auto in_use = std::make_shared<SessionApi>(apis_.front(), std::move(read.api->headers));
-  forget_idle();
-  return in_use;
+  return apis_.front();
 }
 
-void SharedApis::forget_idle() {
-  std::size_t idle = 0;
-  std::erase_if(apis_, [&](const auto& api) { return api.use_count() == 1 && ++idle > max_idle_apis; });
+std::vector<std::shared_ptr<SharedApi>> SharedApis::take_idle() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::shared_ptr<SharedApi>> taken;
+  for (std::size_t idle = 0; auto& api : apis_) {
+    if (api.use_count() == 1 && ++idle > max_idle_apis) taken.push_back(std::move(api));
+  }
+  std::erase(apis_, nullptr);
+  return taken;
 }
 
 }  // namespace toolcell::lines

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -33,7 +34,7 @@ class SessionApi {
   std::string session_id_;
 };
 
-/// The APIs that sessions have now, and the latest few that they have had.
+/// The APIs that sessions have now, and the latest few that they have had. May be used from any thread.
 class SharedApis {
  public:
   /// Reads the document unless it has been read, as it is now, for an entry that differs at most in the values of its
@@ -41,8 +42,11 @@ class SharedApis {
   std::shared_ptr<SessionApi> use(const Json& entry, std::vector<std::string>& warnings);
 
  private:
-  void forget_idle();
+  std::shared_ptr<SharedApi> find_or_add(std::string identity);
+  /// Takes out those beyond the latest few, for the caller to free outside the lock.
+  std::vector<std::shared_ptr<SharedApi>> take_idle();
 
+  std::mutex mutex_;
   /// The most recently used comes first.
   std::vector<std::shared_ptr<SharedApi>> apis_;
 };
