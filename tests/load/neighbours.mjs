@@ -152,6 +152,35 @@ const rows = [
       };
     },
   },
+  ...[
+    ["an object", (text) => text],
+    ["text", JSON.stringify],
+  ].map(([form, write]) => ({
+    name: `10 direct calls with a million values, as ${form}`,
+    tools: [shellTool("f", "true", { parameters: { type: "object" } })],
+    limits: 1024 + 256,
+    prepare(items) {
+      const text = JSON.stringify({ rows: Array(5e5).fill({ n: 0 }) });
+      const call = Buffer.from(`,"call":{"name":"f","arguments":${write(text)}}`);
+      return async () => {
+        for (let n = 0; n < 10; ++n) {
+          assert.equal((await items.ask({ type: "toolcell.answer", session: "busy" }, call)).result.value, "");
+        }
+      };
+    },
+  })),
+  {
+    name: "4 sessions open, each with its own API document of 10,000 operations",
+    limits: 4 * 256,
+    prepare(items) {
+      const parameters = range(10).map((n) => ({ name: `p${n}`, in: "query", schema: { type: "string" } }));
+      const paths = Object.fromEntries(range(10_000).map((n) => [`/r${n}`, { get: { operationId: `get${n}`, parameters } }]));
+      writeFiles(items.folder, 4, JSON.stringify({ openapi: "3.1.0", servers: [{ url: "http://127.0.0.1:1" }], paths }));
+      return async () => {
+        for (const n of range(4)) await items.open(`s${n}`, { tools: [{ type: "openapi", name: "api", spec: `f${n}` }] });
+      };
+    },
+  },
   {
     name: "300 lines of 1 MB that are ignored",
     limits: 1024,
@@ -186,6 +215,18 @@ const rows = [
         assert.equal((await items.run(`s${n}`, many(64, call))).printed, "ok");
       }
     },
+  },
+  {
+    name: "20 sessions at once start 64 commands each",
+    tools: [shellTool("f", "true")],
+    limits: 64,
+    prepare: (items) => () =>
+      Promise.all(
+        range(20).map(async (n) => {
+          await items.open(`s${n}`);
+          assert.equal((await items.run(`s${n}`, many(64, "tools.f()"))).printed, "ok");
+        }),
+      ),
   },
   {
     name: "HTTP: 10 clients do not read 3 MB, and 60 sessions come and go",
