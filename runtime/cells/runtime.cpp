@@ -160,6 +160,8 @@ void SessionBase::yield_now(std::string cell_id) {
 
 JsonText SessionBase::export_store() const { return state_->shared().store.export_values(); }
 
+bool SessionBase::store_is_empty() const { return state_->shared().store.empty(); }
+
 void SessionBase::import_store(const JsonText& values) { state_->shared().store.import_values(values); }
 
 void SessionBase::check_may_block() const { service_->check_may_block(); }

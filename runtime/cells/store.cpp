@@ -99,6 +99,11 @@ void Store::Transaction::commit() {
   }
 }
 
+bool Store::empty() const {
+  const std::scoped_lock lock(mutex_);
+  return values_->empty();
+}
+
 JsonText Store::export_values() const {
   // Checking the values takes a while, and the host's thread needs the lock.
   const Values values = [&] {

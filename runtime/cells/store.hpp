@@ -49,6 +49,7 @@ class Store {
 
   explicit Store(const Limits& limits) : limits_(limits) {}
 
+  bool empty() const;
   JsonText export_values() const;
   /// Throws std::invalid_argument, and then changes nothing.
   void import_values(const JsonText& object);

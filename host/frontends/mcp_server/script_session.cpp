@@ -147,11 +147,7 @@ void ScriptSession::relay(const std::set<std::string>& cell_ids, Call::Question 
   add_question(cell_ids, std::move(question));
 }
 
-bool ScriptSession::holds_nothing() {
-  // The store can be large, so it is looked at only until something is found.
-  holds_state_ = holds_state_ || scripts_ > 1 || session_->export_store().text() != "{}";
-  return !holds_state_;
-}
+bool ScriptSession::holds_nothing() const { return !holds_state_ && scripts_ <= 1 && session_->store_is_empty(); }
 
 void ScriptSession::answered(const OpenCall& open, Answer& answer) {
   if (Cell* cell = find(open.cell_id); cell != nullptr && cell->watcher == open.call) release(*cell);

@@ -42,7 +42,7 @@ class ScriptSession : public std::enable_shared_from_this<ScriptSession> {
   /// Whether a script runs, or has a result that the client has yet to wait for.
   bool has_open_scripts() const { return !cells_.empty(); }
   /// Whether nothing would be lost with it: it has run one script, which left no cell, command or stored value.
-  bool holds_nothing();
+  bool holds_nothing() const;
   /// If so, the model is likely to come back for the results that were kept.
   bool last_script_failed() const { return last_script_failed_; }
   /// The name of the back end that confines its commands. Empty until the first sandboxed one.

@@ -88,6 +88,8 @@ class SessionBase {
 
   /// The committed store, as one JSON object.
   JsonText export_store() const;
+  /// Whether that would be `{}`. Takes no longer for a large store.
+  bool store_is_empty() const;
   /// Adds the members of a JSON object to the store. Throws std::invalid_argument, and changes nothing, if that is not
   /// an object or breaks a limit.
   void import_store(const JsonText& values);
