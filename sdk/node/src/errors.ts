@@ -1,4 +1,5 @@
-import { inspect } from "node:util";
+import { createRequire } from "node:module";
+import type * as Util from "node:util";
 
 /** toolcell refused a request. A script that fails is not an error, but an `Observation` that says so. */
 export class ToolcellError extends Error {
@@ -36,5 +37,7 @@ export class ProcessError extends ToolcellError {
 export function messageOf(error: unknown): string {
   const message = (error as { message?: unknown } | null | undefined)?.message;
   if (typeof message === "string") return message;
-  return typeof error === "string" ? error : inspect(error);
+  if (typeof error === "string") return error;
+  // Importing `node:util` loads all that it offers, which would take a tenth of the time to a first result.
+  return (createRequire(import.meta.url)("node:util") as typeof Util).inspect(error);
 }
