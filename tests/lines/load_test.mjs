@@ -213,6 +213,17 @@ test("large arguments are checked without a tree until the call has its own thre
   assert.match((await outcome("exec", { code: "", rows })).error.message, /over 50000 values/);
 });
 
+test("many tools are added as a whole, and before the session's next line", async (t) => {
+  const client = await open(t);
+  const many = (prefix) => Array.from({ length: 2000 }, (_, n) => tool(`${prefix}${n}`));
+  client.send({ type: "toolcell.tools.add", request: 1, tools: many("a") });
+  client.send({ type: "toolcell.tools.add", request: 2, tools: [...many("b"), tool("a0")] });
+  client.send(answer(3, script("text(['a1999' in tools, 'b0' in tools].join())")));
+  assert.equal((await client.replyTo(1)).type, "toolcell.tools.added");
+  assert.equal((await client.replyTo(2)).code, "bad_line");
+  assert.equal(printed(await client.replyTo(3)), "true,false");
+});
+
 test("a client that has gone leaves no script running", async (t) => {
   const client = await open(t);
   client.send(answer(1, script("await new Promise((wake) => setTimeout(wake, 1e7))"), { yield_time_ms: "forever" }));

@@ -156,11 +156,11 @@ const rows = [
     ["an object", (text) => text],
     ["text", JSON.stringify],
   ].map(([form, write]) => ({
-    name: `10 direct calls with a million values, as ${form}`,
+    name: `10 direct calls with 3 million values, as ${form}`,
     tools: [shellTool("f", "true", { parameters: { type: "object" } })],
     limits: 1024 + 256,
     prepare(items) {
-      const text = JSON.stringify({ rows: Array(5e5).fill({ n: 0 }) });
+      const text = JSON.stringify({ rows: Array(15e5).fill({ n: 0 }) });
       const call = Buffer.from(`,"call":{"name":"f","arguments":${write(text)}}`);
       return async () => {
         for (let n = 0; n < 10; ++n) {

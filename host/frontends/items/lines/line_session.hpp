@@ -18,6 +18,9 @@
 
 namespace toolcell::lines {
 
+/// The tree of a few dozen tools, whose schemas compile in about a millisecond.
+inline constexpr std::size_t quick_declaration_bytes = std::size_t{128} << 10U;
+
 /// One session of the line protocol. It carries out the requests about the session, passes `toolcell.answer` to its
 /// OpenAnswers, and items to its ItemSession. Used on the host's executor.
 class LineSession : public std::enable_shared_from_this<LineSession> {
@@ -73,6 +76,8 @@ class LineSession : public std::enable_shared_from_this<LineSession> {
   ItemOptions item_options(const OpenRequest& request) const;
   void stop_servers(std::function<void()> on_gone);
 
+  /// Returns the warnings.
+  std::vector<std::string> add_declared(const Json& fields) const;
   LineText export_store() const;
   LineText import_store(const InputLine& line) const;
   void answer(const Json& request, const Json& fields);

@@ -6,6 +6,7 @@
 
 #include "base/concat.hpp"
 #include "base/json_fields.hpp"
+#include "base/json_text_scan.hpp"
 #include "base/overloaded.hpp"
 #include "items/replies.hpp"
 #include "items/shapes.hpp"
@@ -27,6 +28,8 @@ ToolError input_has_ended() {
 /// Empty unless the call is a `wait` that can be read.
 std::string cell_awaited_by(const ModelCall& call) try {
   if (call.name != "wait" || (!call.name_space.empty() && call.name_space != "functions")) return {};
+  // A `wait` has three members, and no large tree may be built here.
+  if (count_values(text_of(call.arguments)) > 1000) return {};
   return read_wait_input(call.arguments.is_string() ? parse_json(text_of(call.arguments)) : call.arguments).cell_id;
 } catch (const std::invalid_argument&) {
   return {};

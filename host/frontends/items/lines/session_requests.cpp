@@ -31,6 +31,10 @@ const Json& required(const Json& fields, std::string_view name, Json::value_t ki
   return value;
 }
 
+void report_added(const SessionOutput& output, const Json& request, const std::vector<std::string>& warnings) {
+  output.reply(request, Json{{"type", "toolcell.tools.added"}}, warnings);
+}
+
 }  // namespace
 
 LineSession::RequestHandler LineSession::handler_of(std::string_view type) {
@@ -53,8 +57,9 @@ bool LineSession::takes_request(std::string_view type) { return is_about_store(t
 
 bool LineSession::is_slow_request(const InputLine& line) {
   const std::string_view type = text_field(line.fields, "type");
-  return is_about_store(type) ||
-         (type == "toolcell.answer" && tree_bytes(line.fields, quick_answer_bytes) > quick_answer_bytes);
+  const auto is_over = [&](std::size_t bytes) { return tree_bytes(line.fields, bytes) > bytes; };
+  return is_about_store(type) || (type == "toolcell.answer" && is_over(quick_answer_bytes)) ||
+         (type == "toolcell.tools.add" && is_over(quick_declaration_bytes));
 }
 
 void LineSession::take_request(const Json& request, const Json& fields) {
@@ -69,6 +74,7 @@ std::function<void()> LineSession::prepare_slow_request(const Json& request, con
       output.reply(request, std::move(reply));
     };
   }
+  if (type == "toolcell.tools.add") return std::bind_front(report_added, output_, request, add_declared(line.fields));
   require_id(request);
   AnswerRequest asked = read_answer_request(line.fields, model_tools_.format);
   // A function's arguments may as well be JSON text, which the session checks without building a tree.
@@ -122,6 +128,10 @@ void LineSession::list_model_tools(const Json& request, const Json& fields) {
 }
 
 void LineSession::add_tools(const Json& request, const Json& fields) {
+  report_added(output_, request, add_declared(fields));
+}
+
+std::vector<std::string> LineSession::add_declared(const Json& fields) const {
   const Json& list = required(fields, "tools", Json::value_t::array, "a list of declarations");
   settings::DeclaredTools declared =
       settings::make_tools(read_tool_list(list, std::filesystem::current_path()), limits_, {});
@@ -142,7 +152,7 @@ void LineSession::add_tools(const Json& request, const Json& fields) {
     for (const std::string& name : added) session().remove(name);
     throw;
   }
-  output_.reply(request, Json{{"type", "toolcell.tools.added"}}, declared.warnings);
+  return std::move(declared.warnings);
 }
 
 void LineSession::remove_tools(const Json& request, const Json& fields) {

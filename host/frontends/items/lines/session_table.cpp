@@ -16,9 +16,6 @@
 namespace toolcell::lines {
 namespace {
 
-/// A few dozen tools, whose schemas compile in about a millisecond.
-constexpr std::size_t quick_open_bytes = std::size_t{128} << 10U;
-
 /// Whether the entry of a tool list has a document or skills to read, or a container to make.
 bool needs_files(const Json& entry) { return text_field(entry, "type") == "openapi" || entry.contains("environment"); }
 
@@ -108,7 +105,7 @@ void SessionTable::open(const SessionName& name, const Json& request, InputLine 
 }
 
 bool SessionTable::is_slow_to_open(const InputLine& line) const {
-  if (!line.value.empty() || tree_bytes(line.fields, quick_open_bytes) > quick_open_bytes) return true;
+  if (!line.value.empty() || tree_bytes(line.fields, quick_declaration_bytes) > quick_declaration_bytes) return true;
   const Json& tools = field(line.fields, "tools");
   return tools.is_object() || std::ranges::any_of(elements_of(tools), needs_files) ||
          std::ranges::any_of(options_->shared_entries, needs_files);
