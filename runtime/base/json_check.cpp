@@ -1,5 +1,6 @@
 #include "base/json_check.hpp"
 
+#include <cmath>
 #include <limits>
 
 #include <boost/json/basic_parser_impl.hpp>
@@ -30,11 +31,16 @@ struct IgnoreEverything {
   static bool on_number_part(Text, auto&&...) { return true; }
   static bool on_int64(auto, Text, auto&&...) { return true; }
   static bool on_uint64(auto, Text, auto&&...) { return true; }
-  static bool on_double(auto, Text, auto&&...) { return true; }
   static bool on_bool(auto&&...) { return true; }
   static bool on_null(auto&&...) { return true; }
   static bool on_comment_part(Text, auto&&...) { return true; }
   static bool on_comment(Text, auto&&...) { return true; }
+
+  /// parse_json() refuses such a number, and may be used on the text later.
+  static bool on_double(double value, Text, boost::system::error_code& error) {
+    if (std::isinf(value)) error = boost::json::error::exponent_overflow;
+    return !error;
+  }
 };
 
 }  // namespace
@@ -42,7 +48,6 @@ struct IgnoreEverything {
 std::optional<std::string> json_fault(std::string_view text, std::size_t max_depth) {
   boost::json::parse_options options;
   options.max_depth = max_depth;
-  options.numbers = boost::json::number_precision::none;
   boost::json::basic_parser<IgnoreEverything> parser(options);
   boost::system::error_code error;
   const std::size_t read = parser.write_some(/*more=*/false, text.data(), text.size(), error);

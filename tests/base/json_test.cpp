@@ -10,6 +10,7 @@
 #include <toolcell/json.hpp>
 
 #include "base/concat.hpp"
+#include "base/json_check.hpp"
 #include "base/json_text_scan.hpp"
 
 namespace toolcell {
@@ -61,6 +62,11 @@ TEST(ParseJson, ReadsAndPrintsAsNlohmannDoes) {
   }
   for (const char* text : {"", "1e999", "01", "1 2", "[1,]", R"("\ud83d")", R"("\ude00")", "\"\xC0\x80\"", "\"\n\""})
     EXPECT_THROW(parse_json(text), std::invalid_argument) << text;
+}
+
+TEST(JsonFault, IsFoundInANumberThatCouldNotBeParsed) {
+  EXPECT_TRUE(json_fault("[1e999]", 1));
+  EXPECT_FALSE(json_fault("[1e308, 1e-999, 0e999, 123456789012345678901234567890]", 1));
 }
 
 TEST(JsonText, PrintsAStringOfAnyLengthWhole) {

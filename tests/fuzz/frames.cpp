@@ -14,7 +14,7 @@ namespace {
 template <class Message>
 std::string reread(std::string_view bytes, std::size_t step) {
   std::string written;
-  protocol::FrameReader reader(2048);
+  protocol::FrameReader reader(20'000);
   accepts<protocol::Violation>([&] {
     while (!bytes.empty()) {
       const std::span<char> space = reader.space();
@@ -34,13 +34,25 @@ void try_frames(std::string_view bytes) {
   require(reread<Message>(bytes, 3) == written, "it does not matter how the bytes arrive");
 }
 
+template <class Message>
+void try_packet(std::string_view bytes) {
+  accepts<protocol::Violation>([&] {
+    require(protocol::to_frame(protocol::from_frame<Message>(bytes)) == bytes, "a message has one form as bytes");
+  });
+}
+
 }  // namespace
 
 void frames(std::string_view input) {
   try_frames<protocol::Event>(input);
   try_frames<protocol::Command>(input);
-  try_frames<protocol::Order>(input);
-  try_frames<protocol::Report>(input);
+  try_packet<protocol::Order>(input);
+  try_packet<protocol::Report>(input);
+  // Inputs are short, and a large frame is read in another way.
+  const std::string large =
+      protocol::to_frame<protocol::Event>(protocol::Call{1, std::string(input), std::string(4096, ' ')});
+  require(reread<protocol::Event>(large + large, input.size() + 1) == large + large, "a large frame arrives whole");
+  try_frames<protocol::Event>(large + std::string(input));
   require(protocol::wav_seconds(input).value_or(0) >= 0, "a clip's length is a number, and not negative");
 }
 

@@ -60,7 +60,7 @@ TEST_P(AnyServer, HasAResultRefusedThatTheCellCouldNotHold) {
   session = host.open_session({.cells = {.limits = {.memory_bytes = 8 * mebibyte}}});
   connect(fake.config);
   EXPECT_THAT(outcome("mcp__fake__large({mebibytes: 9})"),
-              StartsWith("limit: MCP server `fake` has answered, but the results on their way to the script exceeded"));
+              StartsWith("limit: MCP server `fake` sent too much: the results on their way to the script exceeded"));
   EXPECT_EQ(run("text((await tools.mcp__fake__large({mebibytes: 1})).content[0].text.length)"), "1048576");
 }
 

@@ -15,11 +15,11 @@ namespace {
 constexpr int json_rpc_internal_error = -32603;
 
 /// The text of a `CallToolResult` that has nothing else, or its JSON.
-std::string mcp_text(const JsonText& value) {
+std::string mcp_text(const Json& value) {
   Answer answer{.result = ToolResult(value)};
   answer.result->mcp = true;
   std::vector<OutputItem> items = answer.to_model_items();
-  if (items.size() != 1 || items.front().kind != ItemKind::text) return value.text();
+  if (items.size() != 1 || items.front().kind != ItemKind::text) return JsonText(value).release();
   return std::move(items.front().content);
 }
 
@@ -194,7 +194,7 @@ Json mcp_call_item(const std::string& call_id, const ToolSpec& spec, const JsonT
     item["error"] = {{"type", "mcp_tool_execution_error"}, {"content", field(value, "content")}};
   } else {
     item["status"] = "completed";
-    item["output"] = mcp_text(result.value);
+    item["output"] = mcp_text(value);
   }
   return item;
 }

@@ -93,7 +93,8 @@ class Connection::Pending {
     // Closing its stream has cancelled a modern HTTP request, and a legacy server expects nothing before `initialize`.
     const bool is_cancelled_by_message =
         !connection_.has_routing_headers() && method_ != "initialize" && method_ != "server/discover";
-    if (!is_settled() && is_cancelled_by_message) connection_.notify("notifications/cancelled", {{"requestId", id}});
+    const bool may_still_run = !response && (!failure || failure->kind() == Failure::Kind::limit);
+    if (may_still_run && is_cancelled_by_message) connection_.notify("notifications/cancelled", {{"requestId", id}});
     for (const auto& question : connection_.questions_) {
       if (question->about.erase(id) > 0 && question->about.empty()) question->stop.request_stop();
     }

@@ -63,7 +63,7 @@ struct Operation {
 
   /// As CallContext::reserve_result, but throws Failure.
   void reserve_result(std::size_t bytes) const try { context.reserve_result(bytes); } catch (const ToolError& error) {
-    throw Failure(Failure::Kind::limit, std::string("has answered, but ") + error.what());
+    throw Failure(Failure::Kind::limit, std::string("sent too much: ") + error.what());
   }
 };
 

@@ -140,8 +140,13 @@ void SessionTable::start_servers(const OpeningPointer& opening) {
   const auto relay = [this](const McpElicitation& question, const std::function<void(McpAnswer)>& reply) {
     boost::asio::post(host_.get_executor(), [this, question, reply] { ask(question, reply); });
   };
-  opening->session->start_servers(std::move(opening->servers), {.on_elicitation = relay},
-                                  [this, opening] { greet(opening); });
+  try {
+    opening->session->start_servers(std::move(opening->servers), {.on_elicitation = relay},
+                                    [this, opening] { greet(opening); });
+  } catch (const std::exception& no_thread) {
+    close(opening->name);
+    opening->done(&no_thread);
+  }
 }
 
 void SessionTable::greet(const OpeningPointer& opening) {
@@ -171,8 +176,8 @@ void SessionTable::run_step(const Opening& opening, std::function<void()> work, 
   }
   ++background_steps_;
   run_in_background(host_.get_executor(), std::move(work), [this, then = std::move(then)](const std::exception* error) {
-    then(error);
     --background_steps_;
+    then(error);
     on_gone_();
   });
 }
