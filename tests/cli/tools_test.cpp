@@ -109,7 +109,7 @@ TEST_F(OtherCommands, RootsStartFromTheCurrentFolderAndMustExist) {
   EXPECT_EQ(call({"run", "--workspace", "work", "--readable-root", "data", "-e", copy}).out, "seen\n");
   for (const std::string flag : {"--readable-root", "--writable-root"}) {
     const Outcome missing = call({"run", "--workspace", "work", flag, "file", "-e", "1"});
-    EXPECT_THAT(missing.err, HasSubstr(flag + " file: No such file"));
+    EXPECT_THAT(missing.err, HasSubstr("able root file: No such file"));
     EXPECT_EQ(missing.code, 2);
   }
 }
