@@ -252,9 +252,10 @@ void Dispatcher::start_held(const std::string& call_id) {
   attempt(call, [&] { start(call); });
 }
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): the analyser loses track of what a std::function owns.
 void Dispatcher::start(const CallPointer& call, const auto& function_or_coroutine) {
-  handlers_.start(call, function_or_coroutine,
-                  std::bind_front(&Dispatcher::handler_returned, shared_from_this(), call));
+  Delivery done = std::bind_front(&Dispatcher::handler_returned, shared_from_this(), call);
+  handlers_.start(call, function_or_coroutine, std::move(done));
   call->in_handler = true;
   const std::optional<std::chrono::milliseconds> deadline = call->intent.answers_within;
   if (!deadline) return;
@@ -263,11 +264,13 @@ void Dispatcher::start(const CallPointer& call, const auto& function_or_coroutin
 
 void Dispatcher::start(const CallPointer& call, const ClientHandler& on_call) {
   if (call->tool->asks_person || call->hooks.held_for_pause) mark_waiting_for_person(call->request.call_id, true);
-  handlers_.start(call, on_call, [self = shared_from_this(), call](ToolResult result) {
+  Delivery done = [self = shared_from_this(), call](ToolResult result) {
     call->result_charge.reset();
     self->end(call, std::move(result));
-  });
+  };
+  handlers_.start(call, on_call, std::move(done));
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 void Dispatcher::start(const CallPointer& call) {
   if (call->hooks.client) {

@@ -28,11 +28,12 @@ struct Block {
   Places commas = 0;
 };
 
-Block classify(const char* bytes) {
+/// Reads the first `block_bytes`.
+Block classify(std::string_view bytes) {
   Block block;
   for (std::size_t at = 0; at < block_bytes; at += sizeof(__m128i)) {
     __m128i part;
-    std::memcpy(&part, bytes + at, sizeof part);
+    std::memcpy(&part, &bytes[at], sizeof part);
     const auto places_of = [&](char wanted) {
       return static_cast<Places>(_mm_movemask_epi8(_mm_cmpeq_epi8(part, _mm_set1_epi8(wanted)))) << at;
     };
@@ -46,10 +47,10 @@ Block classify(const char* bytes) {
 }
 
 Block first_block(std::string_view text) {
-  if (text.size() >= block_bytes) return classify(text.data());
+  if (text.size() >= block_bytes) return classify(text);
   std::array<char, block_bytes> padded{};
   text.copy(padded.data(), padded.size());
-  return classify(padded.data());
+  return classify({padded.data(), padded.size()});
 }
 
 /// From each opening quote up to its closing one: the places that have an odd number of quotes at or before them.
@@ -100,8 +101,10 @@ std::size_t value_end(std::string_view json, std::size_t at) {
     if (json[at] == '"') {
       at = closing_quote(json, at);
     } else if (json[at] == '[' || json[at] == '{') {
-      at = find_bracket(json, at,
-                        [depth = std::size_t{0}](bool opens) mutable { return (opens ? ++depth : --depth) == 0; });
+      at = find_bracket(json, at, [depth = std::size_t{0}](bool opens) mutable {
+        depth = opens ? depth + 1 : depth - 1;
+        return depth == 0;
+      });
     } else {
       return at;
     }

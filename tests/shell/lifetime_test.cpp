@@ -35,6 +35,7 @@ TEST_F(Lifetime, ACommandWaitsForItsTurnAndNeverBeginsIfItIsCancelledMeanwhile) 
                                                     {tool("shell"), {{"commands", {"true"}}}},
                                                     {command_tool({.name = "mine"}, {{"true"}}), Json::object()}};
   for (const auto& [tool, arguments] : calls) {
+    SCOPED_TRACE(tool.spec.name);
     std::shared_ptr<Call> call;
     const auto cancel_in_an_earlier_turn = [&]() -> Awaitable<> {
       co_await process::wait_for_turn_to_start("other", call->stop.get_token());
@@ -43,10 +44,10 @@ TEST_F(Lifetime, ACommandWaitsForItsTurnAndNeverBeginsIfItIsCancelledMeanwhile) 
     boost::asio::co_spawn(io, cancel_in_an_earlier_turn, boost::asio::detached);
     call = begin(tool, arguments);
     run_until([&] {
-      EXPECT_EQ(::waitpid(-1, nullptr, WNOHANG), -1) << tool.spec.name << " has started a process";
+      EXPECT_EQ(::waitpid(-1, nullptr, WNOHANG), -1) << "it has started a process";
       return call->done;
     });
-    EXPECT_TRUE(call->error) << tool.spec.name;
+    EXPECT_TRUE(call->error);
   }
 }
 

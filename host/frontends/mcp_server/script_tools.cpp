@@ -144,7 +144,6 @@ void ScriptTools::answer_in_session(const std::shared_ptr<Call>& call, const Jso
     call->finish(std::move(result));
   };
   named.session->answer(call, reply);
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the analyser loses sight of std::function's destructor.
 }  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the analyser loses track of what a std::function owns
 
 void ScriptTools::search(const std::shared_ptr<Call>& call) {
