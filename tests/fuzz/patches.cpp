@@ -11,7 +11,9 @@ namespace toolcell::fuzz {
 namespace {
 
 std::size_t lines_in(std::string_view text) {
-  return static_cast<std::size_t>(std::ranges::count(text, '\n')) + (text.empty() || text.ends_with('\n') ? 0 : 1);
+  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
+  return static_cast<std::size_t>(std::ranges::count(text, line_end)) +
+         (text.empty() || text.ends_with(line_end) ? 0 : 1);
 }
 
 void try_patch(const Patch& patch, const std::string& content) {
