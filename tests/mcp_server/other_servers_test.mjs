@@ -10,9 +10,17 @@ const withServers = { files, args: ['--mcp-config', 'servers.json'], capabilitie
 const ask = (server) => `text((await tools.mcp__${server}__ask({})).content[0].text);`;
 const isQuestion = (message) => message.method === 'elicitation/create';
 
+/** On a busy machine, toolcell may begin to serve before the other servers have started. */
+async function clientWithServers(t, options) {
+  const client = await clientFor(t, options);
+  const ofBoth = /mcp__new__echo[^]*mcp__old__echo/;
+  await until(async () => ofBoth.test((await client.request('tools/list')).result.tools[0].description));
+  return client;
+}
+
 everywhere((where) => {
   test('a script joins the results of other servers, whose tools are declared and found', async (t) => {
-    const client = await clientFor(t, { ...where, ...withServers });
+    const client = await clientWithServers(t, { ...where, ...withServers });
     assert.match((await client.request('tools/list')).result.tools[0].description, /mcp__new__echo[^]*mcp__old__echo/);
     const found = await client.call('tool_search', { query: 'mcp__old__echo' });
     assert.equal(found.structuredContent.tools[0].name, 'mcp__old__echo');
@@ -22,7 +30,7 @@ everywhere((where) => {
   });
 
   test('their questions reach the user, under their names', async (t) => {
-    const client = await clientFor(t, { ...where, ...withServers });
+    const client = await clientWithServers(t, { ...where, ...withServers });
     const answer = ({ message }) => (message === 'The MCP server `old` asks: Which colour?'
       ? { action: 'accept', content: { colour: 'red' } } : { action: 'decline' });
     assert.deepEqual(printed(await client.exec(ask('old') + ask('new'), { answer })).map((text) => JSON.parse(text)),
@@ -31,12 +39,12 @@ everywhere((where) => {
 });
 
 test('a question is dismissed if the client cannot ask', async (t) => {
-  const client = await clientFor(t, { version: MODERN, ...withServers, capabilities: {} });
+  const client = await clientWithServers(t, { version: MODERN, ...withServers, capabilities: {} });
   assert.deepEqual(printed(await client.exec(ask('new'))), ['{"action":"cancel"}']);
 });
 
 test('a question that could belong to either of two sessions is shown to neither', async (t) => {
-  const client = await clientFor(t, { version: LEGACY, transport: 'http', ...withServers });
+  const client = await clientWithServers(t, { version: LEGACY, transport: 'http', ...withServers });
   const other = await connect(client.server, { version: LEGACY, ...withServers });
   await other.exec('const call = tools.mcp__old__wait({}); await tools.mcp__old__echo({}); yield_control(); await call');
   assert.deepEqual(printed(await client.exec(ask('old'))), ['{"action":"cancel"}']);
@@ -44,7 +52,7 @@ test('a question that could belong to either of two sessions is shown to neither
 });
 
 test('a question is withdrawn when its server dies, and the script goes on', async (t) => {
-  const client = await clientFor(t, { version: LEGACY, ...withServers });
+  const client = await clientWithServers(t, { version: LEGACY, ...withServers });
   const running = client.exec(`const asked = tools.mcp__old__ask({}).catch(() => text("failed"));
     ${untilExists('kill')} await tools.mcp__old__die({}).catch(() => {}); await asked; await tools.gate({})`);
   const { id } = await client.message(isQuestion);
@@ -55,7 +63,7 @@ test('a question is withdrawn when its server dies, and the script goes on', asy
 });
 
 test('a server that dies fails only its own call, and a tool that it adds later is found', async (t) => {
-  const client = await clientFor(t, { version: MODERN, ...withServers });
+  const client = await clientWithServers(t, { version: MODERN, ...withServers });
   assertFails(await client.exec('await tools.mcp__old__die({})'), /last words/);
   await client.exec('await tools.mcp__old__change({})');
   await until(async () => (await client.call('tool_search', { query: 'added' })).structuredContent.tools.length > 0);
@@ -63,7 +71,7 @@ test('a server that dies fails only its own call, and a tool that it adds later 
 });
 
 test('a question that could belong to either of two scripts is put through the one that is watched', async (t) => {
-  const client = await clientFor(t, { version: LEGACY, ...withServers });
+  const client = await clientWithServers(t, { version: LEGACY, ...withServers });
   await client.exec('const call = tools.mcp__old__wait({}); await tools.mcp__old__echo({}); yield_control(); await call');
   assert.deepEqual(printed(await client.exec(ask('old'), { answer: () => ({ action: 'decline' }) })), ['{"action":"decline"}']);
 });
