@@ -6,7 +6,7 @@
 #include "base/concat.hpp"
 #include "base/overloaded.hpp"
 #include "base/random.hpp"
-#include "cells/memory_budget.hpp"
+#include "cells/death_report.hpp"
 #include "session/person_tools.hpp"
 #include "session/program_tools.hpp"
 
@@ -30,6 +30,13 @@ std::vector<Json> json_of(std::vector<Checkpoint> checkpoints) {
   json.reserve(checkpoints.size());
   for (Checkpoint& checkpoint : checkpoints) json.push_back(std::move(checkpoint).release());
   return json;
+}
+
+/// A model is told that its new program was refused, and decides what to do. Any other is its harness's to send again,
+/// unless it could never start.
+bool is_retried_if_refused(const ProgramOptions& options, const Limits& limits) {
+  return !options.checkpoints.empty() ||
+         (options.mode == ProgramMode::stepped && options.code.size() <= limits.source_bytes);
 }
 
 /// Passes on the store's first word about a checkpoint. A store that lets go of it without a word has failed.
@@ -75,7 +82,7 @@ bool ProgramDriver::call_hook(const Hook& hook, Arguments&&... arguments) const 
 ProgramDriver::ProgramDriver(std::shared_ptr<SessionCore> session, ProgramOptions options)
     : session_(std::move(session)),
       options_(std::move(options)),
-      resumed_(!options_.checkpoints.empty()),
+      retried_if_refused_(is_retried_if_refused(options_, session_->settings().limits)),
       machine_(options_.id, options_.mode, new_opening(options_.code, session_->settings()),
                json_of(std::move(options_.checkpoints))),
       alarm_(session_->cells().get_executor(), [this] { shared_from_this()->perform_actions(); }) {
@@ -155,9 +162,9 @@ void ProgramDriver::observed(Observation seen) {
     return;
   }
   cell_id_.clear();
-  // There was no room for its cell, which says nothing about the program. It can be resumed later.
-  const bool was_refused = seen_.status == Status::refused && seen_.cause == Cause::limit && resumed_;
-  if (was_refused || (seen_.cause == Cause::memory && seen_.error.starts_with(cells::over_budget_words)))
+  // A lack of room says nothing about the program, which can be resumed later.
+  const bool was_refused = seen_.status == Status::refused && seen_.cause == Cause::limit && retried_if_refused_;
+  if (was_refused || cells::failed_for_lack_of_room(seen_.cause, seen_.error))
     machine_.fail({program_error::limit, seen_.error});
   machine_.script_ended(seen_.status == Status::terminated, seen_.error);
 }

@@ -11,10 +11,13 @@
 #include "base/concat.hpp"
 #include "base/overloaded.hpp"
 #include "base/ulimits.hpp"
+#include "cells/memory_budget.hpp"
 #include "protocol/limit_text.hpp"
 
 namespace toolcell::cells {
 namespace {
+
+constexpr std::string_view no_process_words = "The system has no room for another script's process: ";
 
 using protocol::Finished;
 
@@ -86,8 +89,7 @@ Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profi
             if (!failure.reason.empty())
               return Finished{.cause = Cause::limit, .error = "The script's process cannot run: " + failure.reason};
             return Finished{.cause = Cause::limit,
-                            .error = concat("The system has no room for another script's process: ",
-                                            std::generic_category().message(failure.error_number))};
+                            .error = concat(no_process_words, std::generic_category().message(failure.error_number))};
           },
           [&](const TemplateLost& lost) {
             if (fatal_error.exit_code != 0)
@@ -99,6 +101,11 @@ Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profi
           },
       },
       end);
+}
+
+bool failed_for_lack_of_room(Cause cause, std::string_view error) {
+  return (cause == Cause::memory && error.starts_with(over_budget_words)) ||
+         (cause == Cause::limit && error.starts_with(no_process_words));
 }
 
 }  // namespace toolcell::cells

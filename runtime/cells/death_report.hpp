@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <variant>
 
 #include "protocol/messages.hpp"
@@ -20,6 +21,10 @@ std::string describe_wait_status(int status);
 /// The result of a cell whose process ended without giving one.
 protocol::Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profile,
                                  const protocol::FatalError& fatal_error);
+
+/// Whether a cell failed because the host's memory budget or the system's processes ran out, and not by a limit of its
+/// own. The same script may succeed later.
+bool failed_for_lack_of_room(Cause cause, std::string_view error);
 
 protocol::Finished cpu_failure(const protocol::CellProfile& profile);
 protocol::Finished memory_failure(const protocol::CellProfile& profile);

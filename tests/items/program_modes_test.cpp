@@ -272,6 +272,19 @@ TEST(Program, ThatFindsNoRoomToResumeIsNotSaidToHaveDiverged) {
   EXPECT_EQ(only(full.run(checkpoints + Items{program}), "toolcell.error")["code"], "limit");
 }
 
+TEST(Program, ThatIsSteppedAndFindsNoRoomToStartCanBeSentAgain) {
+  const Harness harness;
+  const SessionOptions full{.cells = {.limits = {.live_cells = 0}}};
+  EXPECT_EQ(only(harness.open(full).run({program_in("stepped", "1")}), "toolcell.error")["code"], "limit");
+  EXPECT_EQ(only(harness.open(full).run({program_item("1")}), "program_output")["status"], "incomplete");
+}
+
+TEST(Program, ThatIsSteppedAndTooLongEnds) {
+  const Harness harness;
+  const Items answers = harness.open({.cells = {.limits = {.source_bytes = 4}}}).run({program_in("stepped", "12345")});
+  EXPECT_THAT(only(answers, "program_output")["result"].get<std::string>(), HasSubstr("source_bytes"));
+}
+
 TEST(Program, WhatAHookThrowsIsReported) {
   std::promise<std::string> reported;
   const Host host({.on_diagnostic = [&](const Diagnostic& diagnostic) { reported.set_value(diagnostic.message); }});
