@@ -16,9 +16,8 @@ namespace {
 
 namespace asio = boost::asio;
 
-// Parsing, checking or freeing more than these would hold up the other sessions.
+/// Parsing more text than this would hold up the other sessions, even if it has few values.
 constexpr std::size_t large_argument_bytes = 8 * mebibyte;
-constexpr std::size_t large_argument_values = 50'000;
 
 /// May be done again after schema::Interrupted.
 void read_arguments(CallState& call, bool check, const schema::KeepGoing& keep_going) {
@@ -115,7 +114,7 @@ void Dispatcher::check_arguments(const CallPointer& call) {
                     call_error::limit);
   }
   call->parsed_charge.emplace(parsed_bytes_, values * bytes_per_parsed_value);
-  const bool is_large = text.size() > large_argument_bytes || values > large_argument_values;
+  const bool is_large = text.size() > large_argument_bytes || values > large_tree_values;
   call->arguments = is_large ? pool_->share_large(nullptr) : std::make_shared<Json>();
   const auto read = [call, check](const schema::KeepGoing& keep_going) {
     read_arguments(*call, check, keep_going);

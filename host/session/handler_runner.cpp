@@ -12,9 +12,6 @@
 namespace toolcell::dispatch {
 namespace {
 
-/// Checking, printing or freeing more than this would hold up the other sessions.
-constexpr std::size_t large_tree_bytes = 2 * mebibyte;
-
 /// Exact enough to compare with `large_tree_bytes`, and quick however long the text is.
 std::size_t bytes_once_parsed(std::string_view json) {
   return json.size() + count_values(json.substr(0, large_tree_bytes)) * bytes_per_parsed_value;

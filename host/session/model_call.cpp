@@ -5,6 +5,7 @@
 #include "base/concat.hpp"
 #include "base/json_check.hpp"
 #include "base/json_fields.hpp"
+#include "base/json_size.hpp"
 #include "base/json_text_scan.hpp"
 #include "base/script_name.hpp"
 #include "base/text.hpp"
@@ -16,9 +17,8 @@ namespace {
 
 /// Of a name that no tool has. It is repeated in the error.
 constexpr std::size_t most_unknown_name_bytes = 256;
-// A call may be routed on the host's strand, where no large tree is built or freed.
+/// A call may be routed on the host's strand, where no large tree is built or freed.
 constexpr std::size_t most_parsed_bytes = std::size_t{256} << 10U;
-constexpr std::size_t most_parsed_values = 50'000;
 
 /// No script starts with `{"`, since a string cannot be a label.
 bool starts_like_an_object(std::string_view text) {
@@ -40,8 +40,8 @@ Json parsed(Json arguments) {
 
 /// For `exec`, `wait` and freeform tools, whose arguments are few, though one may be long.
 Json few_parsed(Json arguments) {
-  if (count_values(text_of(arguments)) > most_parsed_values)
-    throw std::invalid_argument(concat("over ", most_parsed_values, " values"));
+  if (count_values(text_of(arguments)) > large_tree_values)
+    throw std::invalid_argument(concat("over ", large_tree_values, " values"));
   return parsed(std::move(arguments));
 }
 

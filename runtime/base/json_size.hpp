@@ -14,6 +14,11 @@ namespace toolcell {
 /// What a parsed value takes beside its text. `[[],[],…]` is twenty times as large as a tree.
 inline constexpr std::size_t bytes_per_parsed_value = 64;
 
+// Building, checking, printing or freeing a tree of this size takes a few milliseconds, which is the longest that one
+// session may hold up the others.
+inline constexpr std::size_t large_tree_bytes = std::size_t{2} << 20U;
+inline constexpr std::size_t large_tree_values = 50'000;
+
 /// No more than the size of `text` as a JSON string, in which a control character takes up to six bytes.
 inline std::size_t least_quoted_bytes(std::string_view text) {
   std::size_t bytes = text.size() + 2;

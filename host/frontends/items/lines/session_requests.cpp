@@ -14,9 +14,6 @@
 namespace toolcell::lines {
 namespace {
 
-/// Copying, printing and freeing this much of a tree takes a few milliseconds.
-constexpr std::size_t quick_answer_bytes = 2 * mebibyte;
-
 bool is_about_store(std::string_view type) {
   return type == "toolcell.store.export" || type == "toolcell.store.import";
 }
@@ -58,7 +55,7 @@ bool LineSession::takes_request(std::string_view type) { return is_about_store(t
 bool LineSession::is_slow_request(const InputLine& line) {
   const std::string_view type = text_field(line.fields, "type");
   const auto is_over = [&](std::size_t bytes) { return tree_bytes(line.fields, bytes) > bytes; };
-  return is_about_store(type) || (type == "toolcell.answer" && is_over(quick_answer_bytes)) ||
+  return is_about_store(type) || (type == "toolcell.answer" && is_over(large_tree_bytes)) ||
          (type == "toolcell.tools.add" && is_over(quick_declaration_bytes));
 }
 
