@@ -68,9 +68,7 @@ ToolResult text_result(const CallState& call, std::string& text, const Limits& l
     throw ToolError(concat("tool `", call.tool->key, "` did not print JSON: ", error.what()));
   }
   if (!found.compact.empty()) return with_findings(call, std::exchange(found.compact, {}), found);
-  const auto start = static_cast<std::size_t>(json.data() - text.data());
-  text.resize(start + json.size());
-  text.erase(0, start);
+  narrow_to(text, json);
   return with_findings(call, JsonText::adopt(std::move(text)), found);
 }
 

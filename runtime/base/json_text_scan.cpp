@@ -7,7 +7,9 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
+#include "base/concat.hpp"
 #include "base/text.hpp"
 
 namespace toolcell {
@@ -167,6 +169,20 @@ std::string_view member_text(std::string_view object, std::string_view name) {
     if (member->name == name) return member->value;
   }
   return {};
+}
+
+void narrow_to(std::string& text, std::string_view part) {
+  const auto start = static_cast<std::size_t>(part.data() - text.data());
+  text.resize(start + part.size());
+  text.erase(0, start);
+}
+
+std::string cut_out(std::string& text, std::string_view part, std::string_view stand_in) {
+  const std::string_view whole = text;
+  const auto start = static_cast<std::size_t>(part.data() - whole.data());
+  std::string rest = concat(whole.substr(0, start), stand_in, whole.substr(start + part.size()));
+  narrow_to(text, part);
+  return std::exchange(text, std::move(rest));
 }
 
 void replace_lone_surrogate_escapes(std::string& json) {

@@ -124,6 +124,14 @@ TEST(JsonTextScan, AgreesWithTheParsedValueWhereverStringsAndEscapesFall) {
   }
 }
 
+TEST(JsonTextScan, CutsAMemberOutAndLeavesTheRest) {
+  for (const std::string& value : {std::string("1"), '"' + std::string(1000, 'x') + '"'}) {
+    std::string object = concat(R"({"a":0,"b":)", value, R"(,"c":2})");
+    EXPECT_EQ(cut_out(object, member_text(object, "b"), "null"), value);
+    EXPECT_EQ(object, R"({"a":0,"b":null,"c":2})");
+  }
+}
+
 TEST(JsonTextScan, ReplacesOnlyLoneSurrogates) {
   std::string json = R"("\ud83d \\ud83d \ud7ff \uDC00 \ud83d\uDE00")";
   replace_lone_surrogate_escapes(json);

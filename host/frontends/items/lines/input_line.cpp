@@ -37,13 +37,7 @@ std::string cut_out_value(std::string& text) {
   if (found.empty() || (has_store && !found.starts_with('{'))) return {};
   if (const auto fault = json_fault(found, JsonSyntax().max_depth))
     throw std::invalid_argument(concat('`', name, "` is not JSON: ", *fault));
-  const auto start = static_cast<std::size_t>(found.data() - text.data());
-  const std::string_view whole = text;
-  std::string value = std::exchange(
-      text, concat(whole.substr(0, start), has_store ? "{}" : "null", whole.substr(start + found.size())));
-  value.resize(start + found.size());
-  value.erase(0, start);
-  return value;
+  return cut_out(text, found, has_store ? "{}" : "null");
 }
 
 }  // namespace

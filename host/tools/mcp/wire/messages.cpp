@@ -3,7 +3,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "base/concat.hpp"
 #include "base/json_check.hpp"
 #include "base/json_text_scan.hpp"
 #include "base/text.hpp"
@@ -37,18 +36,17 @@ Json parse_message(std::string_view text) {
   }
 }
 
-Received parse_around_result(std::string_view text) {
+Received parse_around_result(std::string text) {
   const bool is_batch = trimmed(without_bom(text)).starts_with('[');
   const std::string_view found = is_batch ? std::string_view() : member_text(text, "result");
   if (!found.starts_with('{')) return {parse_message(text)};
   const std::size_t max_depth = JsonSyntax().max_depth;
-  std::string result(found);
+  std::string result = cut_out(text, found, "{}");
   if (json_fault(result, max_depth)) {
     result = with_valid_strings(result);
     if (const auto fault = json_fault(result, max_depth)) throw std::invalid_argument(*fault + " of the result");
   }
-  const auto start = static_cast<std::size_t>(found.data() - text.data());
-  return {parse_message(concat(text.substr(0, start), "{}", text.substr(start + found.size()))), std::move(result)};
+  return {parse_message(text), std::move(result)};
 }
 
 Json message_or_null(std::string_view text) {
