@@ -7,7 +7,6 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
-#include <utility>
 
 #include "base/concat.hpp"
 #include "base/text.hpp"
@@ -177,12 +176,9 @@ void narrow_to(std::string& text, std::string_view part) {
   text.erase(0, start);
 }
 
-std::string cut_out(std::string& text, std::string_view part, std::string_view stand_in) {
-  const std::string_view whole = text;
-  const auto start = static_cast<std::size_t>(part.data() - whole.data());
-  std::string rest = concat(whole.substr(0, start), stand_in, whole.substr(start + part.size()));
-  narrow_to(text, part);
-  return std::exchange(text, std::move(rest));
+std::string with_part_replaced(std::string_view text, std::string_view part, std::string_view stand_in) {
+  const auto start = static_cast<std::size_t>(part.data() - text.data());
+  return concat(text.substr(0, start), stand_in, text.substr(start + part.size()));
 }
 
 void replace_lone_surrogate_escapes(std::string& json) {

@@ -42,8 +42,8 @@ std::string_view member_text(std::string_view object, std::string_view name);
 /// Leaves only `part`, which is a view into `text`, without copying it to other memory.
 void narrow_to(std::string& text, std::string_view part);
 
-/// Takes `part`, which is a view into `text`, out of it, and leaves `stand_in` in its place. Only the rest is copied.
-std::string cut_out(std::string& text, std::string_view part, std::string_view stand_in);
+/// `text` with `stand_in` in place of `part`, which is a view into it.
+std::string with_part_replaced(std::string_view text, std::string_view part, std::string_view stand_in);
 
 /// Turns the escapes that JSON.stringify writes for lone surrogates into U+FFFD, since most parsers refuse them.
 void replace_lone_surrogate_escapes(std::string& json);

@@ -124,12 +124,11 @@ TEST(JsonTextScan, AgreesWithTheParsedValueWhereverStringsAndEscapesFall) {
   }
 }
 
-TEST(JsonTextScan, CutsAMemberOutAndLeavesTheRest) {
-  for (const std::string& value : {std::string("1"), '"' + std::string(1000, 'x') + '"'}) {
-    std::string object = concat(R"({"a":0,"b":)", value, R"(,"c":2})");
-    EXPECT_EQ(cut_out(object, member_text(object, "b"), "null"), value);
-    EXPECT_EQ(object, R"({"a":0,"b":null,"c":2})");
-  }
+TEST(JsonTextScan, ReplacesAMemberOrKeepsItAlone) {
+  std::string object = R"({"a":0,"b":[1],"c":2})";
+  EXPECT_EQ(with_part_replaced(object, member_text(object, "b"), "null"), R"({"a":0,"b":null,"c":2})");
+  narrow_to(object, member_text(object, "b"));
+  EXPECT_EQ(object, "[1]");
 }
 
 TEST(JsonTextScan, ReplacesOnlyLoneSurrogates) {

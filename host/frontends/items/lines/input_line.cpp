@@ -37,7 +37,9 @@ std::string cut_out_value(std::string& text) {
   if (found.empty() || (has_store && !found.starts_with('{'))) return {};
   if (const auto fault = json_fault(found, JsonSyntax().max_depth))
     throw std::invalid_argument(concat('`', name, "` is not JSON: ", *fault));
-  return cut_out(text, found, has_store ? "{}" : "null");
+  std::string rest = with_part_replaced(text, found, has_store ? "{}" : "null");
+  narrow_to(text, found);
+  return std::exchange(text, std::move(rest));
 }
 
 }  // namespace

@@ -36,17 +36,17 @@ Json parse_message(std::string_view text) {
   }
 }
 
-Received parse_around_result(std::string text) {
+Received parse_around_result(std::string_view text) {
   const bool is_batch = trimmed(without_bom(text)).starts_with('[');
   const std::string_view found = is_batch ? std::string_view() : member_text(text, "result");
   if (!found.starts_with('{')) return {parse_message(text)};
   const std::size_t max_depth = JsonSyntax().max_depth;
-  std::string result = cut_out(text, found, "{}");
+  std::string result(found);
   if (json_fault(result, max_depth)) {
     result = with_valid_strings(result);
     if (const auto fault = json_fault(result, max_depth)) throw std::invalid_argument(*fault + " of the result");
   }
-  return {parse_message(text), std::move(result)};
+  return {parse_message(with_part_replaced(text, found, "{}")), std::move(result)};
 }
 
 Json message_or_null(std::string_view text) {

@@ -24,7 +24,7 @@ struct Received {
 };
 
 /// Like parse_message(), but builds no tree of a result, which may be large and is often only passed on.
-Received parse_around_result(std::string text);
+Received parse_around_result(std::string_view text);
 
 /// The name and version of toolcell, as a client or a server.
 Json implementation();
