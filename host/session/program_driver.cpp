@@ -7,6 +7,7 @@
 #include "base/overloaded.hpp"
 #include "base/random.hpp"
 #include "cells/death_report.hpp"
+#include "cells/memory_budget.hpp"
 #include "session/person_tools.hpp"
 #include "session/program_tools.hpp"
 
@@ -32,9 +33,9 @@ std::vector<Json> json_of(std::vector<Checkpoint> checkpoints) {
   return json;
 }
 
-/// A model is told that its new program was refused, and decides what to do. Any other is its harness's to send again,
-/// unless it could never start.
-bool is_retried_if_refused(const ProgramOptions& options, const Limits& limits) {
+/// A resumed or stepped program that gets no cell fails with `limit`, so that the harness can retry it. Any other ends
+/// with the reason, for the model to read, and so does one whose source could never fit.
+bool is_retried_without_cell(const ProgramOptions& options, const Limits& limits) {
   return !options.checkpoints.empty() ||
          (options.mode == ProgramMode::stepped && options.code.size() <= limits.source_bytes);
 }
@@ -82,7 +83,7 @@ bool ProgramDriver::call_hook(const Hook& hook, Arguments&&... arguments) const 
 ProgramDriver::ProgramDriver(std::shared_ptr<SessionCore> session, ProgramOptions options)
     : session_(std::move(session)),
       options_(std::move(options)),
-      retried_if_refused_(is_retried_if_refused(options_, session_->settings().limits)),
+      retried_without_cell_(is_retried_without_cell(options_, session_->settings().limits)),
       machine_(options_.id, options_.mode, new_opening(options_.code, session_->settings()),
                json_of(std::move(options_.checkpoints))),
       alarm_(session_->cells().get_executor(), [this] { shared_from_this()->perform_actions(); }) {
@@ -163,9 +164,10 @@ void ProgramDriver::observed(Observation seen) {
   }
   cell_id_.clear();
   // A lack of room says nothing about the program, which can be resumed later.
-  const bool was_refused = seen_.status == Status::refused && seen_.cause == Cause::limit && retried_if_refused_;
-  if (was_refused || cells::failed_for_lack_of_room(seen_.cause, seen_.error))
-    machine_.fail({program_error::limit, seen_.error});
+  const bool got_no_cell = (seen_.status == Status::refused && seen_.cause == Cause::limit) ||
+                           cells::is_fork_failure(seen_.cause, seen_.error);
+  const bool is_over_budget = seen_.cause == Cause::memory && seen_.error.starts_with(cells::over_budget_words);
+  if ((got_no_cell && retried_without_cell_) || is_over_budget) machine_.fail({program_error::limit, seen_.error});
   machine_.script_ended(seen_.status == Status::terminated, seen_.error);
 }
 

@@ -87,7 +87,7 @@ class ProgramDriver : public std::enable_shared_from_this<ProgramDriver> {
 
   std::shared_ptr<SessionCore> session_;
   ProgramOptions options_;
-  bool retried_if_refused_;
+  bool retried_without_cell_;
   programs::Machine machine_;
   bool performing_ = false;
   bool terminating_ = false;

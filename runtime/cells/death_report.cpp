@@ -11,12 +11,12 @@
 #include "base/concat.hpp"
 #include "base/overloaded.hpp"
 #include "base/ulimits.hpp"
-#include "cells/memory_budget.hpp"
 #include "protocol/limit_text.hpp"
 
 namespace toolcell::cells {
 namespace {
 
+constexpr std::string_view cannot_run_words = "The script's process cannot run: ";
 constexpr std::string_view no_process_words = "The system has no room for another script's process: ";
 
 using protocol::Finished;
@@ -87,7 +87,7 @@ Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profi
           },
           [](const protocol::ForkFailed& failure) {
             if (!failure.reason.empty())
-              return Finished{.cause = Cause::limit, .error = "The script's process cannot run: " + failure.reason};
+              return Finished{.cause = Cause::limit, .error = concat(cannot_run_words, failure.reason)};
             return Finished{.cause = Cause::limit,
                             .error = concat(no_process_words, std::generic_category().message(failure.error_number))};
           },
@@ -103,9 +103,8 @@ Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profi
       end);
 }
 
-bool failed_for_lack_of_room(Cause cause, std::string_view error) {
-  return (cause == Cause::memory && error.starts_with(over_budget_words)) ||
-         (cause == Cause::limit && error.starts_with(no_process_words));
+bool is_fork_failure(Cause cause, std::string_view error) {
+  return cause == Cause::limit && (error.starts_with(cannot_run_words) || error.starts_with(no_process_words));
 }
 
 }  // namespace toolcell::cells

@@ -22,9 +22,8 @@ std::string describe_wait_status(int status);
 protocol::Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profile,
                                  const protocol::FatalError& fatal_error);
 
-/// Whether a cell failed because the host's memory budget or the system's processes ran out, and not by a limit of its
-/// own. The same script may succeed later.
-bool failed_for_lack_of_room(Cause cause, std::string_view error);
+/// Whether a cell's failure is that its process could not be started, so that none of the script ran.
+bool is_fork_failure(Cause cause, std::string_view error);
 
 protocol::Finished cpu_failure(const protocol::CellProfile& profile);
 protocol::Finished memory_failure(const protocol::CellProfile& profile);

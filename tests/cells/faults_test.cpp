@@ -117,8 +117,10 @@ TEST(FaultOfProcesses, RunningOutOfThemIsAClearFailure) {
   const protocol::Finished explained = cells::explain_death(protocol::ForkFailed{1, EAGAIN}, {}, {});
   EXPECT_EQ(explained.cause, Cause::limit);
   EXPECT_THAT(explained.error, HasSubstr("no room for another script's process"));
-  EXPECT_TRUE(cells::failed_for_lack_of_room(explained.cause, explained.error));
-  EXPECT_FALSE(cells::failed_for_lack_of_room(Cause::script, explained.error));
+  EXPECT_TRUE(cells::is_fork_failure(explained.cause, explained.error));
+  EXPECT_TRUE(cells::is_fork_failure(Cause::limit,
+                                     cells::explain_death(protocol::ForkFailed{1, EAGAIN, "timer"}, {}, {}).error));
+  EXPECT_FALSE(cells::is_fork_failure(Cause::script, explained.error));
   // The limit does not bind root.
   if (::geteuid() != 0) {
     EXPECT_EQ(without_processes().error, explained.error);

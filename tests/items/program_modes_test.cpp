@@ -274,9 +274,15 @@ TEST(Program, ThatFindsNoRoomToResumeIsNotSaidToHaveDiverged) {
 
 TEST(Program, ThatIsSteppedAndFindsNoRoomToStartCanBeSentAgain) {
   const Harness harness;
-  const SessionOptions full{.cells = {.limits = {.live_cells = 0}}};
-  EXPECT_EQ(only(harness.open(full).run({program_in("stepped", "1")}), "toolcell.error")["code"], "limit");
-  EXPECT_EQ(only(harness.open(full).run({program_item("1")}), "program_output")["status"], "incomplete");
+  ItemSession items = harness.open({.cells = {.limits = {.live_cells = 1}}});
+  items.run({program_item("await tools.ask({})", "first")});
+  const Json program = program_in("stepped", "text('ran')");
+  EXPECT_EQ(only(items.run({program}), "toolcell.error")["code"], "limit");
+  EXPECT_EQ(only(items.run({program_item("1", "pausing")}), "program_output")["status"], "incomplete");
+
+  only(items.run({{{"type", "toolcell.cancel"}, {"call_id", "first"}}}), "program_output");
+  EXPECT_EQ(only(items.run({program}), "program_output")["result"], "ran");
+  EXPECT_EQ(only(items.run({program}), "toolcell.error")["code"], "repeated_call");
 }
 
 TEST(Program, ThatIsSteppedAndTooLongEnds) {

@@ -77,7 +77,7 @@ void ProgramItems::take_program(const Json& item) {
   if (runs_.size() >= max_open_calls)
     throw ItemError(item_error::limit, concat("the session has ", max_open_calls, " programs, which is the limit"));
 
-  const auto run = std::make_shared<Run>(Run{call_id, read_mode(field(item, "mode")), acknowledge == true});
+  const auto run = std::make_shared<Run>(Run{call_id, read_mode(field(item, "mode")), acknowledge == true, is_resumed});
   ProgramOptions options = options_for(*run);
   options.code = item["code"];
   options.checkpoints = std::move(checkpoints);
@@ -121,6 +121,7 @@ ProgramOptions ProgramItems::options_for(Run& run) {
 }
 
 void ProgramItems::store(Run& run, Json checkpoint, CheckpointStored stored) {
+  run.has_checkpoints = true;
   if (run.acknowledges) {
     run.unacknowledged = Unacknowledged{checkpoint["sequence"], std::move(stored)};
     parts_->outbox.send_request(std::move(checkpoint));
@@ -218,6 +219,8 @@ void ProgramItems::send_pause(const Run& run, const ProgramPause& pause) {
 
 void ProgramItems::send_end(const Run& run, const ProgramEnd& end) {
   const std::string call_id = run.call_id;
+  // No tool starts before a checkpoint, so such a program is safe to start again once there is room.
+  if (end.error && end.error->code() == program_error::limit && !run.has_checkpoints) seen_.forget(call_id);
   if (end.error) parts_->outbox.send(error_item(end.error->code(), end.error->what(), call_id));
   if (end.observation)
     parts_->outbox.send(program_output_item(call_id, concat("po_", run.program->run_id()), *end.observation));

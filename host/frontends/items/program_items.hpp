@@ -63,6 +63,7 @@ class ProgramItems {
     std::string call_id{};
     ProgramMode mode = ProgramMode::pausing;
     bool acknowledges = false;
+    bool has_checkpoints = false;
     std::optional<Unacknowledged> unacknowledged{};
     /// Its open calls, by their ids in items.
     std::unordered_map<std::string, Call> calls{};

@@ -26,6 +26,10 @@ class RecentIds {
     return entry->second;
   }
 
+  void forget(std::string_view id) {
+    if (values_.erase(hash_of(id)) > 0) std::erase(oldest_first_, hash_of(id));
+  }
+
   bool contains(std::string_view id) const { return values_.contains(hash_of(id)); }
 
   /// Null if the id is not remembered.

@@ -138,17 +138,6 @@ test("a cell that is killed during a step fails that step, and does not end the 
   await assert.rejects(workflow.finish(await workerFor(t, options)), { code: "crashed" });
 });
 
-test("a worker that has no room for a new program fails the step, and does not end the program", async (t) => {
-  const host = during(t, new Host({ env: { ...process.env, TOOLCELL_MEMORY_BUDGET_MIB: "32" } }));
-  const worker = await workerFor(t, { host, tools: { echo: elsewhere } });
-  const refusals = [];
-  // Any other failure is that of a cell that started, and grew past the budget.
-  const noteRefusal = (error) => /This session has/.test(error.message) && refusals.push(error.code);
-  for (let count = 0; count < 100 && refusals.length === 0; count++)
-    await new Workflow(series).step(worker).then(({ status }) => assert.equal(status, "paused"), noteRefusal);
-  assert.deepEqual(refusals, ["limit"]);
-});
-
 test("a timer fires when the workflow's clock reaches it, and a long one holds no cell", async (t) => {
   const worker = await workerFor(t);
   const workflow = new Workflow(
