@@ -85,14 +85,15 @@ test('only 1 GiB of requests may be arriving', async (t) => {
 test('a client that leaves outcomes unread is refused more, until it lets them go', async (t) => {
   const { host, session, events } = await sessionFor(t);
   const cellId = await idleCell(session);
-  // Of each outcome, the client's window takes 16 MiB.
+  // Of each outcome, the client's window takes 16 MiB. So 17 just fit in the host's 256 MiB, and 18 do not.
   const source = 'text("x".repeat(31 * 2 ** 20))';
   const unread = [];
-  while (unread.length < 18) {
-    const request = { session_id: session.id, execution_id: `e${unread.length}`, tool_call_id: 'c', source,
+  for (let attempt = 0; unread.length < 18; attempt++) {
+    const request = { session_id: session.id, execution_id: `e${attempt}`, tool_call_id: 'c', source,
       yield_time_ms: noYield.yieldTimeMs };
     const stream = unreadStream(host, 'Execute', request);
-    if (await refusalOf(stream) === 8) break;
+    // The last outcome's 16 MiB may still be on their way.
+    if (await refusalOf(stream) === 8) continue;
     unread.push(stream);
     assert.ok((await events.next()).cell_closed);
   }
