@@ -29,7 +29,7 @@ class ModelRequest : public std::enable_shared_from_this<ModelRequest> {
     completion_.on_cancel([weak = weak_from_this(), strand = strand_] {
       const auto self = weak.lock();
       if (!self) return;
-      // At once if this is the strand, so that the cell is free for a `wait` that follows.
+      // At once if this is the strand, so that the cancelled `wait` takes no more of the script's output.
       asio::dispatch(strand, [self] { self->cancel_wait_.emit(asio::cancellation_type::terminal); });
       asio::post(strand, [self] { self->end_script_or_call(); });
     });

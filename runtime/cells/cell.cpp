@@ -93,6 +93,7 @@ void Cell::observe_first(Observer observer) {
 }
 
 void Cell::observe_again(Observer observer) {
+  abandon_if_cancelled();
   const auto asked = observer.options.yield_time.value_or(default_wait_yield_time);
   observe(std::move(observer), std::max(asked, wait_floor(silent_waits_, settings_->pacing)));
 }
@@ -110,17 +111,21 @@ void Cell::observe(Observer observer, std::chrono::milliseconds yield_time) {
   perform(action);
 }
 
-void Cell::abandon(std::uint64_t ticket) {
-  if (observers_.empty() || observers_.front().ticket != ticket) return;
+void Cell::abandon_if_cancelled() {
+  if (observers_.empty() || !observers_.front().cancelled.stop_requested()) return;
   lifecycle_.abandon(Clock::now());
   alarm_.set(lifecycle_.deadline());
   std::move(std::exchange(observers_, {}).front())
       .answer({.status = Status::yielded, .cell_id = id_}, boost::asio::error::operation_aborted);
 }
 
-void Cell::yield_now() { perform(lifecycle_.yield(Clock::now())); }
+void Cell::yield_now() {
+  abandon_if_cancelled();
+  perform(lifecycle_.yield(Clock::now()));
+}
 
 void Cell::terminate(Observer terminator) {
+  abandon_if_cancelled();
   observers_.push_back(std::move(terminator));
   discard();
 }

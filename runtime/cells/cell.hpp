@@ -27,8 +27,9 @@ class Cell : public std::enable_shared_from_this<Cell> {
 
   void observe_first(Observer observer);
   void observe_again(Observer observer);
-  /// Cancels the present observation, if it has this ticket.
-  void abandon(std::uint64_t ticket);
+  /// Ends the present observation if it has been cancelled. Requests for the cell do this first, since word of a
+  /// cancellation may reach the strand after a request that was made later.
+  void abandon_if_cancelled();
   void yield_now();
   void terminate(Observer terminator);
   /// Terminates the script, and keeps the result for the next observer.

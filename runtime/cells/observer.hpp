@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include <stop_token>
 #include <utility>
 
 #include <toolcell/cell.hpp>
@@ -12,8 +12,8 @@ namespace toolcell::cells {
 
 /// One `exec`, `wait` or `terminate` that has not been answered yet.
 struct Observer {
-  /// Names this request when it is cancelled.
-  std::uint64_t ticket = 0;
+  /// Is set at once when the request is cancelled, on whichever thread that happens.
+  std::stop_token cancelled{};
   ObserveOptions options{};
   Completion<Observed> completion;
   Time arrived = Clock::now();

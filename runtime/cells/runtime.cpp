@@ -1,7 +1,7 @@
 // The public handles. Each operation moves to the runtime's strand and is carried out there.
 
-#include <atomic>
 #include <stdexcept>
+#include <stop_token>
 
 #include <boost/asio/post.hpp>
 
@@ -32,10 +32,11 @@ void post_to(const std::shared_ptr<SessionState>& state, Work work) {
 
 Observer make_observer(detail::Handler<Observed> handler, const std::shared_ptr<SessionState>& state,
                        ObserveOptions options) {
-  static std::atomic<std::uint64_t> tickets = 0;
-  Observer observer{++tickets, options, {std::move(handler), strand_of(state)}};
-  observer.completion.on_cancel([weak = std::weak_ptr(state), ticket = observer.ticket] {
-    if (const auto alive = weak.lock()) post_to(alive, [ticket](SessionState& session) { session.abandon(ticket); });
+  std::stop_source cancel;
+  Observer observer{cancel.get_token(), options, {std::move(handler), strand_of(state)}};
+  observer.completion.on_cancel([weak = std::weak_ptr(state), cancel = std::move(cancel)]() mutable {
+    cancel.request_stop();
+    if (const auto alive = weak.lock()) post_to(alive, [](SessionState& session) { session.abandon_cancelled(); });
   });
   return observer;
 }

@@ -128,8 +128,8 @@ Observation SessionState::not_found(const std::string& cell_id, const ObserveOpt
   return seen;
 }
 
-void SessionState::abandon(std::uint64_t ticket) {
-  for (const auto& cell : live_cells()) cell->abandon(ticket);
+void SessionState::abandon_cancelled() {
+  for (const auto& cell : live_cells()) cell->abandon_if_cancelled();
 }
 
 void SessionState::yield_now(const std::string& cell_id) {

@@ -24,7 +24,7 @@ class SessionState {
   void exec(CellRequest request, Observer observer);
   void wait(const std::string& cell_id, Observer observer);
   void terminate(const std::string& cell_id, Observer observer);
-  void abandon(std::uint64_t ticket);
+  void abandon_cancelled();
   void yield_now(const std::string& cell_id);
   void deliver(const std::string& cell_id, std::vector<Delivery> deliveries);
   std::vector<CellInfo> list() const;

@@ -3,6 +3,7 @@
 
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/use_future.hpp>
 
 #include "fixture.hpp"
 
@@ -142,6 +143,24 @@ TEST_F(Answers, CancellingWaitLeavesTheScriptRunning) {
   EXPECT_EQ(code(cancelled(wait, [&] { return session.cells().at(0).observed; })), "cancelled");
   EXPECT_TRUE(session.cells().at(0).running);
   session.close();
+}
+
+TEST_F(Answers, ARequestThatFollowsACancelledWaitHasTheCellToItself) {
+  run(session, "yield_control(); await tools.never()");
+  for (const bool terminate : {false, true}) {
+    const ModelCall wait{.name = "wait", .arguments = {{"cell_id", "1"}}, .observe = {.yield_time = forever}};
+    auto first =
+        session.async_answer(wait, boost::asio::bind_cancellation_slot(cancel.slot(), boost::asio::use_future));
+    // While the host is busy, the cancellation and the next request queue up behind each other.
+    std::promise<void> go_on;
+    boost::asio::post(session.get_executor(), [held = go_on.get_future()] { held.wait(); });
+    cancel.emit(boost::asio::cancellation_type::terminal);
+    const Json arguments = {{"cell_id", "1"}, {"yield_time_ms", 0}, {"terminate", terminate}};
+    auto second = session.async_answer({.name = "wait", .arguments = arguments}, boost::asio::use_future);
+    go_on.set_value();
+    EXPECT_EQ(code(first.get()), "cancelled");
+    EXPECT_EQ(seen(second.get()).status, terminate ? Status::terminated : Status::yielded);
+  }
 }
 
 TEST_F(Answers, CancellingADirectCallCancelsIt) {
