@@ -44,7 +44,7 @@ Cell::Cell(std::shared_ptr<SessionShared> session, std::string id, bool budgeted
       hooks_(std::move(hooks)),
       on_close_(std::move(on_close)),
       lifecycle_(started_, settings_->limits),
-      alarm_(session_->runtime->strand, [this] { shared_from_this()->perform(lifecycle_.tick(Clock::now())); }),
+      alarm_(session_->runtime->strand, [this] { shared_from_this()->tick(); }),
       output_(budgeted ? Retention::with_budget(settings_->limits) : Retention::without_budget(settings_->limits)) {}
 
 void Cell::start(std::string source, std::shared_ptr<const ToolDirectory> tools, std::optional<Steering> steering) {
@@ -112,7 +112,8 @@ void Cell::observe(Observer observer, std::chrono::milliseconds yield_time) {
 }
 
 void Cell::abandon_if_cancelled() {
-  if (observers_.empty() || !observers_.front().cancelled.stop_requested()) return;
+  // A termination is not cancelled, and answers whoever waits too.
+  if (!lifecycle_.observed() || observers_.size() != 1 || !observers_.front().cancelled.stop_requested()) return;
   lifecycle_.abandon(Clock::now());
   alarm_.set(lifecycle_.deadline());
   std::move(std::exchange(observers_, {}).front())
@@ -222,7 +223,13 @@ void Cell::finish(protocol::Finished end, bool by_itself) {
   result_ = {status_for(end.cause), end.cause, end.error,
              script->conclude(end, by_itself && keeps_its_writes(end.cause))};
   if (hooks_.on_end) hooks_.on_end({id_, result_.status, result_.cause, final_usage_, result_.error});
+  abandon_if_cancelled();
   perform(lifecycle_.end(Clock::now()));
+}
+
+void Cell::tick() {
+  abandon_if_cancelled();
+  perform(lifecycle_.tick(Clock::now()));
 }
 
 void Cell::perform(Action action) {

@@ -27,8 +27,8 @@ class Cell : public std::enable_shared_from_this<Cell> {
 
   void observe_first(Observer observer);
   void observe_again(Observer observer);
-  /// Ends the present observation if it has been cancelled. Requests for the cell do this first, since word of a
-  /// cancellation may reach the strand after a request that was made later.
+  /// Ends the present observation if it has been cancelled. Whatever could answer or refuse an observer does this
+  /// first, since word of a cancellation may reach the strand after something that happened later.
   void abandon_if_cancelled();
   void yield_now();
   void terminate(Observer terminator);
@@ -65,6 +65,7 @@ class Cell : public std::enable_shared_from_this<Cell> {
   void add_output(protocol::Output output);
   void stop(Cause cause, std::string error);
   void finish(protocol::Finished end, bool by_itself);
+  void tick();
   void perform(Lifecycle::Action action);
   void follow_calls();
   void answer_observers();

@@ -35,6 +35,13 @@ class Answers : public HostTest {
     return answered.get_future().get();
   }
 
+  /// Until the promise is kept, all that is asked of the host queues up.
+  std::promise<void> keep_host_busy() {
+    std::promise<void> go_on;
+    boost::asio::post(host.get_executor(), [held = go_on.get_future()] { held.wait(); });
+    return go_on;
+  }
+
   static Observation seen(const Answer& answer) { return answer.observation.value_or(Observation{Status::refused}); }
   static std::string text(const Answer& answer) { return answer.to_model_items().back().content; }
   static std::string code(const Answer& answer) {
@@ -151,9 +158,7 @@ TEST_F(Answers, ARequestThatFollowsACancelledWaitHasTheCellToItself) {
     const ModelCall wait{.name = "wait", .arguments = {{"cell_id", "1"}}, .observe = {.yield_time = forever}};
     auto first =
         session.async_answer(wait, boost::asio::bind_cancellation_slot(cancel.slot(), boost::asio::use_future));
-    // While the host is busy, the cancellation and the next request queue up behind each other.
-    std::promise<void> go_on;
-    boost::asio::post(session.get_executor(), [held = go_on.get_future()] { held.wait(); });
+    std::promise<void> go_on = keep_host_busy();
     cancel.emit(boost::asio::cancellation_type::terminal);
     const Json arguments = {{"cell_id", "1"}, {"yield_time_ms", 0}, {"terminate", terminate}};
     auto second = session.async_answer({.name = "wait", .arguments = arguments}, boost::asio::use_future);
@@ -161,6 +166,18 @@ TEST_F(Answers, ARequestThatFollowsACancelledWaitHasTheCellToItself) {
     EXPECT_EQ(code(first.get()), "cancelled");
     EXPECT_EQ(seen(second.get()).status, terminate ? Status::terminated : Status::yielded);
   }
+}
+
+TEST_F(Answers, ACancelledWaitLeavesTheScriptsEndForTheNext) {
+  run(session, "yield_control(); await tools.never()");
+  auto first = session.async_wait("1", {.yield_time = forever},
+                                  boost::asio::bind_cancellation_slot(cancel.slot(), boost::asio::use_future));
+  std::promise<void> go_on = keep_host_busy();
+  session.interrupt();
+  cancel.emit(boost::asio::cancellation_type::terminal);
+  go_on.set_value();
+  EXPECT_THROW(first.get(), boost::system::system_error);
+  EXPECT_EQ(session.wait("1").status, Status::terminated);
 }
 
 TEST_F(Answers, CancellingADirectCallCancelsIt) {
