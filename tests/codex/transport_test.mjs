@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { decode, encode, frame, unframer } from '../interop/codex/client.mjs';
 import { hasStatus, hostFor, idleCell, MiB, noYield, program, refusalOf, sessionFor, streamTo, texts, unreadStream }
@@ -93,7 +94,11 @@ test('a client that leaves outcomes unread is refused more, until it lets them g
       yield_time_ms: noYield.yieldTimeMs };
     const stream = unreadStream(host, 'Execute', request);
     // The last outcome's 16 MiB may still be on their way.
-    if (await refusalOf(stream) === 8) continue;
+    if (await refusalOf(stream) === 8) {
+      assert.ok(attempt < 1000, 'the host stays full');
+      await sleep(50);
+      continue;
+    }
     unread.push(stream);
     assert.ok((await events.next()).cell_closed);
   }
