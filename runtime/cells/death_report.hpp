@@ -22,7 +22,7 @@ std::string describe_wait_status(int status);
 protocol::Finished explain_death(const ProcessEnd& end, const protocol::CellProfile& profile,
                                  const protocol::FatalError& fatal_error);
 
-/// Whether a cell's failure is that its process could not be started, so that none of the script ran.
+/// Whether a cell's failure is that its process could not be made, or given its limits.
 bool is_fork_failure(Cause cause, std::string_view error);
 
 protocol::Finished cpu_failure(const protocol::CellProfile& profile);

@@ -270,6 +270,7 @@ TEST(Program, ThatFindsNoRoomToResumeIsNotSaidToHaveDiverged) {
   const Items checkpoints = of_type(harness.open().run({program}), "toolcell_checkpoint");
   ItemSession full = harness.open({.cells = {.limits = {.live_cells = 0}}});
   EXPECT_EQ(only(full.run(checkpoints + Items{program}), "toolcell.error")["code"], "limit");
+  EXPECT_EQ(only(full.run({program}), "toolcell.error")["code"], "repeated_call");
 }
 
 TEST(Program, ThatIsSteppedAndFindsNoRoomToStartCanBeSentAgain) {

@@ -62,6 +62,8 @@ void ProgramItems::take_program(const Json& item) {
   const bool is_repeat = !is_resumed && has_seen(call_id);
   // Even if it is refused now, a program that has run before must never start afresh.
   if (is_resumed) seen_.remember(call_id);
+  const auto earlier = runs_.find(call_id);
+  if (is_resumed && earlier != runs_.end()) earlier->second->has_checkpoints = true;
   std::vector<Checkpoint> checkpoints = checkpoints_.take(call_id);
   const std::shared_ptr<SessionHandles> handles = parts_->handles.lock();
   if (!handles || parts_->start_queue.is_closed()) throw ItemError(item_error::session_closed, "the session is closed");
@@ -69,7 +71,6 @@ void ProgramItems::take_program(const Json& item) {
   const Json& acknowledge = field(item, "acknowledge");
   if (!acknowledge.is_null() && !acknowledge.is_boolean())
     throw ItemError(item_error::bad_item, "a program's `acknowledge` must be true or false");
-  const auto earlier = runs_.find(call_id);
   if (is_repeat || (earlier != runs_.end() && !earlier->second->program->is_paused())) {
     throw ItemError(item_error::repeated_call,
                     concat("the program ", call_id, " has been sent before, and is not run again"));
@@ -219,7 +220,7 @@ void ProgramItems::send_pause(const Run& run, const ProgramPause& pause) {
 
 void ProgramItems::send_end(const Run& run, const ProgramEnd& end) {
   const std::string call_id = run.call_id;
-  // No tool starts before a checkpoint, so such a program is safe to start again once there is room.
+  // No tool starts before the first checkpoint, so a program that has none may be sent again.
   if (end.error && end.error->code() == program_error::limit && !run.has_checkpoints) seen_.forget(call_id);
   if (end.error) parts_->outbox.send(error_item(end.error->code(), end.error->what(), call_id));
   if (end.observation)
