@@ -34,7 +34,7 @@ std::vector<Json> json_of(std::vector<Checkpoint> checkpoints) {
 }
 
 /// A resumed or stepped program that gets no cell fails with `limit`, so that the harness can retry it. Any other ends
-/// with the reason, for the model to read, and so does one whose source could never fit.
+/// with the reason, for the model to read, and so does a new stepped one whose source could never fit.
 bool is_retried_without_cell(const ProgramOptions& options, const Limits& limits) {
   return !options.checkpoints.empty() ||
          (options.mode == ProgramMode::stepped && options.code.size() <= limits.source_bytes);
